@@ -1,0 +1,6 @@
+//! Moorline: a Kubernetes policy engine that knows where pods can run.
+
+mod model;
+mod placement;
+mod rego;
+mod yaml;

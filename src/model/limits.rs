@@ -1,0 +1,23 @@
+//! Every bound on input. `docs/limits.md` states them for users, and a test keeps the two in step.
+
+use std::time::Duration;
+
+pub const MIB: usize = 1 << 20;
+
+pub const FILE_BYTES: usize = 256 * MIB;
+pub const NESTING: usize = 200;
+/// How much the aliases of one YAML document may stand for.
+pub const ALIAS_VALUES: usize = 1_000_000;
+pub const ALIAS_BYTES: usize = 64 * MIB;
+pub const POLICY_BYTES: usize = 4 * MIB;
+pub const BUNDLE_BYTES: usize = 64 * MIB;
+pub const BUNDLE_FILES: usize = 10_000;
+/// The longest string that one builtin call may build.
+pub const BUILTIN_BYTES: usize = 32 * MIB;
+/// The longest collection that one builtin call may build.
+pub const BUILTIN_ITEMS: usize = 1_000_000;
+pub const EVALUATION_TIME: Duration = Duration::from_secs(2);
+/// The API server takes objects of 3 MiB, and an update carries two.
+pub const BODY_BYTES: usize = 8 * MIB;
+/// The interpreter and our own walks recurse once per level of nesting.
+pub const STACK_BYTES: usize = 16 * MIB;

@@ -1,0 +1,24 @@
+//! The vocabulary that every other module shares.
+
+mod edit;
+mod finding;
+mod identity;
+pub mod kinds;
+pub mod limits;
+mod path;
+mod problem;
+mod quantity;
+mod selector;
+pub mod text;
+pub mod value;
+mod workload;
+
+pub use edit::{Edit, Operation};
+pub use finding::{Choice, Finding, Location, Severity, Suppressed, fingerprint};
+pub use identity::Identity;
+pub use path::{FieldPath, Step};
+pub use problem::Problem;
+pub use quantity::Quantity;
+pub use selector::{LabelSelector, Operator, Requirement};
+pub use value::{Fields, Value};
+pub use workload::{PodSource, Workloads};

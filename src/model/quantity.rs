@@ -1,0 +1,139 @@
+use std::ops::Add;
+
+use super::value::number;
+use super::{Fields, Value};
+
+/// A resource quantity in thousandths, rounded up as the API server rounds those of a pod.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Quantity(i128);
+
+const LARGEST: i128 = i64::MAX as i128 * 1000;
+const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+const DECIMAL: [&str; 6] = ["k", "M", "G", "T", "P", "E"];
+/// Times 1024^6, this many digits still fit an i128.
+const KEPT_DIGITS: usize = 20;
+
+impl Quantity {
+    pub const ZERO: Self = Self(0);
+    pub const ONE: Self = Self(1000);
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = text.trim();
+        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+        let (digits, suffix) =
+            unsigned.split_at(unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len()));
+        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+        if fraction.contains('.') || whole.len() + fraction.len() == 0 {
+            return None;
+        }
+        let rank = |names: [&str; 6]| names.iter().position(|name| *name == suffix).map(|index| index as u32 + 1);
+        let (twos, tens) = match (suffix, rank(BINARY), rank(DECIMAL)) {
+            ("", ..) => (0, 0),
+            ("n", ..) => (0, -9),
+            ("u", ..) => (0, -6),
+            ("m", ..) => (0, -3),
+            (_, Some(rank), _) => (10 * rank, 0),
+            (.., Some(rank)) => (0, 3 * i64::from(rank)),
+            _ => (0, i64::from(suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?)),
+        };
+        let all = [whole, fraction].concat();
+        let significant = all.trim_start_matches('0');
+        let (kept, dropped) = significant.split_at(significant.len().min(KEPT_DIGITS));
+        let mantissa =
+            (kept.parse::<i128>().unwrap_or(0) + i128::from(dropped.bytes().any(|digit| digit != b'0'))) << twos;
+        let exponent = tens + 3 + dropped.len() as i64 - fraction.len() as i64;
+        let scale = 10i128.saturating_pow(exponent.unsigned_abs().min(40) as u32);
+        let thousandths = match exponent {
+            0.. => mantissa.saturating_mul(scale),
+            _ => mantissa / scale + i128::from(mantissa % scale != 0),
+        };
+        Some(Self(thousandths.min(LARGEST) * if text.starts_with('-') { -1 } else { 1 }))
+    }
+
+    pub fn from_value(value: &Value) -> Option<Self> {
+        match value {
+            Value::String(text) => Self::parse(text),
+            Value::Number(_) => Self::parse(&value.spelling()),
+            _ => None,
+        }
+    }
+
+    pub fn to_value(self) -> Value {
+        match i64::try_from(self.0 / 1000) {
+            Ok(whole) if self.0 % 1000 == 0 => whole.into(),
+            _ => number(self.0 as f64 / 1000.0),
+        }
+    }
+
+    /// The scheduler counts everything but cpu in whole units.
+    pub fn whole_units(self) -> Self {
+        Self((self.0 + 999).div_euclid(1000) * 1000)
+    }
+
+    /// The shortest exact spelling, in binary units where the resource is counted in bytes.
+    pub fn format(self, resource: &str) -> String {
+        let in_bytes = ["memory", "storage", "hugepages"].iter().any(|name| resource.contains(name));
+        if !in_bytes {
+            return if self.0 % 1000 == 0 { (self.0 / 1000).to_string() } else { format!("{}m", self.0) };
+        }
+        let bytes = self.whole_units().0 / 1000;
+        let spellings = [(1024i128, BINARY), (1000, DECIMAL)]
+            .into_iter()
+            .flat_map(|(base, names)| names.into_iter().zip(1..).map(move |(name, rank)| (base.pow(rank), name)));
+        let exact = spellings.filter(|(unit, _)| bytes != 0 && bytes % unit == 0).max_by_key(|(unit, _)| *unit);
+        exact.map_or_else(|| bytes.to_string(), |(unit, name)| format!("{}{name}", bytes / unit))
+    }
+}
+
+impl Add for Quantity {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_what_the_api_server_reads() {
+        let cases = [
+            ("0.5", 500),
+            ("500m", 500),
+            ("1.5Gi", 1_610_612_736_000),
+            ("0.1Gi", 107_374_182_400),
+            ("1e3", 1_000_000),
+            ("1E", 10i128.pow(21)),
+            ("0.0001", 1),
+            ("1n", 1),
+            (".5", 500),
+            ("+1.", 1000),
+            ("-2k", -2_000_000),
+            ("0e999999", 0),
+            ("1e999999", LARGEST),
+            ("99999999999999999999999999999999999999999Ei", LARGEST),
+        ];
+        for (text, thousandths) in cases {
+            assert_eq!(Quantity::parse(text), Some(Quantity(thousandths)), "{text}");
+        }
+    }
+
+    #[test]
+    fn refuses_what_the_api_server_refuses() {
+        for text in ["", "1K", "1GB", "1gi", "1 Gi", "1.2.3", "1e", "1e1.5", "--1", "1mi"] {
+            assert_eq!(Quantity::parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn formats_in_the_largest_exact_unit() {
+        let format = |text, resource| Quantity::parse(text).unwrap().format(resource);
+        assert_eq!(format("1024Mi", "memory"), "1Gi");
+        assert_eq!(format("1.5Gi", "limits.ephemeral-storage"), "1536Mi");
+        assert_eq!(format("1000M", "memory"), "1G");
+        assert_eq!(format("0.5", "cpu"), "500m");
+        assert_eq!(format("0", "memory"), "0");
+    }
+}

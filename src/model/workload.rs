@@ -1,0 +1,115 @@
+//! Which kinds make pods, and where each keeps its pod.
+
+use super::kinds::{Kind, group_of};
+use super::value::object;
+use super::{FieldPath, Fields, Value};
+
+const TEMPLATE: &[&str] = &["spec", "template"];
+
+/// Kind, its groups (today's first) and the path of its pod template.
+const BUILT_IN: &[(&str, &[&str], &[&str])] = &[
+    ("Deployment", &["apps", "extensions", ""], TEMPLATE),
+    ("DaemonSet", &["apps", "extensions", ""], TEMPLATE),
+    ("StatefulSet", &["apps"], TEMPLATE),
+    ("ReplicaSet", &["apps", "extensions"], TEMPLATE),
+    ("ReplicationController", &[""], TEMPLATE),
+    ("Job", &["batch", "extensions"], TEMPLATE),
+    ("CronJob", &["batch"], &["spec", "jobTemplate", "spec", "template"]),
+    ("Pod", &[""], &[]),
+    ("PodTemplate", &[""], &["template"]),
+    ("DeploymentConfig", &["apps.openshift.io", ""], TEMPLATE),
+    ("Rollout", &["argoproj.io"], TEMPLATE),
+];
+
+const OPERATOR_BUNDLE: &str = "ClusterServiceVersion";
+const BUNDLED_DEPLOYMENTS: &[&str] = &["spec", "install", "spec", "deployments"];
+
+#[derive(Clone, Debug)]
+pub struct PodSource {
+    pub kind: Kind,
+    pub template: FieldPath,
+}
+
+impl PodSource {
+    pub fn pod_path(&self) -> FieldPath {
+        self.template.clone().key("spec")
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Workloads {
+    sources: Vec<PodSource>,
+    served: Vec<Kind>,
+}
+
+impl Default for Workloads {
+    fn default() -> Self {
+        Self::with(Vec::new())
+    }
+}
+
+impl Workloads {
+    pub fn with(mut sources: Vec<PodSource>) -> Self {
+        let mut served: Vec<Kind> = sources.iter().map(|source| source.kind.clone()).collect();
+        for (name, groups, template) in BUILT_IN {
+            served.push(Kind::in_group(name, groups[0]));
+            sources.extend(
+                groups
+                    .iter()
+                    .map(|group| PodSource { kind: Kind::in_group(name, group), template: FieldPath::of(template) }),
+            );
+        }
+        served.push(Kind::in_group(OPERATOR_BUNDLE, "operators.coreos.com"));
+        Self { sources, served }
+    }
+
+    /// The kinds to ask a cluster for.
+    pub fn kinds(&self) -> &[Kind] {
+        &self.served
+    }
+
+    pub fn source(&self, object: &Value) -> Option<&PodSource> {
+        let (name, group) = (object.field("kind").str(), group_of(object));
+        self.sources.iter().find(|source| source.kind.is(name, group))
+    }
+
+    /// The pod template, or for a Pod the object itself. Undefined for other objects.
+    pub fn template<'a>(&self, object: &'a Value) -> &'a Value {
+        self.source(object).map_or(&Value::Undefined, |source| object.follow(&source.template))
+    }
+
+    /// Whether a controller made this from another workload, which is judged in its place.
+    pub fn is_generated(&self, object: &Value) -> bool {
+        let owned_by_workload = |owner: &Value| {
+            // A Node owns the mirrors of its static pods.
+            owner.field("controller").is_true() && (self.source(owner).is_some() || owner.field("kind").str() == "Node")
+        };
+        matches!(object.field("kind").str(), "Pod" | "ReplicaSet" | "ReplicationController" | "Job")
+            && object.at(&["metadata", "ownerReferences"]).items().iter().any(owned_by_workload)
+    }
+
+    /// The Deployments that a ClusterServiceVersion stands for, each with the path of its entry.
+    pub fn embedded(bundle: &Value) -> Vec<(FieldPath, Value)> {
+        // The operator manager copies a bundle into every namespace that it serves; the copies install nothing.
+        if bundle.field("kind").str() != OPERATOR_BUNDLE
+            || !bundle.at(&["metadata", "labels", "olm.copiedFrom"]).is_absent()
+        {
+            return Vec::new();
+        }
+        let deployment = |(index, entry): (usize, &Value)| {
+            let metadata = object([
+                ("name", entry.field("name").clone()),
+                ("namespace", bundle.at(&["metadata", "namespace"]).clone()),
+                ("labels", entry.field("label").clone()),
+            ]);
+            let fields = [
+                ("apiVersion", "apps/v1".into()),
+                ("kind", "Deployment".into()),
+                ("metadata", metadata),
+                ("spec", entry.field("spec").clone()),
+            ];
+            (FieldPath::of(BUNDLED_DEPLOYMENTS).index(index), object(fields))
+        };
+        bundle.at(BUNDLED_DEPLOYMENTS).items().iter().enumerate().map(deployment).collect()
+    }
+}

@@ -1,0 +1,221 @@
+//! Which nodes a pod can use, and what refuses it on each of the others.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use super::constraints::Term;
+use super::{Constraints, Effect, NodeIndex, NodeSet, Taint};
+use crate::model::{Quantity, Requirement};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    NodeName(String),
+    Selector(Requirement, &'static str),
+    /// The nearest term of the required affinity fails on these expressions.
+    Affinity(String),
+    Cordon,
+    Taint(Arc<Taint>),
+    /// `most` is the largest allocatable among the nodes refused.
+    Resource {
+        name: String,
+        requested: Quantity,
+        most: Quantity,
+    },
+}
+
+impl Cause {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::NodeName(_) => "nodeName",
+            Self::Selector(..) => "selector",
+            Self::Affinity(_) => "affinity",
+            Self::Cordon => "cordon",
+            Self::Taint(_) => "taint",
+            Self::Resource { .. } => "resource",
+        }
+    }
+
+    /// The pod asks not to be on these nodes, as against being turned away by them.
+    pub fn is_choice(&self) -> bool {
+        matches!(self, Self::NodeName(_) | Self::Selector(..) | Self::Affinity(_))
+    }
+
+    pub fn reason(&self) -> String {
+        match self {
+            Self::NodeName(name) => format!("nodeName is {name}"),
+            Self::Selector(requirement, source) => format!("{source} needs {requirement}"),
+            Self::Affinity(unmet) => format!("node affinity needs {unmet}"),
+            Self::Cordon => "cordoned".to_owned(),
+            Self::Taint(taint) => format!("taint {taint} is not tolerated"),
+            Self::Resource { name, requested, most } => {
+                format!("requests {} {name}, and at most {} is allocatable", requested.format(name), most.format(name))
+            }
+        }
+    }
+
+    /// The least change that lifts this refusal.
+    pub fn remedy(&self) -> String {
+        match self {
+            Self::NodeName(_) => "remove nodeName".to_owned(),
+            Self::Selector(requirement, source) => format!("drop {requirement} from {source}"),
+            Self::Affinity(unmet) => format!("drop {unmet} from the node affinity"),
+            Self::Cordon => "uncordon the node".to_owned(),
+            Self::Taint(taint) if taint.value.is_empty() => {
+                format!("tolerate {{key: {}, operator: Exists, effect: {}}}", taint.key, taint.effect.name())
+            }
+            Self::Taint(taint) => {
+                format!("tolerate {{key: {}, value: {:?}, effect: {}}}", taint.key, taint.value, taint.effect.name())
+            }
+            Self::Resource { name, most: Quantity::ZERO, .. } if name == "pods" => {
+                "let the node allocate pods".to_owned()
+            }
+            Self::Resource { name, most: Quantity::ZERO, .. } => format!("request no {name}"),
+            Self::Resource { name, most, .. } => format!("request at most {} {name}", most.format(name)),
+        }
+    }
+
+    /// The same cause, with its figures taken from just these nodes.
+    pub fn among(&self, index: &NodeIndex, nodes: &NodeSet) -> Self {
+        let Self::Resource { name, requested, .. } = self else { return self.clone() };
+        let sizes = index.sizes.iter().filter(|(_, members)| members.iter().any(|member| nodes.contains(*member)));
+        Self::Resource {
+            name: name.clone(),
+            requested: *requested,
+            most: sizes.map(|(size, _)| size.get(name)).max().unwrap_or_default(),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub eligible: NodeSet,
+    /// The pod's own choices first, then cordons and taints, then resources. A node may be in several.
+    pub refusals: Vec<(Cause, Arc<NodeSet>)>,
+}
+
+impl Answer {
+    pub(super) fn work_out(index: &NodeIndex, pod: &Constraints) -> Self {
+        let mut answer = Self { eligible: index.all(), refusals: Vec::new() };
+        let others = |mut matching: NodeSet| {
+            matching.toggle_range(..);
+            Arc::new(matching)
+        };
+        if let Some(name) = &pod.node_name {
+            answer
+                .refuse(Cause::NodeName(name.clone()), others(index.with_name(&Requirement::equals("", name.clone()))));
+        }
+        for (requirement, source) in &pod.selector {
+            answer.refuse(Cause::Selector(requirement.clone(), source), others(index.with_label(requirement)));
+        }
+        for (unmet, nodes) in pod.terms.iter().flat_map(|terms| affinity_refusals(index, terms)) {
+            answer.refuse(Cause::Affinity(unmet), Arc::new(nodes));
+        }
+
+        let tolerated = |taint: &Taint| {
+            (pod.bound && taint.effect == Effect::NoSchedule)
+                || pod.tolerations.iter().any(|toleration| toleration.tolerates(taint))
+        };
+        let cordon = Taint::cordon();
+        if !tolerated(&cordon) {
+            // The scheduler obeys `spec.unschedulable` even before its taint arrives.
+            let mut nodes = NodeSet::clone(&index.cordoned);
+            index.taints.get(&cordon).inspect(|tainted| nodes.union_with(tainted));
+            answer.refuse(Cause::Cordon, Arc::new(nodes));
+        }
+        for (taint, nodes) in index.taints.iter().filter(|(taint, _)| ***taint != cordon && !tolerated(taint)) {
+            answer.refuse(Cause::Taint(taint.clone()), nodes.clone());
+        }
+
+        if let Some(requests) = &pod.requests {
+            for (name, requested) in
+                requests.0.iter().map(|(name, amount)| (name.as_str(), *amount)).chain([("pods", Quantity::ONE)])
+            {
+                answer.refuse_too_small(index, name, requested);
+            }
+        }
+        answer
+    }
+
+    fn refuse(&mut self, cause: Cause, nodes: Arc<NodeSet>) {
+        if !nodes.is_clear() {
+            self.eligible.difference_with(&nodes);
+            self.refusals.push((cause, nodes));
+        }
+    }
+
+    fn refuse_too_small(&mut self, index: &NodeIndex, name: &str, requested: Quantity) {
+        let counted = |amount: Quantity| if name == "cpu" { amount } else { amount.whole_units() };
+        let (mut nodes, mut most) = (index.none(), Quantity::ZERO);
+        for (size, members) in index.sizes.iter().filter(|(size, _)| counted(size.get(name)) < counted(requested)) {
+            // What a pool's declared size leaves out is unknown, where a Node's is zero.
+            let stated = size.0.contains_key(name);
+            nodes.extend(members.iter().copied().filter(|member| stated || !index.nodes()[*member].is_pool()));
+            most = most.max(size.get(name));
+        }
+        self.refuse(Cause::Resource { name: name.to_owned(), requested, most }, Arc::new(nodes));
+    }
+
+    /// The nodes that none of the picked causes refuses.
+    pub fn passing(&self, index: &NodeIndex, picked: impl Fn(&Cause) -> bool) -> NodeSet {
+        let mut nodes = index.all();
+        self.refusals.iter().filter(|(cause, _)| picked(cause)).for_each(|(_, refused)| nodes.difference_with(refused));
+        nodes
+    }
+
+    /// The refused nodes, grouped by all that refuses them. Those nearest to being admitted come first.
+    pub fn groups(&self, index: &NodeIndex) -> Vec<(Vec<Cause>, NodeSet)> {
+        let mut causes_of = vec![Vec::new(); index.nodes().len()];
+        for (number, (_, nodes)) in self.refusals.iter().enumerate() {
+            nodes.ones().for_each(|node| causes_of[node].push(number));
+        }
+        let mut groups = BTreeMap::<_, NodeSet>::new();
+        for (node, causes) in causes_of.iter().enumerate().filter(|(_, causes)| !causes.is_empty()) {
+            groups.entry((causes.len(), causes)).or_insert_with(|| index.none()).insert(node);
+        }
+        let causes = |numbers: &[usize], nodes: &NodeSet| {
+            numbers.iter().map(|number| self.refusals[*number].0.among(index, nodes)).collect()
+        };
+        groups.into_iter().map(|((_, numbers), nodes)| (causes(numbers, &nodes), nodes)).collect()
+    }
+}
+
+/// The nodes that match no term, by what they lack of the term that they come nearest to.
+fn affinity_refusals(index: &NodeIndex, terms: &[Term]) -> BTreeMap<String, NodeSet> {
+    let checks = |term: &Term| -> Vec<(String, NodeSet)> {
+        let labels = term.labels.iter().map(|label| (label.to_string(), index.with_label(label)));
+        labels.chain(term.names.iter().map(|name| (name.to_string(), index.with_name(name)))).collect()
+    };
+    let terms: Vec<_> = terms.iter().map(checks).filter(|checks| !checks.is_empty()).collect();
+    let mut refused = index.all();
+    for checks in &terms {
+        let mut matching = index.all();
+        checks.iter().for_each(|(_, nodes)| matching.intersect_with(nodes));
+        refused.difference_with(&matching);
+    }
+    // Split the refused nodes by each check, so that the rest is done once for each kind of node.
+    let mut alike = HashMap::from([(Vec::new(), refused)]);
+    for (_, matching) in terms.iter().flatten() {
+        let halves = |(outcomes, nodes): (Vec<bool>, NodeSet)| {
+            let passing = &nodes & matching;
+            [(false, &nodes ^ &passing), (true, passing)]
+                .map(|(outcome, nodes)| ([&outcomes[..], &[outcome]].concat(), nodes))
+        };
+        alike = alike.into_iter().flat_map(halves).filter(|(_, nodes)| !nodes.is_clear()).collect();
+    }
+    let mut refusals = BTreeMap::<String, NodeSet>::new();
+    for nodes in alike.into_values() {
+        let Some(example) = nodes.minimum() else { continue };
+        let unmet = terms.iter().map(|checks| {
+            checks
+                .iter()
+                .filter(|(_, nodes)| !nodes.contains(example))
+                .map(|(text, _)| text.as_str())
+                .collect::<Vec<_>>()
+        });
+        let text = unmet
+            .min_by_key(Vec::len)
+            .map_or_else(|| "a term that is not empty".to_owned(), |unmet| unmet.join(" and "));
+        refusals.entry(text).or_insert_with(|| index.none()).union_with(&nodes);
+    }
+    refusals
+}

@@ -1,0 +1,1 @@
+//! Rego with OPA's answers.

@@ -1,0 +1,105 @@
+//! Reads JSON straight into values, to our own nesting limit.
+
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+
+use super::SyntaxError;
+use super::shared_strings::share;
+use crate::model::Value;
+use crate::model::limits::NESTING;
+use crate::model::value::{Object, number};
+
+/// A list or an AdmissionReview wraps its objects in two more levels.
+const ENVELOPE: usize = 2;
+
+pub fn read(bytes: &[u8]) -> Result<Value, SyntaxError> {
+    read_to(bytes, NESTING)
+}
+
+/// Reads what the API server sends, so that the objects inside have the same limit as in a file.
+pub fn read_envelope(bytes: &[u8]) -> Result<Value, SyntaxError> {
+    read_to(bytes, NESTING + ENVELOPE)
+}
+
+fn read_to(bytes: &[u8], levels: usize) -> Result<Value, SyntaxError> {
+    let mut reader = serde_json::Deserializer::from_slice(bytes);
+    reader.disable_recursion_limit();
+    let read = Levels(levels).deserialize(&mut reader).and_then(|value| reader.end().map(|()| value));
+    read.map_err(|error| {
+        let lines_before = bytes.split_inclusive(|byte| *byte == b'\n').take(error.line().saturating_sub(1));
+        let offset = lines_before.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
+        if error.is_data() {
+            return SyntaxError::too_deep(offset);
+        }
+        let message = error.to_string();
+        SyntaxError::new(offset, message.split(" at line ").next().unwrap_or(&message))
+    })
+}
+
+/// Reads a value that may nest this many more levels.
+#[derive(Clone, Copy)]
+struct Levels(usize);
+
+impl Levels {
+    fn deeper<E: Error>(self) -> Result<Self, E> {
+        self.0.checked_sub(1).map(Self).ok_or_else(|| E::custom("too deep"))
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Levels {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<Value, D::Error> {
+        reader.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Levels {
+    type Value = Value;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("JSON")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {
+        Ok(flag.into())
+    }
+
+    fn visit_i64<E>(self, whole: i64) -> Result<Value, E> {
+        Ok(whole.into())
+    }
+
+    fn visit_u64<E>(self, whole: u64) -> Result<Value, E> {
+        Ok(whole.into())
+    }
+
+    fn visit_f64<E>(self, float: f64) -> Result<Value, E> {
+        Ok(number(float))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(share(text))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let (inner, mut items) = (self.deeper()?, Vec::new());
+        while let Some(item) = access.next_element_seed(inner)? {
+            items.push(item);
+        }
+        items.shrink_to_fit();
+        Ok(items.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let (inner, mut fields) = (self.deeper()?, Object::new());
+        while let Some((key, value)) = access.next_entry_seed(inner, inner)? {
+            fields.insert(key, value);
+        }
+        Ok(fields.into_value())
+    }
+}
