@@ -94,8 +94,10 @@ impl Admission<'_> {
     }
 
     fn add_namespace_selectors(&self, constraints: &mut Constraints) {
+        // OpenShift's own annotation gives way to upstream's, even an empty one.
+        let project = self.openshift && self.namespace.at(&["metadata", "annotations", NODE_SELECTOR]).is_absent();
         for (annotation, applies) in
-            [(NODE_SELECTOR, self.runs(Plugin::PodNodeSelector)), (PROJECT_NODE_SELECTOR, self.openshift)]
+            [(NODE_SELECTOR, self.runs(Plugin::PodNodeSelector)), (PROJECT_NODE_SELECTOR, project)]
         {
             if applies && let Ok(selector) = LabelSelector::parse(self.annotation(annotation)) {
                 selector

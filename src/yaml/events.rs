@@ -56,9 +56,9 @@ pub fn parse(
             }
             Parsed::Scalar { value, style, anchor_id, tag, .. } => {
                 let style = match style {
-                    ScalarStyle::Plain => Style::Plain,
-                    ScalarStyle::SingleQuoted => Style::Single,
-                    ScalarStyle::DoubleQuoted => Style::Double,
+                    ScalarStyle::Plain { .. } => Style::Plain,
+                    ScalarStyle::SingleQuoted { .. } => Style::Single,
+                    ScalarStyle::DoubleQuoted { .. } => Style::Double,
                     _ => Style::Block,
                 };
                 let tag = tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default().into_owned());
@@ -71,7 +71,7 @@ pub fn parse(
             Parsed::MappingStart { style, anchor_id, .. } => {
                 Event::Open { mapping: true, flow: style == StructureStyle::Flow, anchor: anchor_id }
             }
-            Parsed::SequenceEnd | Parsed::MappingEnd => Event::Close,
+            Parsed::SequenceEnd { .. } | Parsed::MappingEnd { .. } => Event::Close,
             _ => continue,
         };
         match event {
@@ -119,7 +119,7 @@ fn as_kubectl_sees_it(text: &str) -> Cow<'_, str> {
     }
     let quoted: Vec<Range<usize>> = parser(&text)
         .map_while(Result::ok)
-        .filter(|(event, _)| event.scalar().is_some_and(|(_, style)| style != ScalarStyle::Plain))
+        .filter(|(event, _)| event.scalar().is_some_and(|(_, style)| !matches!(style, ScalarStyle::Plain { .. })))
         .filter_map(|(_, span)| span.byte_range())
         .collect();
     for (at, length) in breaks {
