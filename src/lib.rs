@@ -1,5 +1,6 @@
 //! Moorline: a Kubernetes policy engine that knows where pods can run.
 
+mod manifest;
 mod model;
 mod placement;
 mod rego;

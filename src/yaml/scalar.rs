@@ -62,6 +62,6 @@ pub fn key(value: Value) -> Result<Value, &'static str> {
         Value::String(_) => Ok(value),
         Value::Bool(_) | Value::Number(_) => Ok(value.spelling().into()),
         Value::Null => Err("a key cannot be null"),
-        _ => Err("a key cannot be a list or a mapping; if this is a template, render it first"),
+        _ => Err("a key cannot be a list or a mapping"),
     }
 }

@@ -1,0 +1,35 @@
+//! Where `check` gets its objects: files, folders, pipes, Helm charts and Kustomize overlays.
+
+mod discover;
+mod kustomization;
+mod locate;
+mod read;
+mod render;
+mod source;
+mod text;
+mod unpack;
+mod walk;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use discover::{Discovery, Found, Rendering};
+pub use read::{Document, Manifest, Read, Reader};
+pub use render::{HelmOptions, Package};
+pub use source::{SkippedFile, Source};
+pub use text::read_text;
+
+use crate::model::{Problem, Value};
+
+/// Every object in these files and folders, in order, with its file. Nothing is rendered.
+pub fn read_objects(paths: &[PathBuf]) -> (Vec<(Arc<Path>, Value)>, Vec<Problem>) {
+    let mut found = Discovery::default().find(paths);
+    let read = Reader::default().read(&found.sources, |document| {
+        document.objects.iter().map(|object| (object.file.clone(), object.value.clone())).collect()
+    });
+    found.errors.extend(read.errors);
+    (read.items, found.errors)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,89 @@
+//! One stream of documents, and the name that each of them goes by.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::text;
+use crate::model::Problem;
+
+const STDIN: &str = "<stdin>";
+
+#[derive(Debug)]
+pub struct Source {
+    pub path: Arc<Path>,
+    /// Given by the user, and so expected to hold manifests, unlike a file that was met in a folder.
+    pub(super) named: bool,
+    pub(super) content: Content,
+}
+
+#[derive(Debug)]
+pub(super) enum Content {
+    /// Read anew in each pass, so that a run holds only the files that it is working on.
+    File,
+    Piped(String),
+    Helm(String),
+    /// With the folder that its origin annotations are relative to.
+    Kustomize(String, PathBuf),
+}
+
+/// A file, or from `line` on one document of it, that was not judged.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SkippedFile {
+    pub file: String,
+    pub line: Option<usize>,
+    pub reason: &'static str,
+}
+
+impl SkippedFile {
+    pub(super) fn whole(path: &Path, reason: &'static str) -> Self {
+        Self { file: path.display().to_string(), line: None, reason }
+    }
+}
+
+impl Source {
+    pub(super) fn file(path: &Path, named: bool) -> Self {
+        Self { path: path.into(), named, content: Content::File }
+    }
+
+    pub(super) fn stdin() -> Result<Self, Problem> {
+        let decoded = text::from_reader(std::io::stdin().lock(), 0).map_err(|cause| Problem::in_file(STDIN, cause))?;
+        Ok(Self::piped(Path::new(STDIN), decoded.text))
+    }
+
+    /// Text that can be read only once.
+    pub(super) fn piped(path: &Path, text: String) -> Self {
+        Self { path: path.into(), named: true, content: Content::Piped(text) }
+    }
+
+    /// Whether the text is a file's, and so could be edited.
+    pub fn is_file(&self) -> bool {
+        matches!(self.content, Content::File)
+    }
+
+    pub(super) fn is_rendered(&self) -> bool {
+        matches!(self.content, Content::Helm(_) | Content::Kustomize(..))
+    }
+
+    pub(super) fn text(&self) -> Result<Cow<'_, str>, Problem> {
+        match &self.content {
+            // kubectl too reads a stray byte as U+FFFD, so a Latin-1 comment does no harm.
+            Content::File => text::from_file(&self.path).map(|decoded| decoded.text.into()),
+            Content::Piped(text) | Content::Helm(text) | Content::Kustomize(text, _) => Ok(text.into()),
+        }
+    }
+
+    /// The template that Helm says it made this document from. Saved output keeps its own name, since its lines are true.
+    pub(super) fn template_of(&self, document: &str) -> Option<Arc<Path>> {
+        if self.is_file() {
+            return None;
+        }
+        let mut heading = document.lines().take_while(|line| line.is_empty() || line.starts_with(['#', '-']));
+        let template = heading.find_map(|line| line.strip_prefix("# Source: "))?.trim();
+        let (_chart_name, inside) = template.split_once('/')?;
+        match self.content {
+            Content::Helm(_) => Some(super::walk::tidy(&self.path.join(inside)).into()),
+            _ => Some(Path::new(template).into()),
+        }
+    }
+}
