@@ -1,0 +1,24 @@
+package moorline.lib
+
+placement := moorline.placement(fixture, input, _question)
+
+nodes := moorline.nodes(fixture, input, _question, "eligible")
+
+node_label_values(label) := moorline.label_values(fixture, input, _question, "eligible", label)
+
+_question := "controller" if {
+	input.kind == "DaemonSet"
+} else := "scheduler"
+
+namespace := input.metadata.namespace if {
+	is_string(input.metadata.namespace)
+	input.metadata.namespace != ""
+} else := "default"
+
+find(kind, in_namespace, name) := moorline.find(fixture, kind, in_namespace, name)
+
+objects(kind, filter) := moorline.objects(fixture, kind, filter)
+
+param(name) := moorline.param(fixture, name)
+
+request := moorline.request(fixture)

@@ -1,0 +1,78 @@
+# METADATA
+# title: A Helm hook is placed like the rest of its release
+# description: A hook Job that cannot be scheduled makes the install, upgrade or uninstall time out.
+# custom:
+#   id: hook-placement
+#   severity: warning
+#   kinds: [Job]
+#   inventory: [Workload]
+package moorline.rules.hook_placement
+
+import data.moorline.lib
+import data.moorline.shared.field
+import data.moorline.shared.finding
+import data.moorline.shared.operator
+import data.moorline.shared.say
+import data.moorline.shared.selection
+
+warn contains finding.in_pod({
+	"path": ["tolerations"],
+	"key": "tolerations",
+	"msg": sprintf(
+		"this hook lacks the tolerations (%s) of release %s's workloads: where all nodes have those taints, Helm will wait for it and time out",
+		[say.few([say.toleration(toleration) | some toleration in missing], ", "), _release],
+	),
+	"help": _help,
+	"choices": [{"title": "Place it like the others", "fix": [finding.append(["tolerations"], toleration) | some toleration in missing]}],
+}) if {
+	_release
+	missing := [toleration |
+		some toleration in field.list(min(_peers), "tolerations")
+		not startswith(field.text(toleration, "key"), "node.kubernetes.io/")
+		not operator.covered(toleration, lib.pod)
+		every peer in _peers {
+			operator.covered(toleration, peer)
+		}
+	]
+	missing != []
+	not selection.templated
+}
+
+warn contains finding.in_pod({
+	"path": ["nodeSelector"],
+	"key": "nodeSelector",
+	"msg": sprintf("this hook lacks the nodeSelector (%s) of release %s's workloads, so it can land on other nodes", [say.labels(missing), _release]),
+	"help": _help,
+	"choices": [{"title": "Place it like the others", "fix": [finding.put(["nodeSelector", key], value) | some key, value in missing]}],
+}) if {
+	_release
+	missing := {key: value |
+		some key, value in field.map(min(_peers), "nodeSelector")
+		not key in object.keys(selection.node_selector)
+		not selection.confined_to({key})
+
+		# `os-selector` reports this where the cluster is mixed.
+		not endswith(key, "kubernetes.io/os")
+		every peer in _peers {
+			peer.nodeSelector[key] == value
+		}
+	}
+	missing != {}
+	not selection.templated
+}
+
+_help := "Charts often have separate values for their hooks: set the placement there too."
+
+_release := [name |
+	input.metadata.annotations["helm.sh/hook"]
+	some path in [["labels", "app.kubernetes.io/instance"], ["labels", "release"], ["annotations", "meta.helm.sh/release-name"]]
+	name := field.text(input.metadata, path)
+	name != ""
+][0]
+
+# A DaemonSet's placement says where it is needed, not where the release is meant to run.
+_peers contains object.filter(lib.template_of(workload).spec, ["tolerations", "nodeSelector"]) if {
+	some workload in lib.objects("Workload", {"namespace": lib.namespace, "release": _release})
+	workload.kind != "DaemonSet"
+	not workload.metadata.annotations["helm.sh/hook"]
+}

@@ -1,0 +1,29 @@
+# METADATA
+# title: The PriorityClass and RuntimeClass exist
+# description: A workload that names a missing class is accepted and never gets pods.
+# custom:
+#   id: missing-class
+#   severity: error
+#   kinds: [Workload]
+#   inventory: [PriorityClass, RuntimeClass]
+#   requires: complete-inventory
+package moorline.rules.missing_class
+
+import data.moorline.lib
+import data.moorline.shared.field
+import data.moorline.shared.finding
+
+deny contains finding.in_pod({
+	"path": [key],
+	"key": concat("/", [kind, name]),
+	"msg": sprintf("no pod will be admitted: the cluster has no %s named %s", [kind, name]),
+	"help": "Create the class first, or correct the name.",
+}) if {
+	some key, kind in {"priorityClassName": "PriorityClass", "runtimeClassName": "RuntimeClass"}
+	name := lib.pod[key]
+	is_string(name)
+	name != ""
+	not [kind, name] in {["PriorityClass", "system-node-critical"], ["PriorityClass", "system-cluster-critical"]}
+	not lib.find(kind, "", name)
+	not field.templated(name)
+}

@@ -1,0 +1,62 @@
+# METADATA
+# title: A change to a Node leaves its critical DaemonSets, and every workload a node
+# description: A new taint or a lost label takes pods away, often only at the next rollout, long after the change.
+# custom:
+#   id: node-change-impact
+#   severity: warning
+#   kinds: [Node]
+#   inventory: [Workload, Node]
+package moorline.rules.node_change_impact
+
+import data.moorline.shared.cluster
+import data.moorline.shared.critical
+import data.moorline.shared.field
+import data.moorline.shared.finding
+
+warn contains finding.at_root({
+	"path": _path(loss),
+	"key": concat(" ", [_name(impact.workload), loss.when]),
+	"msg": sprintf("critical %s %s: %s", [_name(impact.workload), sprintf(_outcomes[loss.when], [loss.where]), loss.reason]),
+	"help": "Make the DaemonSet tolerate the taint, or select the new labels, before you change the node.",
+}) if {
+	some impact in cluster.node_change
+	impact.daemon
+	_critical(impact.workload)
+	some loss in impact.losses
+}
+
+warn contains finding.at_root({
+	"path": _path(loss),
+	"key": concat(" ", [_name(impact.workload), "stranded"]),
+	"msg": sprintf("%s will have no node left to run on: %s", [_name(impact.workload), loss.reason]),
+	"help": "Give it another node, or change its placement, first.",
+}) if {
+	some impact in cluster.node_change
+	impact.stranded
+	not impact.daemon
+	field.whole(impact.workload, ["spec", "replicas"], 1) != 0
+	loss := impact.losses[0]
+}
+
+# A node that is removed needs no DaemonSet.
+_outcomes := {
+	"now": "will lose its pod on %s at once",
+	"later": "will have its pod on %s evicted again and again",
+	"next-rollout": "will keep its pod on %s only until the next rollout, and will still look healthy",
+}
+
+_critical(workload) if critical.declared(workload)
+
+_critical(workload) if critical.inferred(workload)
+
+_name(workload) := sprintf("%s %s/%s", [
+	workload.kind,
+	field.whole(workload, ["metadata", "namespace"], "default"),
+	field.whole(workload, ["metadata", "name"], "(unnamed)"),
+])
+
+_path(loss) := ["spec", "taints"] if {
+	startswith(loss.reason, "taint ")
+} else := ["spec", "unschedulable"] if {
+	loss.reason == "cordoned"
+} else := ["metadata", "labels"]

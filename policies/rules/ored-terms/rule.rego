@@ -1,0 +1,75 @@
+# METADATA
+# title: Node selector terms are alternatives
+# description: A node needs to match only one term, so conditions that must all hold belong in the same term.
+# custom:
+#   id: ored-terms
+#   severity: warning
+#   kinds: [Workload]
+package moorline.rules.ored_terms
+
+import data.moorline.lib
+import data.moorline.shared.field
+import data.moorline.shared.finding
+import data.moorline.shared.selection
+
+warn contains finding.in_pod({
+	"path": array.concat(selection.terms_path, [index]),
+	"key": "empty term",
+	"msg": concat("", ["an empty node selector term matches no node, rather than all of them", _outcome]),
+	"help": "Fill the term or remove it. To allow every node, leave the required affinity out.",
+}) if {
+	lib.pod.affinity.nodeAffinity
+	some index, term in selection.terms
+	_conditions(term) == []
+	not field.templated(term)
+}
+
+warn contains finding.in_pod({
+	"path": selection.terms_path,
+	"key": "separate terms",
+	"msg": concat("", ["a node needs to match only one of its nodeSelectorTerms, so ", min(_faults)]),
+	"help": "Put the conditions in the matchExpressions of one term, where they must all hold.",
+}) if {
+	count(lib.pod.affinity.nodeAffinity[selection.required].nodeSelectorTerms) > 1
+	not field.templated(selection.terms)
+}
+
+_outcome := ", so its pods have nowhere to run" if {
+	every term in selection.terms {
+		_conditions(term) == []
+	}
+} else := ""
+
+_conditions(term) := array.concat(field.list(term, "matchExpressions"), field.list(term, "matchFields"))
+
+_terms contains {"all": conditions, "exclusions": exclusions, "keys": {_current(condition.key) | some condition in conditions}} if {
+	some term in selection.terms
+	conditions := {condition | some condition in _conditions(term)}
+	count(conditions) > 0
+	exclusions := {condition | some condition in conditions; condition.operator in {"NotIn", "DoesNotExist"}}
+}
+
+_current(key) := trim_prefix(key, "beta.")
+
+_faults contains sprintf("a node that one term excludes by %s is let in by another", [min(one.exclusions - other.exclusions).key]) if {
+	some one in _terms
+	some other in _terms
+	one.all - one.exclusions == other.all - other.exclusions
+	count(one.exclusions - other.exclusions) > 0
+	count(other.exclusions - one.exclusions) > 0
+	not _same_in_effect(one, other)
+}
+
+_faults contains sprintf("the term on %s alone lets in nodes that fail the condition on %s", [min(one.keys), min(other.keys)]) if {
+	some one in _terms
+	count(one.keys - selection.platform_labels) == 0
+	count(one.exclusions) == 0
+	some other in _terms
+	count(one.keys & other.keys) == 0
+}
+
+# The same condition under a label's old and new names, or "absent, or not that value".
+_same_in_effect(one, other) if {
+	one.keys == other.keys
+	count({condition.values | some condition in ((one.exclusions | other.exclusions) - (one.exclusions & other.exclusions))}) < 2
+}

@@ -1,0 +1,37 @@
+# METADATA
+# title: In a mixed cluster, pods select their operating system
+# description: The scheduler does not look at images or at spec.os, so a Linux pod can be bound to a Windows node.
+# custom:
+#   id: os-selector
+#   severity: warning
+#   kinds: [Workload]
+#   requires: nodes
+package moorline.rules.os_selector
+
+import data.moorline.lib
+import data.moorline.shared.field
+import data.moorline.shared.finding
+import data.moorline.shared.selection
+
+warn contains finding.in_pod({
+	"path": ["nodeSelector"],
+	"key": _label,
+	"msg": "can land on both Linux and Windows nodes, and will not start on one of the two unless its images are built for both",
+	"help": "Select kubernetes.io/os, or taint the Windows nodes.",
+	"fix": [finding.put(["nodeSelector", _label], name) | name != ""],
+	"choices": [{"title": sprintf("Run it on %s", [title]), "fix": [finding.put(["nodeSelector", _label], lower(title))]} |
+		name == ""
+		some title in ["Linux", "Windows"]
+	],
+}) if {
+	systems := lib.node_label_values(_label)
+	"windows" in systems
+	"linux" in systems
+
+	# Listing both systems says that the images suit both.
+	not _label in {expression.key | some expression in selection.expressions; expression.required; expression.operator == "In"}
+	not selection.templated
+	name := field.text(lib.pod, ["os", "name"])
+}
+
+_label := "kubernetes.io/os"

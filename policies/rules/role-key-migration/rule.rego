@@ -1,0 +1,71 @@
+# METADATA
+# title: Both control-plane taints are tolerated
+# description: Kubernetes 1.24 renamed the master taint to control-plane, and clusters carry one, the other or both.
+# custom:
+#   id: role-key-migration
+#   severity: warning
+#   kinds: [Workload]
+#   params: {require_master: true}
+package moorline.rules.role_key_migration
+
+import data.moorline.lib
+import data.moorline.shared.cluster
+import data.moorline.shared.field
+import data.moorline.shared.finding
+import data.moorline.shared.roles
+import data.moorline.shared.selection
+
+warn contains finding.in_pod({
+	"path": ["tolerations", index],
+	"key": twin,
+	"msg": sprintf("tolerates %s but not %s, so it is kept off %s", [toleration.key, twin, _where(twin)]),
+	"help": "Tolerate both keys.",
+	"fix": [finding.append(["tolerations"], roles.toleration(twin))],
+}) if {
+	index := [index |
+		some index, toleration in lib.tolerations
+		toleration.key in {roles.master, roles.control_plane}
+		field.text(toleration, "effect") in {"", "NoSchedule"}
+	][0]
+	toleration := lib.tolerations[index]
+	some twin in (roles.keys["control-plane"] - {toleration.key})
+	not roles.tolerated(twin)
+	_matters(twin)
+	not selection.templated
+}
+
+_where(twin) := _refused(twin)[0] if {
+	cluster.has_nodes
+} else := "the control plane of Kubernetes 1.24 and later" if {
+	twin == roles.control_plane
+} else := "the control plane of OpenShift, and of Kubernetes before 1.25"
+
+_refused(twin) := [refusal.where | some refusal in lib.placement.refused; refusal.taint.key == twin]
+
+_matters(twin) if {
+	cluster.has_nodes
+	_refused(twin) != []
+}
+
+_matters(twin) if {
+	not cluster.has_nodes
+	not _for_openshift
+	true in {twin == roles.control_plane, lib.param("require_master")}
+}
+
+_for_openshift if cluster.facts.openshift
+
+_for_openshift if startswith(lib.namespace, "openshift")
+
+_for_openshift if {
+	marks := [
+		input.apiVersion,
+		object.keys(field.map(input, ["metadata", "annotations"])),
+		object.keys(field.map(input, ["metadata", "labels"])),
+		object.keys(field.map(lib.template, ["metadata", "annotations"])),
+		object.keys(field.map(lib.template, ["metadata", "labels"])),
+		field.text(lib.pod, "priorityClassName"),
+		[container.image | some container in lib.containers],
+	]
+	regex.match(`openshift|hypershift|registry\.redhat\.io`, json.marshal(marks))
+}

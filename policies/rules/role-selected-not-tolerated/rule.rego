@@ -1,0 +1,58 @@
+# METADATA
+# title: A workload confined to a node role tolerates its taint
+# description: Selecting control-plane or infra nodes without tolerating their taint leaves the pods nowhere to run.
+# custom:
+#   id: role-selected-not-tolerated
+#   severity: error
+#   kinds: [Workload]
+package moorline.rules.role_selected_not_tolerated
+
+import data.moorline.lib
+import data.moorline.shared.cluster
+import data.moorline.shared.finding
+import data.moorline.shared.roles
+import data.moorline.shared.selection
+
+deny contains finding.in_pod({
+	"path": min([expression.path | some expression in selection.expressions; expression.required; expression.key in keys]),
+	"key": role,
+	"msg": sprintf("can run only on %s nodes but does not tolerate their taint, so %s wherever they are tainted", [role, _outcome]),
+	"help": "Tolerate the taint, or stop selecting those nodes.",
+	"choices": [{
+		"title": sprintf("Run it on %s nodes", [role]),
+		"fix": [finding.append(["tolerations"], roles.toleration(key)) | some key in keys],
+	}],
+}) if {
+	some role in {role | some expression in selection.expressions; some role, keys in roles.keys; expression.key in keys}
+	keys := roles.keys[role]
+	selection.confined_to(keys)
+	not _tolerates(role)
+	not _runs_anyway
+	not selection.templated
+}
+
+_outcome := "it will get no pods" if {
+	input.kind == "DaemonSet"
+} else := "its pods will stay Pending"
+
+_tolerates(role) if {
+	some key in roles.keys[role]
+	roles.tolerated(key)
+}
+
+# Infra nodes have no standard taint: any toleration of its own may be the one that they need.
+_tolerates("infra") if {
+	some toleration in lib.tolerations
+	contains(json.marshal(toleration), "infra")
+}
+
+_runs_anyway if {
+	cluster.has_nodes
+	lib.placement.tolerated > 0
+}
+
+# A pod that names its node never meets the scheduler.
+_runs_anyway if {
+	input.kind != "DaemonSet"
+	selection.names_its_node
+}

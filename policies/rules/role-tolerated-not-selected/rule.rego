@@ -1,0 +1,88 @@
+# METADATA
+# title: A workload that tolerates a node role also selects it
+# description: A toleration only permits. Without a selector, pods land on control-plane or infra nodes by chance.
+# custom:
+#   id: role-tolerated-not-selected
+#   severity: warning
+#   kinds: [Workload]
+package moorline.rules.role_tolerated_not_selected
+
+import data.moorline.lib
+import data.moorline.shared.cluster
+import data.moorline.shared.field
+import data.moorline.shared.finding
+import data.moorline.shared.roles
+import data.moorline.shared.selection
+
+warn contains finding.in_pod({
+	"path": ["tolerations", indexes[0]],
+	"key": role,
+	"msg": sprintf("tolerates the %s taint but does not select those nodes, so each pod lands on or off them by chance", [role]),
+	"help": sprintf("Select %s nodes if it belongs there, prefer them if either will do, or drop the toleration.", [role]),
+	"choices": [
+		{"title": sprintf("Run it on %s nodes only", [role]), "fix": [finding.put(["nodeSelector", _label(role)], "")]},
+		{"title": "Keep it off them", "fix": [finding.remove(["tolerations", index]) | some index in array.reverse(indexes)]},
+	],
+}) if {
+	lib.tolerations != []
+	input.kind != "DaemonSet"
+	some role, keys in roles.keys
+	indexes := [index |
+		some index, toleration in lib.tolerations
+		toleration.key in keys
+		roles.names(toleration, toleration.key)
+	]
+	indexes != []
+	not _deliberate
+	_may_land_on_both(keys)
+	not selection.templated
+}
+
+_label("infra") := "node-role.kubernetes.io/infra"
+
+_label("control-plane") := roles.control_plane if {
+	roles.tolerated(roles.control_plane)
+} else := roles.master
+
+_deliberate if selection.names_its_node
+
+_deliberate if selection.confined_to(roles.keys["control-plane"] | roles.keys.infra)
+
+_deliberate if {
+	some expression in selection.expressions
+	expression.required == false
+	startswith(expression.key, "node-role.kubernetes.io/")
+}
+
+# It follows other pods.
+_deliberate if field.list(lib.pod, ["affinity", "podAffinity", selection.required]) != []
+
+# It helps to bring a cluster up, so it has to take whichever node comes first.
+_deliberate if {
+	some toleration in lib.tolerations
+	toleration.key in {"node.cloudprovider.kubernetes.io/uninitialized", "node.kubernetes.io/network-unavailable"}
+}
+
+_may_land_on_both(keys) if {
+	not _narrowed(keys)
+} else if {
+	cluster.has_nodes
+	values := [found | some key in keys; found := lib.node_label_values(key); count([value | some value in found; value != null]) > 0]
+	values != []
+	every found in values {
+		null in found
+	}
+}
+
+# Only Nodes can tell what such a selector leaves.
+_narrowed(keys) if {
+	some expression in selection.expressions
+	expression.required
+	not expression.key in selection.platform_labels
+	true in {expression.key in keys, expression.operator in {"In", "Exists", "Gt", "Lt"}}
+}
+
+_narrowed(_) if {
+	some term in selection.terms
+	field.list(term, "matchFields") != []
+}

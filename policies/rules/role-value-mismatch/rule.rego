@@ -1,0 +1,119 @@
+# METADATA
+# title: Role tolerations and selectors do not hang on a value
+# description: Distributions give role labels and taints different values, and most give none.
+# custom:
+#   id: role-value-mismatch
+#   severity: warning
+#   kinds: [Workload]
+package moorline.rules.role_value_mismatch
+
+import data.moorline.lib
+import data.moorline.shared.cluster
+import data.moorline.shared.field
+import data.moorline.shared.finding
+import data.moorline.shared.roles
+import data.moorline.shared.say
+import data.moorline.shared.selection
+
+warn contains finding.in_pod({
+	"path": ["tolerations", index],
+	"key": concat(" ", ["toleration", toleration.key]),
+	"msg": sprintf("tolerates %s only with the value %s, so %s", [toleration.key, json.marshal(value), outcome]),
+	"help": "Use operator: Exists, which matches every value.",
+	"choices": [{"title": "Tolerate any value", "fix": array.concat(
+		[finding.put(["tolerations", index, "operator"], "Exists")],
+		finding.only_if("value" in object.keys(toleration), [finding.remove(["tolerations", index, "value"])]),
+	)}],
+}) if {
+	some index, toleration in lib.tolerations
+	startswith(toleration.key, _prefix)
+	field.text(toleration, "operator") in {"", "Equal"}
+	value := field.text(toleration, "value")
+	outcome := _unmatched_taint(toleration, value)
+	not field.templated(toleration)
+}
+
+warn contains finding.in_pod({
+	"path": expression.path,
+	"key": concat(" ", ["selector", expression.key]),
+	"msg": sprintf("selects %s only with the value %s, so %s", [expression.key, say.few([json.marshal(value) | some value in values], " or "), outcome]),
+	"help": "Use node affinity with operator: Exists, which matches every value.",
+}) if {
+	some expression in selection.expressions
+	startswith(expression.key, _prefix)
+	expression.operator == "In"
+
+	# Other terms may take care of the other values.
+	alike := [other | some other in selection.expressions; other.key == expression.key; other.required == expression.required]
+	not "Exists" in {other.operator | some other in alike}
+	expression == alike[0]
+	values := {field.text({"value": value}, "value") | some other in alike; some value in other.values}
+	outcome := _unmatched_label(expression.key, values)
+	not field.templated(values)
+}
+
+warn contains finding.in_pod({
+	"path": path,
+	"key": concat(" ", ["key", key]),
+	"msg": sprintf("%s is not how role keys are written, so it will match no node's role", [key]),
+	"help": sprintf("The role is part of the key, and takes no value: %s%s.", [_prefix, role]),
+}) if {
+	some [path, key, value] in _uses
+	contains(key, "role")
+	role := _meant(key, value)
+	not _carried(key)
+
+	# Beside the right key it is harmless, and may be there for an old installer.
+	not [path[0], concat("", [_prefix, role])] in {[other[0][0], other[1]] | some other in _uses}
+	not field.templated([key, value])
+}
+
+_prefix := "node-role.kubernetes.io/"
+
+_unmatched_taint(toleration, value) := sprintf("it does not match the nodes' taint %s", [say.taint(unmatched[0])]) if {
+	unmatched := [taint |
+		some taint in cluster.facts.taints
+		taint.key == toleration.key
+		field.text(toleration, "effect") in {"", taint.effect}
+		not lib.tolerates(taint)
+	]
+} else := "it does not match the usual taint, which has none" if {
+	value != ""
+	toleration.key in roles.keys["control-plane"]
+	not toleration.key in {taint.key | some taint in cluster.facts.taints}
+	not lib.tolerates({"key": toleration.key, "effect": field.whole(toleration, "effect", "NoSchedule")})
+}
+
+_carried_values(key) := {value | cluster.has_nodes; some value in cluster.label_values("all", key); value != null}
+
+_unmatched_label(key, values) := sprintf("it matches no node: they have %s", [say.few([json.marshal(value) | some value in carried], " or ")]) if {
+	carried := _carried_values(key)
+	count(carried) > 0
+	count(carried & values) == 0
+} else := "it matches nothing on kubeadm or OpenShift, where the value is empty" if {
+	key in roles.keys["control-plane"]
+	count(values) > 0
+	not "" in values
+	count(_carried_values(key)) == 0
+}
+
+_uses contains [["tolerations", index, "key"], toleration.key, field.text(toleration, "value")] if some index, toleration in lib.tolerations
+
+_uses contains [expression.path, expression.key, field.text(expression, ["values", 0])] if some expression in selection.expressions
+
+# The role that a malformed key was meant to name.
+_meant(key, value) := value if {
+	key in {"node-role.kubernetes.io", "node-role.kubernetes.io/"}
+	value != ""
+} else := "control-plane" if {
+	regex.match(`^node-role\.kubernetes\.io/(control[_.]plane|control-planes|control-pane|control-plan|[Cc]ontrol-?Plane)$`, key)
+} else := "master" if {
+	key in {"node-role.kubernetes.io/masters", "node-role.kubernetes.io/Master"}
+} else := parts[0][1] if {
+	not startswith(key, _prefix)
+	parts := regex.find_all_string_submatch_n(`^nodes?[-._]?roles?[-.](?:kubernetes|k8s)(?:\.io)?[/.](master|control-plane|infra|worker)$`, key, 1)
+}
+
+_carried(key) if count(_carried_values(key)) > 0
+
+_carried(key) if key in {taint.key | some taint in cluster.facts.taints}

@@ -1,0 +1,17 @@
+# What built-in rules ask the host beyond the public library.
+package moorline.shared.cluster
+
+import data.moorline.lib
+
+facts := moorline.facts(lib.fixture)
+
+has_nodes if facts.nodes > 0
+
+# For a DaemonSet too, whose pods the scheduler still has to fit.
+scheduling := moorline.placement(lib.fixture, input, "scheduler")
+
+label_values(stage, label) := moorline.label_values(lib.fixture, input, "scheduler", stage, label)
+
+configured(workload) := moorline.configured(lib.fixture, workload)
+
+node_change := moorline.node_change(lib.fixture, input)

@@ -1,0 +1,27 @@
+# Node roles. Each key is both a label and a taint.
+package moorline.shared.roles
+
+import data.moorline.lib
+import data.moorline.shared.field
+
+control_plane := "node-role.kubernetes.io/control-plane"
+
+master := "node-role.kubernetes.io/master"
+
+keys := {"control-plane": {control_plane, master}, "infra": {"node-role.kubernetes.io/infra"}}
+
+# Whether a toleration names the key and can let a pod in. Its value is the concern of `role-value-mismatch`.
+names(toleration, key) if {
+	toleration.key == key
+	field.text(toleration, "effect") != "PreferNoSchedule"
+}
+
+tolerated(key) if {
+	lib.tolerates({"key": key, "effect": "NoSchedule"})
+} else if {
+	some toleration in lib.tolerations
+	toleration.key == key
+	field.text(toleration, "effect") in {"", "NoSchedule"}
+}
+
+toleration(key) := {"key": key, "operator": "Exists", "effect": "NoSchedule"}

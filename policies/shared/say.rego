@@ -1,0 +1,31 @@
+# Wording that rules share.
+package moorline.shared.say
+
+import data.moorline.shared.field
+
+# In the syntax of `kubectl taint`.
+taint(given) := concat("", [
+	concat("=", [part | some part in [field.text(given, "key"), field.text(given, "value")]; part != ""]),
+	concat("", [concat("", [":", effect]) | effect := field.text(given, "effect"); effect != ""]),
+])
+
+toleration(given) := "every taint" if {
+	taint(given) == ""
+} else := sprintf("every %s taint", [given.effect]) if {
+	field.text(given, "key") == ""
+} else := taint(given)
+
+labels(given) := concat(", ", [sprintf("%v=%v", [key, value]) | some key, value in given])
+
+several(1, noun) := concat(" ", ["1", noun])
+
+several(amount, noun) := sprintf("%v %ss", [amount, noun]) if amount != 1
+
+# A few of many, so that a message stays readable on a large cluster.
+few(items, glue) := concat(glue, items) if {
+	count(items) <= 3
+} else := sprintf("%s%sand %v more", [concat(glue, array.slice(items, 0, 3)), glue, count(items) - 3])
+
+name(thing) := sprintf("%v/%v", [thing.kind, field.whole(thing, ["metadata", "name"], "(unnamed)")])
+
+path(steps) := concat(".", [step | some step in steps; is_string(step)])

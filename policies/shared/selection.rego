@@ -1,0 +1,87 @@
+# The node labels that a pod requires or prefers.
+package moorline.shared.selection
+
+import data.moorline.lib
+import data.moorline.shared.field
+
+required := "requiredDuringSchedulingIgnoredDuringExecution"
+
+preferred := "preferredDuringSchedulingIgnoredDuringExecution"
+
+terms_path := ["affinity", "nodeAffinity", required, "nodeSelectorTerms"]
+
+# Nearly every node has the same value for these, so they single out no group of nodes.
+platform_labels := {"kubernetes.io/os", "kubernetes.io/arch", "beta.kubernetes.io/os", "beta.kubernetes.io/arch"}
+
+node_selector := field.map(lib.pod, "nodeSelector")
+
+terms := field.list(lib.pod, terms_path)
+
+# Each is {path, key, operator, values, required}. A nodeSelector entry reads as In with one value.
+expressions contains {"path": ["nodeSelector", key], "key": key, "operator": "In", "values": [value], "required": true} if {
+	some key, value in node_selector
+}
+
+expressions contains expression if {
+	some index, term in terms
+	some expression in _expressions(term, array.concat(terms_path, [index]), true)
+}
+
+expressions contains expression if {
+	some index, entry in field.list(lib.pod, ["affinity", "nodeAffinity", preferred])
+	some expression in _expressions(entry.preference, ["affinity", "nodeAffinity", preferred, index, "preference"], false)
+}
+
+_expressions(term, path, is_required) := [{
+	"path": array.concat(path, ["matchExpressions", index]),
+	"key": expression.key,
+	"operator": expression.operator,
+	"values": field.list(expression, "values"),
+	"required": is_required,
+} |
+	some index, expression in field.list(term, "matchExpressions")
+	is_string(expression.key)
+]
+
+# Whether every node that the pod can use has one of these labels.
+confined_to(labels) if {
+	some key, value in node_selector
+	key in labels
+	value != "false"
+} else if {
+	terms != []
+	every term in terms {
+		some expression in field.list(term, "matchExpressions")
+		expression.key in labels
+		expression.operator in {"In", "Exists"}
+	}
+}
+
+names_its_node if field.text(lib.pod, "nodeName") != ""
+
+on_one_node if {
+	names_its_node
+} else if {
+	node_selector["kubernetes.io/hostname"]
+}
+
+# Tolerations or selectors hold a placeholder, so what they lack is not known yet.
+templated if field.templated([
+	object.filter(lib.pod, ["tolerations", "nodeSelector", "nodeName"]),
+	field.whole(lib.pod, ["affinity", "nodeAffinity"], field.text(lib.pod, "affinity")),
+])
+
+# Inter-pod affinity terms and spread constraints, by path. Each has a labelSelector and a topologyKey.
+pod_terms[["affinity", kind, required, index]] := term if {
+	lib.pod.affinity
+	some kind in ["podAffinity", "podAntiAffinity"]
+	some index, term in field.list(lib.pod, ["affinity", kind, required])
+}
+
+pod_terms[["affinity", kind, preferred, index, "podAffinityTerm"]] := field.whole(entry, "podAffinityTerm", {}) if {
+	lib.pod.affinity
+	some kind in ["podAffinity", "podAntiAffinity"]
+	some index, entry in field.list(lib.pod, ["affinity", kind, preferred])
+}
+
+pod_terms[["topologySpreadConstraints", index]] := term if some index, term in field.list(lib.pod, "topologySpreadConstraints")
