@@ -1,1 +1,155 @@
 //! Rego with OPA's answers.
+
+mod builtins;
+mod metadata;
+mod outline;
+mod program;
+mod resolve;
+mod rules;
+mod syntax;
+mod tree;
+
+use std::collections::BTreeSet;
+
+use crate::model::{Problem, Value};
+use crate::yaml::Settings;
+use outline::Uses;
+pub use program::{Program, capabilities};
+use rules::Rules;
+use tree::Definition;
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub file: String,
+    pub text: String,
+    /// Added to reported lines, for Rego that is embedded in YAML.
+    pub lines_before: usize,
+    /// The packages of sources that share one, and their references to each other, move under `data.<namespace>`.
+    pub namespace: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Package {
+    /// Without `data`.
+    pub path: Vec<String>,
+    pub file: String,
+    pub line: usize,
+    pub metadata: Option<Settings>,
+    pub rules: Vec<RuleInfo>,
+}
+
+/// One for each name. A repeated test is renamed `test_x#01`, as by `opa test`.
+#[derive(Clone, Debug)]
+pub struct RuleInfo {
+    pub name: String,
+    pub shape: Shape,
+    pub file: String,
+    pub line: usize,
+    /// The file and line of a set member that is visibly neither a string nor an object with `msg`.
+    pub result_without_msg: Option<(String, usize)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Set,
+    Complete,
+    Object,
+    Function,
+}
+
+/// What a rule uses, itself or through others.
+#[derive(Clone, Debug, Default)]
+pub struct Reach {
+    pub host_functions: BTreeSet<String>,
+    /// Without `data`. `None` is a key that is not a constant.
+    pub data_refs: Vec<Vec<Option<String>>>,
+    /// It reads `input[_].contents` or `.path`, as policies for `conftest --combine` do.
+    pub combined_input: bool,
+}
+
+pub struct Link {
+    pub data: Value,
+    /// Each name, which starts with `moorline.`, and its number of arguments.
+    pub host_functions: &'static [(&'static str, u8)],
+    /// The package path and name of each rule that can be run.
+    pub entries: Vec<Vec<String>>,
+    pub coverage: bool,
+    /// Keeps `test_` rules, and allows the builtins that only tests may call.
+    pub tests: bool,
+}
+
+pub trait Host {
+    /// An error fails the entry that is being evaluated; it never reads as undefined.
+    fn call(&self, function: &str, entry: usize, args: &[Value]) -> Result<Value, String>;
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub results: Vec<(usize, Result<Value, Failure>)>,
+    pub prints: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub problem: Problem,
+    pub timed_out: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileCoverage {
+    pub file: String,
+    pub covered: Vec<usize>,
+    pub missed: Vec<usize>,
+}
+
+pub struct Modules {
+    sources: Vec<Source>,
+    rules: Rules,
+    /// By rule, as `uses` is.
+    definitions: Vec<Vec<Definition>>,
+    uses: Vec<Uses>,
+    packages: Vec<Package>,
+}
+
+pub fn parse(sources: Vec<Source>) -> Result<Modules, Vec<Problem>> {
+    let (mut modules, mut definitions, mut problems) = (Vec::new(), Vec::new(), Vec::new());
+    for source in &sources {
+        match syntax::module(source, modules.len()) {
+            Ok((mut module, own)) => {
+                module.package.splice(..0, source.namespace.clone());
+                modules.push(module);
+                definitions.extend(own);
+            }
+            Err(mistake) => problems.push(Problem::at(&source.file, mistake.line, mistake.message)),
+        }
+    }
+    if !problems.is_empty() {
+        return Err(problems);
+    }
+    let (rules, mut definitions) = Rules::group(modules, definitions)?;
+    for definition in definitions.iter_mut().flatten() {
+        if let Err(mistake) = resolve::resolve(&rules, definition) {
+            problems.push(rules.problem(definition.module, mistake.line, mistake.message));
+        }
+    }
+    if !problems.is_empty() {
+        return Err(problems);
+    }
+    let uses = definitions.iter().map(|own| Uses::of(&rules, own)).collect();
+    let packages = outline::packages(&rules, &definitions)?;
+    Ok(Modules { sources, rules, definitions, uses, packages })
+}
+
+impl Modules {
+    pub fn packages(&self) -> &[Package] {
+        &self.packages
+    }
+
+    pub fn reach(&self, rule_path: &[String]) -> Reach {
+        outline::reach(&self.uses, self.rules.at_or_below(rule_path).collect())
+    }
+
+    pub fn link(self, link: Link) -> Result<Program, Vec<Problem>> {
+        Program::new(self, link)
+    }
+}

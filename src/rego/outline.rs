@@ -1,0 +1,137 @@
+//! What can be told of policies without running them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::rules::Rules;
+use super::tree::*;
+use super::{Package, Reach, RuleInfo, Shape, builtins, metadata};
+use crate::model::{Fields, Problem, Value};
+
+/// What one rule refers to directly.
+#[derive(Debug, Default)]
+pub struct Uses {
+    pub rules: BTreeSet<RuleId>,
+    reach: Reach,
+}
+
+impl Uses {
+    pub fn of(rules: &Rules, definitions: &[Definition]) -> Self {
+        let mut uses = Self::default();
+        for definition in definitions {
+            let mut elements = BTreeSet::new();
+            definition.walk(&mut |node, _| elements.extend(element_of_input(node)));
+            definition.walk(&mut |node, _| uses.note(rules, node, &elements));
+        }
+        uses
+    }
+
+    fn note(&mut self, rules: &Rules, node: Node, elements: &BTreeSet<Var>) {
+        let is_file_field = |key: Option<&Term>| matches!(key.and_then(Term::text), Some("contents" | "path"));
+        match node {
+            Node::Term(Term::Data(pattern)) => {
+                self.rules.extend(rules.matching(pattern));
+                self.reach.data_refs.push(pattern.clone());
+            }
+            Node::Term(Term::Call(callee, _)) => self.call(callee),
+            Node::Term(Term::Ref(base, keys)) => {
+                self.reach.combined_input |= match **base {
+                    Term::Input => keys[0].text().is_none() && is_file_field(keys.get(1)),
+                    Term::Var(var) => elements.contains(&var) && is_file_field(keys.first()),
+                    _ => false,
+                }
+            }
+            Node::Statement(statement) => {
+                for with in &statement.with {
+                    if let Replacement::Function(mock) = &with.replacement {
+                        self.call(mock);
+                    }
+                }
+            }
+            Node::Term(_) => {}
+        }
+    }
+
+    fn call(&mut self, callee: &Callee) {
+        match callee {
+            Callee::Function(id) => drop(self.rules.insert(*id)),
+            Callee::Builtin(name) if builtins::is_host(name) => drop(self.reach.host_functions.insert(name.clone())),
+            _ => {}
+        }
+    }
+}
+
+/// The `x` of `some x in input` or `x := input[_]`.
+fn element_of_input(node: Node) -> Option<Var> {
+    let Node::Statement(statement) = node else { return None };
+    match &statement.claim {
+        Claim::Member { value: Term::Var(var), domain: Term::Input, .. }
+        | Claim::Every { value: Term::Var(var), domain: Term::Input, .. } => Some(*var),
+        Claim::Assign(Term::Var(var), Term::Ref(base, keys)) | Claim::Unify(Term::Var(var), Term::Ref(base, keys)) => {
+            matches!((&**base, &keys[..]), (Term::Input, [key]) if key.text().is_none()).then_some(*var)
+        }
+        _ => None,
+    }
+}
+
+pub fn reachable(uses: &[Uses], mut pending: Vec<RuleId>) -> BTreeSet<RuleId> {
+    let mut seen = BTreeSet::new();
+    while let Some(id) = pending.pop() {
+        if seen.insert(id) {
+            pending.extend(&uses[id].rules);
+        }
+    }
+    seen
+}
+
+pub fn reach(uses: &[Uses], from: Vec<RuleId>) -> Reach {
+    let (mut reach, mut data_refs) = (Reach::default(), BTreeSet::new());
+    for own in reachable(uses, from).into_iter().map(|id| &uses[id].reach) {
+        reach.host_functions.extend(own.host_functions.iter().cloned());
+        reach.combined_input |= own.combined_input;
+        data_refs.extend(&own.data_refs);
+    }
+    Reach { data_refs: data_refs.into_iter().cloned().collect(), ..reach }
+}
+
+pub fn packages(rules: &Rules, definitions: &[Vec<Definition>]) -> Result<Vec<Package>, Problem> {
+    let (mut packages, mut positions) = (Vec::<Package>::new(), BTreeMap::new());
+    for module in &rules.modules {
+        let (path, file, line) = (module.package.clone(), module.file.clone(), module.line);
+        let package = Package { path, file, line, metadata: metadata::of_package(module)?, rules: Vec::new() };
+        let position = *positions.entry(&module.package).or_insert(packages.len());
+        match packages.get_mut(position) {
+            None => packages.push(package),
+            Some(first) if first.metadata.is_none() && package.metadata.is_some() => *first = package,
+            Some(_) => {}
+        }
+    }
+    let mut listed = BTreeSet::new();
+    for (rule, definitions) in rules.all.iter().zip(definitions) {
+        let (module, name) = (&rules.modules[rule.module], &definitions[0].name);
+        if listed.insert((&module.package, &name[0])) {
+            let without_msg = definitions.iter().find(|definition| definition.is_member && lacks_msg(definition));
+            packages[positions[&module.package]].rules.push(RuleInfo {
+                name: name[0].clone(),
+                shape: if name.len() > 1 { Shape::Object } else { rule.shape },
+                file: module.file.clone(),
+                line: rule.line,
+                result_without_msg: without_msg.map(|found| (rules.modules[found.module].file.clone(), found.line)),
+            });
+        }
+    }
+    Ok(packages)
+}
+
+fn lacks_msg(definition: &Definition) -> bool {
+    let Branch { value, body, .. } = &definition.branches[0];
+    let assigned = body.iter().find_map(|statement| match (&statement.claim, value) {
+        (Claim::Assign(Term::Var(var), term), Term::Var(result)) if var == result => Some(term),
+        _ => None,
+    });
+    match assigned.unwrap_or(value) {
+        Term::Const(value) => value.text().is_none() && *value.field("msg") == Value::Undefined,
+        Term::Object(fields) => fields.iter().all(|(key, _)| key.text().is_some_and(|key| key != "msg")),
+        Term::Array(_) | Term::Set(_) | Term::Collect(Collection::Array | Collection::Set, ..) => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,135 @@
+//! Every definition, grouped by the place in `data` that it gives a value to.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use super::Shape;
+use super::tree::{Definition, Module, RuleId};
+use crate::model::Problem;
+
+#[derive(Debug)]
+pub struct Rule {
+    pub path: Vec<String>,
+    pub shape: Shape,
+    pub arity: usize,
+    pub module: usize,
+    pub line: usize,
+    pub is_test: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Rules {
+    pub modules: Vec<Module>,
+    pub all: Vec<Rule>,
+    by_path: BTreeMap<Vec<String>, RuleId>,
+}
+
+impl Rule {
+    pub fn name(&self) -> String {
+        format!("data.{}", self.path.join("."))
+    }
+}
+
+impl Rules {
+    /// Also returns the definitions of each rule.
+    pub fn group(modules: Vec<Module>, all: Vec<Definition>) -> Result<(Self, Vec<Vec<Definition>>), Vec<Problem>> {
+        let mut rules = Self { modules, ..Self::default() };
+        let (mut grouped, mut problems) = (Vec::<Vec<Definition>>::new(), Vec::new());
+        for mut definition in all {
+            let shape = match &definition {
+                Definition { params, .. } if !params.is_empty() => Shape::Function,
+                Definition { keys, .. } if !keys.is_empty() => Shape::Object,
+                Definition { is_member: true, .. } => Shape::Set,
+                _ => Shape::Complete,
+            };
+            let is_test = shape != Shape::Function && definition.name[0].starts_with("test_");
+            let mut path = [&rules.modules[definition.module].package[..], &definition.name].concat();
+            if is_test && shape == Shape::Complete && definition.name.len() == 1 && !definition.is_default {
+                let (name, last) = (definition.name[0].clone(), path.len() - 1);
+                for copy in 1.. {
+                    if !rules.by_path.contains_key(&path) {
+                        break;
+                    }
+                    path[last] = format!("{name}#{copy:02}");
+                }
+                definition.name[0] = path[last].clone();
+            }
+            let (arity, module, line) = (definition.params.len(), definition.module, definition.line);
+            let id = *rules.by_path.entry(path.clone()).or_insert(grouped.len());
+            if id == grouped.len() {
+                rules.all.push(Rule { path, shape, arity, module, line, is_test });
+                grouped.push(Vec::new());
+            }
+            let rule = &rules.all[id];
+            if (rule.shape, rule.arity) != (shape, arity) {
+                let (here, there) = (describe(shape, arity), describe(rule.shape, rule.arity));
+                let message = format!("{} is {here} here but {there} at {}", rule.name(), rules.place(id));
+                problems.push(rules.problem(module, line, message));
+            } else if definition.is_default && grouped[id].iter().any(|other| other.is_default) {
+                problems.push(rules.problem(module, line, format!("{} has more than one default", rule.name())));
+            }
+            grouped[id].push(definition);
+        }
+        for (id, rule) in rules.all.iter().enumerate() {
+            if let Some(outer) = rules.above(&rule.path).find(|outer| rules.all[*outer].shape != Shape::Object) {
+                let (inner, name, place) = (rule.name(), rules.all[outer].name(), rules.place(outer));
+                problems.push(rules.problem_in(id, format!("{inner} lies inside {name}, which {place} defines")));
+            }
+        }
+        if problems.is_empty() { Ok((rules, grouped)) } else { Err(problems) }
+    }
+
+    pub fn at(&self, path: &[String]) -> Option<RuleId> {
+        self.by_path.get(path).copied()
+    }
+
+    pub fn function(&self, path: &[String]) -> Option<RuleId> {
+        self.at(path).filter(|id| self.all[*id].shape == Shape::Function)
+    }
+
+    fn above(&self, path: &[String]) -> impl Iterator<Item = RuleId> {
+        (1..path.len()).filter_map(|length| self.at(&path[..length]))
+    }
+
+    pub fn at_or_below(&self, path: &[String]) -> impl Iterator<Item = RuleId> {
+        let after = self.by_path.range::<[String], _>((Bound::Included(path), Bound::Unbounded));
+        after.take_while(move |(other, _)| other.starts_with(path)).map(|(_, id)| *id)
+    }
+
+    /// The rules that can add to what a reference reads. Functions have no value.
+    pub fn matching(&self, pattern: &[Option<String>]) -> Vec<RuleId> {
+        let start = constant_start(pattern);
+        let related = self.above(&start).chain(self.at_or_below(&start));
+        related.filter(|id| self.all[*id].shape != Shape::Function && overlaps(pattern, &self.all[*id].path)).collect()
+    }
+
+    fn place(&self, id: RuleId) -> String {
+        format!("{}:{}", self.modules[self.all[id].module].file, self.all[id].line)
+    }
+
+    pub fn problem(&self, module: usize, line: usize, message: impl std::fmt::Display) -> Problem {
+        Problem::at(&self.modules[module].file, line, message)
+    }
+
+    pub fn problem_in(&self, id: RuleId, message: impl std::fmt::Display) -> Problem {
+        self.problem(self.all[id].module, self.all[id].line, message)
+    }
+}
+
+pub fn constant_start(pattern: &[Option<String>]) -> Vec<String> {
+    pattern.iter().map_while(Clone::clone).collect()
+}
+
+/// One of the two leads to the other.
+pub fn overlaps(pattern: &[Option<String>], path: &[String]) -> bool {
+    pattern.iter().zip(path).all(|(wanted, key)| wanted.as_ref().is_none_or(|wanted| wanted == key))
+}
+
+fn describe(shape: Shape, arity: usize) -> String {
+    match shape {
+        Shape::Set => "a set".to_owned(),
+        Shape::Complete => "a single value".to_owned(),
+        Shape::Object => "an object".to_owned(),
+        Shape::Function => format!("a function of {}", crate::model::text::count(arity, "argument")),
+    }
+}
