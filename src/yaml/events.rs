@@ -3,10 +3,14 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use granit_parser::{Event as Parsed, Parser, ScalarStyle, ScanError, StructureStyle};
+use granit_parser::{ErrorKind, Event as Parsed, Parser, ScalarStyle, ScanError, StructureStyle};
 
 use super::SyntaxError;
-use crate::model::limits::NESTING;
+use crate::model::limits::{MIB, NESTING};
+
+const DASH_STAND_IN: &str = "x";
+/// Each patch restarts the parser, so there is an end to how many are tried.
+const REPARSED_BYTES: usize = 16 * MIB;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Style {
@@ -38,11 +42,8 @@ pub fn parse(
     text: &str,
     mut visit: impl FnMut(Event, Range<usize>) -> Result<(), SyntaxError>,
 ) -> Result<(), SyntaxError> {
-    let text = as_kubectl_sees_it(text);
     let (mut documents, mut depth) = (0, 0);
-    for parsed in parser(&text) {
-        let (event, span) = parsed.map_err(|error| syntax_error(&text, &error))?;
-        let range = span.byte_range().unwrap_or(0..0);
+    parse_leniently(text, |event, range| {
         let event = match event {
             Parsed::DocumentStart { .. } => {
                 documents += 1;
@@ -52,7 +53,7 @@ pub fn parse(
                         "kubectl silently drops what follows `...`; put `---` before it",
                     ));
                 }
-                continue;
+                return Ok(());
             }
             Parsed::Scalar { value, style, anchor_id, tag, .. } => {
                 let style = match style {
@@ -62,7 +63,8 @@ pub fn parse(
                     _ => Style::Block,
                 };
                 let tag = tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default().into_owned());
-                Event::Scalar { text: value, style, tag, anchor: anchor_id }
+                let is_dash = value == DASH_STAND_IN && &text[range.clone()] == "-";
+                Event::Scalar { text: if is_dash { "-".into() } else { value }, style, tag, anchor: anchor_id }
             }
             Parsed::Alias { anchor_id, .. } => Event::Alias(anchor_id),
             Parsed::SequenceStart { style, anchor_id, .. } => {
@@ -72,7 +74,7 @@ pub fn parse(
                 Event::Open { mapping: true, flow: style == StructureStyle::Flow, anchor: anchor_id }
             }
             Parsed::SequenceEnd { .. } | Parsed::MappingEnd { .. } => Event::Close,
-            _ => continue,
+            _ => return Ok(()),
         };
         match event {
             Event::Open { .. } if depth == NESTING => return Err(SyntaxError::too_deep(range.start)),
@@ -80,9 +82,45 @@ pub fn parse(
             Event::Close => depth -= 1,
             _ => {}
         }
-        visit(event, range)?;
+        visit(event, range)
+    })
+}
+
+/// kubectl takes two things that the parser stops at: `[cat, -]`, and a comment with no space before it. Each is
+/// patched over where it stands, and the parse goes on from there.
+fn parse_leniently(
+    original: &str,
+    mut visit: impl FnMut(Parsed, Range<usize>) -> Result<(), SyntaxError>,
+) -> Result<(), SyntaxError> {
+    let (mut text, mut visited, mut reparsed) = (as_kubectl_sees_it(original), 0, 0);
+    loop {
+        let mut stop = None;
+        for parsed in parser(&text).skip(visited) {
+            match parsed {
+                Ok((event, span)) => {
+                    let Range { start, end } = span.byte_range().unwrap_or(0..0);
+                    visit(event, original.floor_char_boundary(start)..original.floor_char_boundary(end))?;
+                    visited += 1;
+                }
+                Err(error) => {
+                    stop = Some(error);
+                    break;
+                }
+            }
+        }
+        let Some(error) = stop else { return Ok(()) };
+        let at = text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
+        reparsed += at;
+        let patch = match (error.kind(), text[at..].chars().next()) {
+            _ if reparsed > REPARSED_BYTES => return Err(syntax_error(original, &error)),
+            (ErrorKind::PlainScalarStartsWithDashFlowIndicator, Some('-')) => DASH_STAND_IN.to_owned(),
+            (ErrorKind::CommentNotSeparated, Some('#')) => {
+                " ".repeat(text[at..].find(['\n', '\r']).unwrap_or(text.len() - at))
+            }
+            _ => return Err(syntax_error(original, &error)),
+        };
+        text.to_mut().replace_range(at..at + patch.len(), &patch);
     }
-    Ok(())
 }
 
 fn parser(text: &str) -> Parser<'_, granit_parser::StrInput<'_>> {
@@ -92,14 +130,14 @@ fn parser(text: &str) -> Parser<'_, granit_parser::StrInput<'_>> {
 fn syntax_error(text: &str, error: &ScanError) -> SyntaxError {
     let offset = error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len());
     match error.kind() {
-        granit_parser::ErrorKind::RecursionLimitExceeded => SyntaxError::too_deep(offset),
+        ErrorKind::RecursionLimitExceeded => SyntaxError::too_deep(offset),
         _ => SyntaxError::new(offset, error.info()),
     }
 }
 
 /// Bridges YAML 1.1 to the parser's 1.2. Every replacement keeps its length, so offsets hold.
-fn as_kubectl_sees_it(text: &str) -> Cow<'_, str> {
-    let mut text = Cow::from(text);
+fn as_kubectl_sees_it(original: &str) -> Cow<'_, str> {
+    let mut text = Cow::from(original);
     if text.starts_with("---#") {
         text.to_mut().replace_range(..3, "   ");
     }
@@ -111,20 +149,26 @@ fn as_kubectl_sees_it(text: &str) -> Cow<'_, str> {
     if text.starts_with("---") && text[second_line..].starts_with('\u{feff}') {
         text.to_mut().replace_range(second_line..second_line + 3, "  \n");
     }
-    // Outside quotes these end a line, and so a comment.
+    // These end a line, and so a comment or a block of text: what follows them may be a field.
     let breaks: Vec<(usize, usize)> =
         text.match_indices(['\u{85}', '\u{2028}', '\u{2029}']).map(|(at, found)| (at, found.len())).collect();
     if breaks.is_empty() {
         return text;
     }
+    for &(at, length) in &breaks {
+        text.to_mut().replace_range(at..at + length, &"  \n"[3 - length..]);
+    }
+    // Between quotes, kubectl keeps the two separators as they are.
+    let in_quotes = |style| matches!(style, ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. });
     let quoted: Vec<Range<usize>> = parser(&text)
         .map_while(Result::ok)
-        .filter(|(event, _)| event.scalar().is_some_and(|(_, style)| !matches!(style, ScalarStyle::Plain { .. })))
+        .filter(|(event, _)| event.scalar().is_some_and(|(_, style)| in_quotes(style)))
         .filter_map(|(_, span)| span.byte_range())
         .collect();
     for (at, length) in breaks {
-        if !quoted.get(quoted.partition_point(|range| range.end <= at)).is_some_and(|range| range.contains(&at)) {
-            text.to_mut().replace_range(at..at + length, &"  \n"[3 - length..]);
+        let around = quoted.get(quoted.partition_point(|range| range.end <= at));
+        if length == 3 && around.is_some_and(|range| range.contains(&at)) {
+            text.to_mut().replace_range(at..at + length, &original[at..at + length]);
         }
     }
     text

@@ -10,7 +10,7 @@ use crate::model::{FieldPath, Fields};
 /// Valid YAML that kubectl refuses. Reading it hides nothing from a rule.
 const ONLY_WE_READ: [&str; 2] = ["escape slash", "sep inline"];
 /// kubectl reads these, and we refuse them with a message.
-const ONLY_KUBECTL_READS: [&str; 3] = ["doc end", "escape quote", "comment no space"];
+const ONLY_KUBECTL_READS: [&str; 2] = ["doc end", "escape quote"];
 
 fn values(text: &str) -> serde_json::Value {
     read_all(text).unwrap().iter().map(to_json).collect()
@@ -61,6 +61,21 @@ fn no_document_hides_behind_an_unusual_separator() {
 fn dashes_inside_a_value_separate_nothing() {
     let text = "key: |\n  -----BEGIN-----\n  ---\nother: a --- b\n";
     assert_eq!(values(text), json!([{"key": "-----BEGIN-----\n---\n", "other": "a --- b"}]));
+}
+
+#[test]
+fn what_kubectl_takes_beyond_the_specification_is_read() {
+    let text = "a: [x, -f, -, '-', -]#one\nb: 'x'#two\nc: |#three\n  x\n";
+    assert_eq!(values(text), json!([{"a": ["x", "-f", "-", "-", "-"], "b": "x", "c": "x\n"}]));
+    assert!(refusal(&"- [-]\n".repeat(100_000)).1.message.contains("'-'"));
+}
+
+#[test]
+fn no_field_hides_behind_a_unicode_line_break() {
+    for hider in ["a: 1 # note\u{2028}", "a: |\n  text\u{2029}", "a: text\u{85}"] {
+        assert_eq!(values(&format!("{hider}hostNetwork: true\n"))[0]["hostNetwork"], true, "{hider:?}");
+    }
+    assert_eq!(values("a: \"b\u{2028}c\u{85}d\""), json!([{"a": "b\u{2028}c d"}]));
 }
 
 #[test]
