@@ -63,9 +63,19 @@ impl Workloads {
         Self { sources, served }
     }
 
-    /// The kinds to ask a cluster for.
-    pub fn kinds(&self) -> &[Kind] {
-        &self.served
+    /// The kinds to ask a cluster for, each once: `Workload` spelt out, and the usual group filled in.
+    pub fn expand<'a>(&'a self, kinds: impl IntoIterator<Item = &'a Kind>) -> Vec<Kind> {
+        let spelt_out = kinds
+            .into_iter()
+            .flat_map(|kind| if kind.is_workload() { &self.served } else { std::slice::from_ref(kind) });
+        let kinds: std::collections::BTreeSet<Kind> =
+            spelt_out.map(|kind| Kind { group: kind.usual_group(), ..kind.clone() }).collect();
+        kinds.into_iter().collect()
+    }
+
+    /// Whether objects of this kind make pods, themselves or through the Deployments that they hold.
+    pub fn includes(&self, name: &str, group: &str) -> bool {
+        name == OPERATOR_BUNDLE || self.sources.iter().any(|source| source.kind.is(name, group))
     }
 
     pub fn source(&self, object: &Value) -> Option<&PodSource> {

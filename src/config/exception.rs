@@ -1,0 +1,29 @@
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+use super::Objects;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Exception {
+    pub rule: String,
+    pub objects: Objects,
+    #[serde(deserialize_with = "reason")]
+    pub reason: String,
+    /// The last day on which it holds, in UTC so that CI and the cluster agree.
+    pub expires: Option<Date>,
+}
+
+fn reason<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    let reason = String::deserialize(input)?;
+    if reason.trim().is_empty() { Err(D::Error::custom("an exception needs a reason")) } else { Ok(reason) }
+}
+
+impl Exception {
+    pub fn has_expired(&self, now: Timestamp) -> bool {
+        self.expires.is_some_and(|last| last < TimeZone::UTC.to_datetime(now).date())
+    }
+}

@@ -1,0 +1,159 @@
+//! The other objects that rules look up: an indexed snapshot that is cheap to copy and never changes once shared.
+
+mod entry;
+mod needs;
+mod shelf;
+mod trim;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+pub use entry::{Entry, Key};
+pub use needs::Needs;
+pub use shelf::Query;
+
+use crate::model::kinds::Kind;
+use crate::model::{Value, Workloads};
+use crate::placement::{Node, NodeIndex, POOL_KINDS};
+use entry::{Variant, nearest, shelf_name};
+use shelf::Shelf;
+
+/// The shelves of one kind, by namespace.
+type Table = BTreeMap<Arc<str>, Arc<Shelf>>;
+
+#[derive(Clone, Debug)]
+pub struct Inventory {
+    tables: BTreeMap<Kind, Arc<Table>>,
+    workloads: Arc<Workloads>,
+    nodes: Arc<OnceLock<Arc<NodeIndex>>>,
+    complete: bool,
+}
+
+impl Inventory {
+    /// Holds only the pools of the configuration.
+    pub fn new(needs: &Needs) -> Self {
+        let workloads = Arc::new(needs.workloads().clone());
+        let mut inventory = Self { tables: BTreeMap::new(), workloads, nodes: Arc::default(), complete: false };
+        inventory.extend(needs.pools.iter().map(|pool| Entry::new(pool, None, pool.clone(), false, None)));
+        inventory
+    }
+
+    /// Says that it describes a whole cluster, so that what it lacks does not exist.
+    pub fn set_complete(&mut self) {
+        self.complete = true;
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.complete
+    }
+
+    /// An entry replaces the one of its identity from the same file, or from none. An equal one costs nothing.
+    pub fn extend(&mut self, entries: impl IntoIterator<Item = Entry>) {
+        for Entry { key, variant } in entries {
+            let known = self.shelf(&key).and_then(|shelf| shelf.objects.get(key.name.as_str()));
+            let known = known.map_or(&[][..], |variants| variants);
+            if !known.contains(&variant) {
+                let others = known.iter().filter(|other| other.file != variant.file).cloned();
+                let variants = others.chain([variant.clone()]).collect();
+                self.open(&key).insert(key.name.as_str().into(), variants);
+            }
+        }
+    }
+
+    /// Makes `entries` all that is held of one live object. With none, it is removed.
+    pub fn replace(&mut self, key: &Key, entries: Vec<Entry>) {
+        let parts = format!("{}/", key.name);
+        let held = self.shelf(key).into_iter().flat_map(|shelf| {
+            let from = (std::ops::Bound::Included(parts.as_str()), std::ops::Bound::Unbounded);
+            let parts = shelf.objects.range::<str, _>(from).take_while(|(name, _)| name.starts_with(&parts));
+            parts.chain(shelf.objects.get_key_value(key.name.as_str())).map(|(name, _)| name.clone())
+        });
+        let gone: Vec<Arc<str>> = held.filter(|name| entries.iter().all(|entry| entry.key.name != **name)).collect();
+        gone.iter().for_each(|name| self.remove(key, name));
+        self.extend(entries);
+    }
+
+    /// Makes `entries` all that is held of one kind, as after a fresh list.
+    pub fn replace_kind(&mut self, kind: &Kind, entries: Vec<Entry>) {
+        let listed: BTreeSet<&Key> = entries.iter().map(|entry| &entry.key).collect();
+        let held = self.tables.get(kind).into_iter().flat_map(|table| table.iter()).flat_map(|(namespace, shelf)| {
+            let key =
+                |name: &Arc<str>| Key { kind: kind.clone(), namespace: namespace.to_string(), name: name.to_string() };
+            shelf.objects.keys().map(key)
+        });
+        let gone: Vec<Key> = held.filter(|key| !listed.contains(key)).collect();
+        gone.iter().for_each(|key| self.remove(key, &key.name));
+        self.extend(entries);
+    }
+
+    /// How many objects of each kind it holds.
+    pub fn sizes(&self) -> impl Iterator<Item = (&Kind, usize)> {
+        self.tables.iter().map(|(kind, table)| (kind, table.values().map(|shelf| shelf.objects.len()).sum()))
+    }
+
+    /// The matching objects by kind, namespace and name: of each identity, the one nearest to `query.from`.
+    pub fn search<'a>(&'a self, kind: &'a Kind, query: &'a Query) -> impl Iterator<Item = &'a Value> {
+        let any_workload = kind.is_workload();
+        let tables = self.tables.iter().filter(move |(held, _)| {
+            let group = held.group.as_deref().unwrap_or_default();
+            if any_workload { self.workloads.includes(&held.name, group) } else { kind.is(&held.name, group) }
+        });
+        let shelves = tables.flat_map(|(held, table)| {
+            let one = query.namespace.and_then(|namespace| table.get(shelf_name(&held.name, namespace)));
+            query.namespace.is_none().then(|| table.values()).into_iter().flatten().chain(one)
+        });
+        shelves
+            .flat_map(|shelf| shelf.search(query, &self.workloads))
+            .filter(move |variant| if any_workload { variant.is_workload } else { !variant.is_part })
+            .map(|variant| &variant.value)
+    }
+
+    pub fn find(&self, kind: &Kind, namespace: &str, name: &str, from: Option<&Path>) -> Option<Value> {
+        let query = Query { namespace: Some(namespace), name: Some(name), from, ..Query::default() };
+        self.search(kind, &query).next().cloned()
+    }
+
+    /// The Nodes and pools.
+    pub fn nodes(&self) -> &Arc<NodeIndex> {
+        self.nodes.get_or_init(|| {
+            let tables = self.tables.iter().filter(|(kind, _)| holds_nodes(kind));
+            let variants = tables.flat_map(|(_, table)| table.values()).flat_map(|shelf| shelf.objects.values());
+            let nodes = variants.filter_map(|variants| nearest(variants, None));
+            Arc::new(NodeIndex::new(nodes.map(|node| Node::from_object(&node.value)).collect()))
+        })
+    }
+
+    fn shelf(&self, key: &Key) -> Option<&Arc<Shelf>> {
+        self.tables.get(&key.kind)?.get(key.namespace.as_str())
+    }
+
+    fn open(&mut self, key: &Key) -> &mut BTreeMap<Arc<str>, Arc<[Variant]>> {
+        if holds_nodes(&key.kind) {
+            self.nodes = Arc::default();
+        }
+        let table = Arc::make_mut(self.tables.entry(key.kind.clone()).or_default());
+        Shelf::open(table.entry(key.namespace.as_str().into()).or_default())
+    }
+
+    fn remove(&mut self, key: &Key, name: &str) {
+        let objects = self.open(key);
+        objects.remove(name);
+        // Namespaces come and go for as long as a webhook runs.
+        if objects.is_empty()
+            && let Some(table) = self.tables.get_mut(&key.kind)
+        {
+            Arc::make_mut(table).remove(key.namespace.as_str());
+        }
+    }
+}
+
+fn holds_nodes(kind: &Kind) -> bool {
+    match kind.group.as_deref().unwrap_or_default() {
+        "" => kind.name == "Node",
+        group => POOL_KINDS.iter().any(|pool| pool.split_once('.') == Some((&kind.name, group))),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,96 @@
+use super::*;
+use crate::model::value::to_json;
+use crate::model::{Fields, LabelSelector};
+
+fn needs(kinds: &[&str], whole: bool) -> Needs {
+    let mut needs = Needs::default();
+    kinds.iter().for_each(|kind| needs.add(Kind::parse(kind), whole));
+    needs
+}
+
+fn object(text: &str) -> Value {
+    crate::yaml::read_all(text).unwrap().remove(0)
+}
+
+fn deployment(name: &str, app: &str) -> Value {
+    object(&format!(
+        "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: {name}}}, spec: {{template: {{metadata: {{labels: {{app: {app}}}}},
+          spec: {{containers: [{{name: c, env: [{{name: TOKEN, value: hunter2}}]}}]}}}}}}}}"
+    ))
+}
+
+fn selected(inventory: &Inventory, selector: &str, from: &str) -> Vec<String> {
+    let pod_selector = LabelSelector::parse(selector).ok();
+    let query = Query { pod_selector, from: Some(Path::new(from)), ..Query::default() };
+    inventory.search(&Kind::parse("Workload"), &query).map(|found| found.at(&["metadata", "name"]).spelling()).collect()
+}
+
+#[test]
+fn the_nearest_file_wins_and_any_file_beats_the_cluster() {
+    let needs = needs(&["Workload"], false);
+    let mut inventory = Inventory::new(&needs);
+    for (app, file) in [("live", None), ("dev", Some("dev/web.yaml")), ("prod", Some("prod/web.yaml"))] {
+        inventory.extend(needs.entries(&deployment("web", app), file.map(|file| Path::new(file).into()).as_ref()));
+    }
+    assert_eq!(selected(&inventory, "app=prod", "prod/pdb.yaml"), ["web"]);
+    assert!(selected(&inventory, "app=prod", "dev/pdb.yaml").is_empty());
+    assert!(selected(&inventory, "app=live", "other/pdb.yaml").is_empty());
+}
+
+#[test]
+fn a_change_leaves_earlier_snapshots_as_they_were() {
+    let needs = needs(&["Workload"], false);
+    let mut inventory = Inventory::new(&needs);
+    inventory.extend(["a", "b"].iter().flat_map(|name| needs.entries(&deployment(name, "x"), None)));
+    let before = inventory.clone();
+    assert_eq!(selected(&before, "app=x", ""), ["a", "b"]);
+    inventory.replace(&Key::of(&deployment("a", "x")), Vec::new());
+    assert_eq!(selected(&inventory, "app=x", ""), ["b"]);
+    inventory.replace_kind(&Kind::in_group("Deployment", "apps"), needs.entries(&deployment("c", "x"), None));
+    assert_eq!(selected(&inventory, "app=x", ""), ["c"]);
+    assert_eq!(selected(&before, "app=x", ""), ["a", "b"]);
+}
+
+#[test]
+fn a_heartbeat_keeps_the_node_index() {
+    let needs = needs(&["Node"], false);
+    let node = |rest: &str| object(&format!("{{apiVersion: v1, kind: Node, metadata: {{name: n1}}, {rest}}}"));
+    let mut inventory = Inventory::new(&needs);
+    inventory.extend(needs.entries(&node("status: {conditions: [1]}"), None));
+    let index = inventory.nodes().clone();
+    inventory.extend(needs.entries(&node("status: {conditions: [2]}"), None));
+    assert!(Arc::ptr_eq(&index, inventory.nodes()));
+    inventory.extend(needs.entries(&node("spec: {unschedulable: true}"), None));
+    assert!(inventory.nodes().nodes()[0].cordoned);
+}
+
+#[test]
+fn secrets_and_environment_values_are_not_kept() {
+    let kept = |needs: Needs, object: &Value| to_json(&needs.trimmed(object).unwrap()).to_string();
+    let secret = object("{apiVersion: v1, kind: Secret, stringData: {password: hunter2}}");
+    assert!(kept(needs(&["Secret"], true), &secret).contains(r#""password":"""#));
+    assert!(!kept(needs(&["Workload"], false), &deployment("a", "x")).contains("hunter2"));
+}
+
+#[test]
+fn trimming_twice_changes_nothing() {
+    let needs = needs(&["Workload"], false);
+    let once = needs.trimmed(&deployment("a", "x")).unwrap();
+    assert_eq!(needs.trimmed(&once), Some(once));
+}
+
+#[test]
+fn generated_objects_are_not_workloads_and_bundled_deployments_are() {
+    let needs = needs(&["Workload"], false);
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: p, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, controller: true}]}}";
+    assert!(needs.entries(&object(pod), None).is_empty());
+    let bundle = object(
+        "{apiVersion: operators.coreos.com/v1alpha1, kind: ClusterServiceVersion, metadata: {name: b},
+          spec: {install: {spec: {deployments: [{name: operator, spec: {replicas: 1}}]}}}}",
+    );
+    let mut inventory = Inventory::new(&needs);
+    inventory.extend(needs.entries(&bundle, None));
+    assert!(inventory.find(&Kind::parse("Workload"), "", "operator", None).is_some());
+    inventory.replace(&Key::of(&bundle), Vec::new());
+    assert_eq!(inventory.sizes().map(|(_, size)| size).sum::<usize>(), 0);
+}
