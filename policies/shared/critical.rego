@@ -38,7 +38,7 @@ inferred(workload) := reason if {
 }
 
 _agent(pod) := sprintf("it mounts %s", [path]) if {
-	path := mounted(pod, `/cni/(net\.d|bin)$|/(plugins|plugins_registry|device-plugins)(/|$)|^/var/log(/pods|/containers)?$`)
+	path := mounted(pod, `/cni/(net\.d|bin)$|/kubelet/plugins(/|$)|/(plugins_registry|device-plugins)$|^/var/log(/pods|/containers)?$`)
 } else := "it uses hostPID" if {
 	pod.hostPID == true
 }

@@ -11,7 +11,6 @@ import data.moorline.lib
 import data.moorline.shared.cluster
 import data.moorline.shared.field
 import data.moorline.shared.finding
-import data.moorline.shared.say
 import data.moorline.shared.selection
 
 warn contains finding.at_root({
@@ -29,8 +28,8 @@ warn contains finding.at_root({
 	"path": ["spec", "strategy"],
 	"key": "surge",
 	"msg": sprintf(
-		"its next rollout will hang: %s allows one pod per %s, it has %s for %s, and no old pod may stop first",
-		[conflict.cause, conflict.unit, room, say.several(_replicas, "replica")],
+		"its next rollout will hang: %s allows one pod per %s, it has room for %v and runs %v, and no old pod may stop first",
+		[conflict.cause, conflict.unit, room, _replicas],
 	),
 	"help": "Set rollingUpdate.maxUnavailable: 1. The default of 25% rounds down to 0 below four replicas.",
 	"choices": [{"title": "Stop an old pod first", "fix": [finding.put(["spec", "strategy", "rollingUpdate", "maxUnavailable"], 1)]}],

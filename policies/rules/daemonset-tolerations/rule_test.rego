@@ -1,0 +1,75 @@
+package moorline.rules.daemonset_tolerations_test
+
+import data.moorline.lib
+import data.moorline.rules.daemonset_tolerations as rule
+import data.moorline.shared.samples_test as a
+
+_errors(subject, fixture) := results if results := rule.deny with input as subject with lib.fixture as fixture
+
+_warnings(subject, fixture) := results if results := rule.warn with input as subject with lib.fixture as fixture
+
+_critical := {"priorityClassName": "system-node-critical"}
+
+test_a_critical_daemonset_gets_the_blanket_toleration if {
+	_errors(a.daemonset(_critical), {}) == {{
+		"path": a.in_pod(["tolerations"]),
+		"key": "NoSchedule",
+		"msg": "will not start on tainted nodes, although it is critical (it has priority class system-node-critical)",
+		"help": "Tolerate every taint. To keep it off some nodes, use a selector.",
+		"fix": [{"op": "append", "path": a.in_pod(["tolerations"]), "value": {"operator": "Exists"}}],
+	}}
+}
+
+test_the_nodes_missed_are_named if {
+	nodes := [a.node("plain", {}, []), a.node("spot-1", {}, [a.taint("spot")])]
+	some result in _errors(a.daemonset(_critical), {"inventory": nodes})
+	endswith(result.msg, "today it misses spot-1 (tainted spot:NoSchedule)")
+}
+
+test_only_a_blanket_noschedule_toleration_is_enough if {
+	every tolerations in [null, [{"operator": "Exists", "effect": "NoExecute"}], [{"key": "spot", "operator": "Exists"}]] {
+		count(_errors(a.daemonset(object.union(_critical, {"tolerations": tolerations})), {})) == 1
+	}
+	every tolerations in [[{"operator": "Exists"}], [{"operator": "Exists", "effect": "NoSchedule"}], "${TOLERATIONS}"] {
+		_errors(a.daemonset(object.union(_critical, {"tolerations": tolerations})), {}) == set()
+	}
+}
+
+test_annotations_declare_it if {
+	every annotations in [{"moorline/critical": "true"}, {"scheduler.alpha.kubernetes.io/critical-pod": ""}] {
+		count(_errors(a.with_metadata(a.daemonset({}), {"annotations": annotations}), {})) == 1
+	}
+}
+
+test_a_node_agent_is_a_warning if {
+	every pod in [{"hostPID": true}, a.mounting("/etc/cni/net.d/"), a.mounting("/var/log"), a.mounting(`C:\var\lib\kubelet\plugins_registry\`)] {
+		count(_warnings(a.daemonset(pod), {})) == 1
+		_errors(a.daemonset(pod), {}) == set()
+	}
+}
+
+test_other_daemonsets_are_left_alone if {
+	every pod in [{}, {"hostNetwork": true}, a.mounting("/var/log/app"), a.mounting("/opt/app/plugins")] {
+		_warnings(a.daemonset(pod), {}) == set()
+	}
+}
+
+test_the_annotation_ends_an_inference_but_not_a_declaration if {
+	not_critical := {"annotations": {"moorline/critical": "false"}}
+	_warnings(a.with_metadata(a.daemonset({"hostPID": true}), not_critical), {}) == set()
+	count(_errors(a.with_metadata(a.daemonset(_critical), not_critical), {})) == 1
+}
+
+test_the_control_plane_needs_no_blanket if {
+	_errors(a.daemonset(object.union(_critical, {"nodeSelector": {a.master: ""}})), {}) == set()
+	nodes := [a.node("cp", {a.control_plane: "", "etcd": "yes"}, []), a.node("worker", {}, [])]
+	_errors(a.daemonset(object.union(_critical, {"nodeSelector": {"etcd": "yes"}})), {"inventory": nodes}) == set()
+}
+
+test_a_device_plugin_is_at_most_a_warning if {
+	plugin := a.daemonset(object.union_n([_critical, a.mounting("/var/lib/kubelet/device-plugins"), a.tolerating(["example.com/gpu"])]))
+	spot := {"inventory": [a.node("spot-1", {}, [a.taint("spot")])]}
+	_warnings(plugin, {}) == set()
+	count(_warnings(plugin, spot)) == 1
+	_errors(plugin, spot) == set()
+}

@@ -1,0 +1,25 @@
+package moorline.rules.missing_class_test
+
+import data.moorline.lib
+import data.moorline.rules.missing_class as rule
+import data.moorline.shared.samples_test as a
+
+_errors(subject, fixture) := results if results := rule.deny with input as subject with lib.fixture as fixture
+
+_cluster := {"complete": true, "inventory": [
+	{"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "high"}, "value": 9},
+	{"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "sandbox"}, "handler": "runsc"},
+]}
+
+test_each_missing_class if {
+	a.each(_errors(a.deployment({"priorityClassName": "sandbox", "runtimeClassName": "high"}), _cluster), "msg") == {
+		"no pod will be admitted: the cluster has no PriorityClass named sandbox",
+		"no pod will be admitted: the cluster has no RuntimeClass named high",
+	}
+}
+
+test_present_built_in_and_unset_classes_pass if {
+	every class in ["high", "system-node-critical", "", "${CLASS}"] {
+		_errors(a.deployment({"priorityClassName": class, "runtimeClassName": "sandbox"}), _cluster) == set()
+	}
+}

@@ -1,0 +1,25 @@
+package moorline.rules.os_selector_test
+
+import data.moorline.lib
+import data.moorline.rules.os_selector as rule
+import data.moorline.shared.samples_test as a
+
+_warnings(subject, fixture) := results if results := rule.warn with input as subject with lib.fixture as fixture
+
+_label := "kubernetes.io/os"
+
+_mixed(taints) := {"inventory": [a.node("l1", {_label: "linux"}, []), a.node("w1", {_label: "windows"}, taints)]}
+
+test_both_systems_are_offered if {
+	{choice.title | some result in _warnings(a.deployment({}), _mixed([])); some choice in result.choices} == {"Run it on Linux", "Run it on Windows"}
+}
+
+test_spec_os_does_not_place_but_gives_the_fix if {
+	a.each(_warnings(a.deployment({"os": {"name": "linux"}}), _mixed([])), "fix") == {[{"op": "set", "path": a.in_pod(["nodeSelector", _label]), "value": "linux"}]}
+}
+
+test_a_selector_or_a_taint_settles_it if {
+	_warnings(a.deployment({"nodeSelector": {_label: "linux"}}), _mixed([])) == set()
+	_warnings(a.deployment(a.requiring([[a.is(_label, "In", ["linux", "windows"])]])), _mixed([])) == set()
+	_warnings(a.deployment({}), _mixed([a.taint("os")])) == set()
+}

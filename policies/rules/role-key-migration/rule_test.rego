@@ -1,0 +1,44 @@
+package moorline.rules.role_key_migration_test
+
+import data.moorline.lib
+import data.moorline.rules.role_key_migration as rule
+import data.moorline.shared.samples_test as a
+
+_warnings(subject, fixture) := results if results := rule.warn with input as subject with lib.fixture as fixture
+
+_old := a.deployment(a.tolerating([a.master]))
+
+_new := a.deployment(a.tolerating([a.control_plane]))
+
+test_the_twin_is_added if {
+	_warnings(_old, {}) == {{
+		"path": a.in_pod(["tolerations", 0]),
+		"key": a.control_plane,
+		"msg": sprintf("tolerates %s but not %s, so it is kept off the control plane of Kubernetes 1.24 and later", [a.master, a.control_plane]),
+		"help": "Tolerate both keys.",
+		"fix": [{"op": "append", "path": a.in_pod(["tolerations"]), "value": a.tolerating([a.control_plane]).tolerations[0]}],
+	}}
+}
+
+test_the_old_key_is_asked_for_unless_a_parameter_says_not if {
+	count(_warnings(_new, {"params": {"require_master": true}})) == 1
+	_warnings(_new, {"params": {"require_master": false}}) == set()
+}
+
+test_both_or_neither_pass if {
+	every pod in [{}, a.tolerating([a.master, a.control_plane]), {"tolerations": [{"key": a.master}, {"operator": "Exists"}]}] {
+		_warnings(a.deployment(pod), {}) == set()
+	}
+}
+
+test_openshift_still_uses_master if {
+	every metadata in [{"namespace": "openshift-dns"}, {"annotations": {"include.release.openshift.io/self-managed": "true"}}] {
+		_warnings(a.with_metadata(_old, metadata), {}) == set()
+	}
+}
+
+test_nodes_settle_it if {
+	nodes := {"inventory": [a.node("cp", {}, [a.taint(a.master)])]}
+	_warnings(_old, nodes) == set()
+	a.each(_warnings(_new, nodes), "key") == {a.master}
+}

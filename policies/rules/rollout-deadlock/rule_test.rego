@@ -1,0 +1,42 @@
+package moorline.rules.rollout_deadlock_test
+
+import data.moorline.lib
+import data.moorline.rules.rollout_deadlock as rule
+import data.moorline.shared.samples_test as a
+
+_warnings(subject, fixture) := results if results := rule.warn with input as subject with lib.fixture as fixture
+
+_port := {"containers": [a.container({"ports": [{"containerPort": 80, "hostPort": 80}]})]}
+
+_apart(spec) := a.with_spec(a.deployment(a.avoiding({"labelSelector": {"matchLabels": {"app": "app"}}})), spec)
+
+_nodes(amount) := {"inventory": [a.node(sprintf("n%v", [number]), {"zone": "a"}, []) | some number in numbers.range(1, amount)]}
+
+test_a_daemonset_surges_onto_its_own_port if {
+	surge := {"updateStrategy": {"rollingUpdate": {"maxSurge": "10%", "maxUnavailable": 0}}}
+	a.each(_warnings(a.with_spec(a.daemonset(_port), surge), {}), "msg") == {"its next rollout will hang: maxSurge starts the new pod beside the old one, which host port 80 forbids"}
+	_warnings(a.with_spec(a.daemonset({}), surge), {}) == set()
+	_warnings(a.with_spec(a.daemonset(_port), {"updateStrategy": {"rollingUpdate": {"maxSurge": 0}}}), {}) == set()
+}
+
+test_no_spare_node if {
+	a.each(_warnings(_apart({"replicas": 3}), _nodes(3)), "msg") == {"its next rollout will hang: its anti-affinity allows one pod per node, it has room for 3 and runs 3, and no old pod may stop first"}
+	count(_warnings(a.deployment({"hostNetwork": true, "containers": [a.container({"ports": [{"containerPort": 80}]})]}), _nodes(1))) == 1
+}
+
+test_no_spare_zone if {
+	count(_warnings(a.deployment(a.avoiding({"labelSelector": {"matchLabels": {"app": "app"}}, "topologyKey": "zone"})), _nodes(3))) == 1
+}
+
+test_a_way_forward if {
+	_warnings(_apart({"replicas": 3}), _nodes(4)) == set()
+	_warnings(_apart({"replicas": 4}), _nodes(4)) == set()
+	every strategy in [{"type": "Recreate"}, {"rollingUpdate": {"maxUnavailable": 1}}, {"rollingUpdate": {"maxSurge": 0}}] {
+		_warnings(_apart({"replicas": 3, "strategy": strategy}), _nodes(3)) == set()
+	}
+}
+
+test_without_nodes_only_a_pinned_pod_is_known if {
+	_warnings(a.deployment(_port), {}) == set()
+	count(_warnings(a.deployment(object.union(_port, {"nodeSelector": {"kubernetes.io/hostname": "n1"}})), {})) == 1
+}
