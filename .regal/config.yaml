@@ -15,6 +15,9 @@ rules:
       level: ignore
     non-loop-expression:
       level: ignore
+    with-outside-test-context:
+      ignore:
+        files: ["*_test.rego"]
   style:
     # A fallback reads best at the end of its chain.
     default-over-else:
@@ -25,6 +28,8 @@ rules:
     # A message stays on one line, so that it can be searched for.
     line-length:
       max-line-length: 180
+      ignore:
+        files: ["*_test.rego"]
     # One set of faults, in sections with their own helpers.
     messy-rule:
       ignore:
