@@ -1,11 +1,12 @@
 //! Nodes by label, taint and size, so that a constraint is answered for all of them at once.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::{Answer, Constraints, Node, Resources, Taint};
 use crate::model::text::some_of;
-use crate::model::{Fields, Operator, Requirement};
+use crate::model::value::array;
+use crate::model::{Fields, Operator, Requirement, Value};
 
 /// Positions in a [`NodeIndex`].
 pub type NodeSet = fixedbitset::FixedBitSet;
@@ -22,6 +23,7 @@ pub struct NodeIndex {
     pub(super) taints: BTreeMap<Arc<Taint>, Arc<NodeSet>>,
     pub(super) sizes: Vec<(Resources, Vec<usize>)>,
     pub(super) cordoned: Arc<NodeSet>,
+    taint_values: OnceLock<Value>,
     answers: Mutex<HashMap<Constraints, Arc<Answer>>>,
 }
 
@@ -51,6 +53,7 @@ impl NodeIndex {
             taints: taints.into_iter().map(|(taint, set)| (Arc::new(taint.clone()), Arc::new(set))).collect(),
             sizes: sizes.into_iter().map(|(size, members)| (size.clone(), members)).collect(),
             cordoned: Arc::new(cordoned),
+            taint_values: OnceLock::new(),
             answers: Mutex::default(),
             nodes,
         }
@@ -60,13 +63,17 @@ impl NodeIndex {
         &self.nodes
     }
 
+    pub fn pools(&self) -> &[Node] {
+        &self.nodes[self.first_pool..]
+    }
+
     pub fn has_label(&self, key: &str) -> bool {
         self.labels.contains_key(key)
     }
 
     /// The taints that keep pods off some node.
-    pub fn taints(&self) -> impl Iterator<Item = &Taint> {
-        self.taints.keys().map(Arc::as_ref)
+    pub fn taint_values(&self) -> &Value {
+        self.taint_values.get_or_init(|| array(self.taints.keys().map(|taint| taint.to_value())))
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {

@@ -47,6 +47,8 @@ pub struct RuleInfo {
     pub line: usize,
     /// The file and line of a set member that is visibly neither a string nor an object with `msg`.
     pub result_without_msg: Option<(String, usize)>,
+    /// Its value is visibly no collection, as in `deny if { ... }`.
+    pub is_scalar: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

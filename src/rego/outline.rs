@@ -116,19 +116,33 @@ pub fn packages(rules: &Rules, definitions: &[Vec<Definition>]) -> Result<Vec<Pa
                 file: module.file.clone(),
                 line: rule.line,
                 result_without_msg: without_msg.map(|found| (rules.modules[found.module].file.clone(), found.line)),
+                is_scalar: rule.shape == Shape::Complete && definitions.iter().any(gives_scalar),
             });
         }
     }
     Ok(packages)
 }
 
-fn lacks_msg(definition: &Definition) -> bool {
+/// What a definition gives, seen through one assignment.
+fn given(definition: &Definition) -> &Term {
     let Branch { value, body, .. } = &definition.branches[0];
     let assigned = body.iter().find_map(|statement| match (&statement.claim, value) {
         (Claim::Assign(Term::Var(var), term), Term::Var(result)) if var == result => Some(term),
         _ => None,
     });
-    match assigned.unwrap_or(value) {
+    assigned.unwrap_or(value)
+}
+
+fn gives_scalar(definition: &Definition) -> bool {
+    match given(definition) {
+        Term::Const(value) => !matches!(value, Value::Set(_) | Value::Array(_)),
+        Term::Call(super::tree::Callee::Builtin(name), _) => name == "sprintf" || name == "concat",
+        term => matches!(term, Term::Object(_)),
+    }
+}
+
+fn lacks_msg(definition: &Definition) -> bool {
+    match given(definition) {
         Term::Const(value) => value.text().is_none() && *value.field("msg") == Value::Undefined,
         Term::Object(fields) => fields.iter().all(|(key, _)| key.text().is_some_and(|key| key != "msg")),
         Term::Array(_) | Term::Set(_) | Term::Collect(Collection::Array | Collection::Set, ..) => true,

@@ -1,0 +1,83 @@
+//! Arguments, wiring and exit codes.
+
+mod policy_args;
+mod rules;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::model::text::one_line;
+use crate::model::{Problem, limits};
+
+const COULD_NOT_CHECK: u8 = 2;
+
+const EXAMPLES: &str = "\
+Examples:
+  moorline check deploy/                            judge the manifests in a folder
+  moorline audit                                    judge the cluster of your kubeconfig
+  moorline explain --live ds/cni -n kube-system     where it can run, and why not elsewhere
+  moorline new spot-toleration && moorline test     start a rule of your own
+
+Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not check everything.";
+
+/// A Kubernetes policy engine that knows where pods can run
+#[derive(Parser)]
+#[command(name = "moorline", version, after_help = EXAMPLES, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the rules, or print the page of one
+    Rules(rules::RulesArgs),
+    /// Print the completion script for a shell
+    #[command(after_help = "Example:\n  source <(moorline completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<u8> {
+        match self {
+            Self::Rules(args) => rules::run(args),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "moorline", &mut script);
+                io::stdout().write_all(&script)?;
+                Ok(0)
+            }
+        }
+    }
+}
+
+/// Several problems as one error, for commands that have no report to carry them.
+#[derive(Debug)]
+struct Problems(Vec<Problem>);
+
+impl std::fmt::Display for Problems {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&self.0.iter().map(Problem::to_string).collect::<Vec<_>>().join("; "))
+    }
+}
+
+impl std::error::Error for Problems {}
+
+/// Runs the `moorline` command with this process's arguments.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES).build_global();
+    // The main thread's own stack is too small for the deepest object that we accept.
+    let status = pool.map_err(anyhow::Error::from).and_then(|()| rayon::scope(|_| command.run()));
+    ExitCode::from(status.unwrap_or_else(|error| {
+        let lines = match error.downcast::<Problems>() {
+            Ok(problems) => problems.0.iter().map(Problem::to_string).collect(),
+            Err(error) => vec![format!("{error:#}")],
+        };
+        // If stderr is gone too, the status is all that is left to say it.
+        lines.iter().try_for_each(|line| writeln!(io::stderr(), "error: {}", one_line(line))).ok();
+        COULD_NOT_CHECK
+    }))
+}

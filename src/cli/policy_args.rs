@@ -1,0 +1,113 @@
+//! The flags that say which rules run.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::Args;
+
+use crate::bundle;
+use crate::config::{Config, DEFAULT_FILE};
+use crate::engine::{Engine, Options, Policies};
+use crate::manifest::read_text;
+use crate::model::{Problem, limits};
+
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Policies")]
+pub struct PolicyArgs {
+    /// Your own policies: a file or a folder; repeat for several
+    #[arg(short, long, value_name = "PATH")]
+    pub policy: Vec<String>,
+
+    /// JSON or YAML that policies see under `data`; repeat for several
+    #[arg(short, long, value_name = "PATH")]
+    pub data: Vec<String>,
+
+    /// Leave out the built-in rules
+    #[arg(long)]
+    pub no_builtin: bool,
+
+    /// The configuration [default: moorline.yaml, if it is there]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+
+    /// Run only this rule; repeat for several
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    pub rule: Vec<String>,
+
+    /// Of your own policies, run only this package; `*` is a wildcard
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub package: Vec<String>,
+
+    /// Give your packages all objects at once, as `conftest --combine` does, unless their METADATA says otherwise
+    #[arg(long)]
+    pub combine: bool,
+
+    /// How long the rules may take on one object [default: 2s]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    pub eval_timeout: Option<Duration>,
+}
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let span: jiff::SignedDuration = text.parse().map_err(|_| "write it as 500ms, 30s, 5m or 1h")?;
+    Duration::try_from(span).ok().filter(|span| !span.is_zero()).ok_or_else(|| "it must be above zero".to_owned())
+}
+
+/// The flags laid over the configuration.
+pub struct Settled {
+    pub config: Config,
+    pub config_file: Option<PathBuf>,
+    pub policies: Vec<String>,
+    pub data: Vec<String>,
+    pub options: Options,
+}
+
+impl PolicyArgs {
+    pub fn settle(&self) -> Result<Settled, Problem> {
+        let config_file = self
+            .config
+            .clone()
+            .or_else(|| Some(PathBuf::from(DEFAULT_FILE)).filter(|file| file.symlink_metadata().is_ok()));
+        let config = match &config_file {
+            Some(file) => Config::parse(&file.display().to_string(), &read_text(file)?)?,
+            None => Config::default(),
+        };
+        let folder = config_file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+        let beside_config =
+            |path: &String| if path.contains("://") { path.clone() } else { folder.join(path).display().to_string() };
+        let all = |configured: &[String], given: &[String]| {
+            configured.iter().map(beside_config).chain(given.iter().cloned()).collect()
+        };
+        let options = Options {
+            builtin: !self.no_builtin && config.builtin.unwrap_or(true),
+            rules: self.rule.clone(),
+            packages: if self.package.is_empty() { config.packages.clone() } else { self.package.clone() },
+            combine: self.combine,
+            time_limit: self.eval_timeout.unwrap_or(limits::EVALUATION_TIME),
+            ..Options::default()
+        };
+        Ok(Settled {
+            policies: all(&config.policies, &self.policy),
+            data: all(&config.data, &self.data),
+            options,
+            config,
+            config_file,
+        })
+    }
+
+    pub fn load(&self) -> Result<Arc<Engine>, Vec<Problem>> {
+        self.settle()?.load()
+    }
+}
+
+impl Settled {
+    pub fn read(&self) -> Result<Policies, Vec<Problem>> {
+        let mut policies = bundle::read(&self.policies, &self.data)?;
+        policies.sources.extend(self.config_file.clone());
+        Ok(policies)
+    }
+
+    pub fn load(self) -> Result<Arc<Engine>, Vec<Problem>> {
+        Engine::load(self.read()?, self.config, &self.options).map(Arc::new)
+    }
+}

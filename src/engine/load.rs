@@ -1,0 +1,216 @@
+//! From Rego text, data and configuration to an engine.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::catalog::{self, Candidate, Catalog, Entry};
+use super::{Engine, builtin, host};
+use crate::config::{Config, Level};
+use crate::inventory::Needs;
+use crate::model::text::did_you_mean;
+use crate::model::value::{from_json, with_field};
+use crate::model::{FieldPath, Fields, Problem, Value, limits};
+use crate::rego::{self, Link, Modules, Source};
+
+/// The user's policies and data, as read.
+#[derive(Default)]
+pub struct Policies {
+    pub modules: Vec<Source>,
+    /// An object, if there is any data.
+    pub data: Option<Value>,
+    pub sources: Vec<PathBuf>,
+    pub revision: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub builtin: bool,
+    /// Empty for all, as is `packages`.
+    pub rules: Vec<String>,
+    pub packages: Vec<String>,
+    pub combine: bool,
+    pub time_limit: Duration,
+    /// Stop running a rule that keeps running out of time. For runs that end, never for a webhook.
+    pub suspend_slow_rules: bool,
+    pub coverage: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            builtin: true,
+            rules: Vec::new(),
+            packages: Vec::new(),
+            combine: false,
+            time_limit: limits::EVALUATION_TIME,
+            suspend_slow_rules: true,
+            coverage: false,
+        }
+    }
+}
+
+impl Engine {
+    pub fn load(policies: Policies, config: Config, options: &Options) -> Result<Self, Vec<Problem>> {
+        let engine = Self::assemble(policies, config, options, None)?;
+        if engine.rules().is_empty() {
+            return Err(Problem::new(
+                "no rules to run: no loaded package has a `deny`, `violation` or `warn` rule that is turned on",
+            )
+            .into());
+        }
+        Ok(engine)
+    }
+
+    /// `probes` picks the tests or queries to evaluate beside the rules.
+    pub(super) fn assemble(
+        mut policies: Policies,
+        config: Config,
+        options: &Options,
+        probes: Option<&dyn Fn(&Modules) -> Vec<(Entry, String)>>,
+    ) -> Result<Self, Vec<Problem>> {
+        let embedded = builtin::sources(&policies.modules, options.builtin);
+        policies.modules.extend(embedded);
+        let modules = rego::parse(policies.modules)?;
+
+        let mut problems = catalog::near_misses(&modules);
+        let mut candidates = Vec::new();
+        for package in modules.packages() {
+            match catalog::candidates(&modules, package, &config, options.combine) {
+                Ok(found) => candidates.extend(found),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        candidates.sort_by(|a, b| (!a.rule.builtin, &a.rule.id).cmp(&(!b.rule.builtin, &b.rule.id)));
+        problems.extend(clashes(&candidates));
+        if problems.is_empty() {
+            problems.extend(unknown_names(&candidates, &config, options));
+            problems.extend(configure(&mut candidates, &config, options));
+        }
+        if !problems.is_empty() {
+            return Err(problems);
+        }
+
+        let catalog = tabulate(candidates, config, probes.map(|probes| probes(&modules)).unwrap_or_default());
+        let program = modules.link(Link {
+            data: policies.data.unwrap_or_else(Value::new_object),
+            host_functions: host::FUNCTIONS,
+            entries: catalog.entries.iter().map(|entry| entry.path.clone()).collect(),
+            coverage: options.coverage,
+            tests: probes.is_some(),
+        })?;
+        Ok(Self {
+            time_outs: options.suspend_slow_rules.then(|| catalog.rules.iter().map(|_| 0.into()).collect()),
+            catalog: Arc::new(catalog),
+            program,
+            sources: policies.sources,
+            revision: policies.revision,
+            time_limit: options.time_limit,
+        })
+    }
+}
+
+fn clashes(candidates: &[Candidate]) -> Vec<Problem> {
+    let mut owners = std::collections::HashMap::new();
+    let clash = |candidate: &Candidate, other: &str| {
+        let entry = &candidate.entries[0];
+        Problem::at(&entry.file, entry.line, format!("the rule id `{}` is taken by package {other}", candidate.rule.id))
+    };
+    candidates
+        .iter()
+        .filter_map(|candidate| Some(clash(candidate, owners.insert(&candidate.rule.id, &candidate.package)?)))
+        .collect()
+}
+
+fn in_package(candidate: &Candidate, name: &str) -> bool {
+    crate::model::text::wildcard_matches(name, &candidate.package)
+}
+
+/// A mistyped id or package would otherwise change nothing, or check nothing.
+fn unknown_names(candidates: &[Candidate], config: &Config, options: &Options) -> Vec<Problem> {
+    let ids = || candidates.iter().map(|candidate| candidate.rule.id.as_str());
+    let unknown = |id: &str| {
+        let known = candidates.iter().any(|candidate| candidate.rule.answers_to(id));
+        (!known).then(|| format!("no rule is called `{id}`{}", did_you_mean(id, ids())))
+    };
+    let settings = config.rules.keys().map(|id| (id, FieldPath::of(&["rules", id])));
+    let exceptions = config
+        .exceptions
+        .iter()
+        .enumerate()
+        .map(|(index, exception)| (&exception.rule, FieldPath::of(&["exceptions"]).index(index).key("rule")));
+    let configured = settings.chain(exceptions).filter(|(id, _)| !builtin::ids().any(|own| own == *id));
+    let mut problems: Vec<Problem> =
+        configured.filter_map(|(id, at)| Some(config.problem(&at, unknown(id)?))).collect();
+    problems.extend(
+        options.rules.iter().filter_map(|id| unknown(id)).map(|cause| Problem::new(format!("--rule: {cause}"))),
+    );
+    for name in options.packages.iter().filter(|name| !candidates.iter().any(|candidate| in_package(candidate, name))) {
+        let hint = did_you_mean(name, candidates.iter().map(|candidate| candidate.package.as_str()));
+        problems.push(Problem::new(format!("no package `{name}` has a `deny`, `violation` or `warn` rule{hint}")));
+    }
+    problems
+}
+
+/// Applies severities and parameters, and drops the rules that are not to run.
+fn configure(candidates: &mut Vec<Candidate>, config: &Config, options: &Options) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    candidates.retain_mut(|candidate| {
+        let chosen = candidate.rule.builtin
+            || options.packages.is_empty()
+            || options.packages.iter().any(|name| in_package(candidate, name));
+        let rule = &mut candidate.rule;
+        let mut on = true;
+        // In order of name, so a package's setting comes before that of one of its rules.
+        for (id, setting) in &config.rules {
+            if !rule.answers_to(id) {
+                continue;
+            }
+            on = setting.severity.map_or(on, |level| level != Level::Off);
+            if let Some(Level::Reports(severity)) = setting.severity {
+                (rule.forced_severity, rule.severity) = (Some(severity), severity.name().to_owned());
+            }
+            for (name, value) in &setting.params {
+                let (value, default) = (from_json(value), rule.params.field(name));
+                let cause = if matches!(default, Value::Undefined) {
+                    format!(
+                        "{id} has no parameter `{name}`{}",
+                        did_you_mean(name, rule.params.entries().map(|(name, _)| name))
+                    )
+                } else if !default.is_absent() && std::mem::discriminant(default) != std::mem::discriminant(&value) {
+                    format!(
+                        "`{name}` must be of the same type as its default, {}",
+                        crate::model::value::to_json(default)
+                    )
+                } else {
+                    rule.params = with_field(&rule.params, &[name], value);
+                    continue;
+                };
+                problems.push(config.problem(&FieldPath::of(&["rules", id, "params", name]), cause));
+            }
+        }
+        // Naming a rule on the command line runs it even where the configuration turns it off.
+        chosen && if options.rules.is_empty() { on } else { options.rules.iter().any(|id| rule.answers_to(id)) }
+    });
+    problems.dedup();
+    problems
+}
+
+/// `probes` come with the package that they test, whose parameters they get.
+fn tabulate(candidates: Vec<Candidate>, config: Config, probes: Vec<(Entry, String)>) -> Catalog {
+    let mut needs = Needs::new(config.workloads.clone(), config.pool_objects());
+    let tested = |package: &str| candidates.iter().position(|candidate| candidate.package == package);
+    let probes: Vec<Entry> =
+        probes.into_iter().map(|(entry, package)| Entry { rule: tested(&package), ..entry }).collect();
+    let (mut rules, mut entries_of, mut entries) = (Vec::new(), Vec::new(), Vec::new());
+    for (position, Candidate { rule, entries: own, .. }) in candidates.into_iter().enumerate() {
+        for kind in &rule.inventory {
+            needs.add(kind.clone(), !rule.builtin && rule.declared_inventory.contains(kind));
+        }
+        entries_of.push((entries.len()..entries.len() + own.len()).collect());
+        entries.extend(own.into_iter().map(|entry| Entry { rule: Some(position), ..entry }));
+        rules.push(rule);
+    }
+    entries.extend(probes);
+    Catalog { config, needs, rules, entries_of, entries }
+}
