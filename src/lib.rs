@@ -4,12 +4,14 @@ mod bundle;
 mod cli;
 mod config;
 mod engine;
+mod gate;
 mod inventory;
 mod manifest;
 mod model;
 mod placement;
 mod policy;
 mod rego;
+mod report;
 mod yaml;
 
 pub use cli::main;

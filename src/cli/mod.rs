@@ -1,5 +1,8 @@
 //! Arguments, wiring and exit codes.
 
+mod check;
+mod inventory_args;
+mod output;
 mod policy_args;
 mod rules;
 
@@ -32,6 +35,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Judge manifests in files, folders, Helm charts and Kustomize overlays
+    Check(Box<check::CheckArgs>),
     /// List the rules, or print the page of one
     Rules(rules::RulesArgs),
     /// Print the completion script for a shell
@@ -42,6 +47,7 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<u8> {
         match self {
+            Self::Check(args) => check::run(*args),
             Self::Rules(args) => rules::run(args),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,6 +1,7 @@
 //! Where `check` gets its objects: files, folders, pipes, Helm charts and Kustomize overlays.
 
 mod discover;
+mod inventory;
 mod kustomization;
 mod locate;
 mod read;

@@ -22,6 +22,8 @@ const NOT_A_MANIFEST: &str = "not a Kubernetes manifest";
 pub struct Reader {
     /// Given to namespaced objects that name none.
     pub namespace: Option<String>,
+    /// Reads a snapshot that was met in a folder, as an inventory may and a check must not.
+    pub(super) takes_snapshots: bool,
 }
 
 pub struct Manifest {
@@ -81,6 +83,10 @@ impl<T> Read<T> {
 }
 
 impl Reader {
+    pub fn new(namespace: Option<String>) -> Self {
+        Self { namespace, ..Self::default() }
+    }
+
     /// Calls `visit`, from any thread, for each document that holds an object, and gathers what it returns.
     pub fn read<T: Send>(&self, sources: &[Source], visit: impl Fn(&Document) -> Vec<T> + Sync) -> Read<T> {
         let read = |source| self.read_source(source, &visit).unwrap_or_else(Read::failed);
@@ -94,8 +100,9 @@ impl Reader {
     ) -> Result<Read<T>, Problem> {
         let text = source.text()?;
         let (lines, mut parts) = (Lines::new(&text), yaml::split(&text));
-        let snapshot = take_snapshot_header(source, &text, &mut parts)?;
-        if snapshot.is_some() && !source.named {
+        let wanted = source.named || self.takes_snapshots;
+        let snapshot = take_snapshot_header(source, wanted, &text, &mut parts)?;
+        if snapshot.is_some() && !wanted {
             return Ok(Read::skipping(SkippedFile::whole(&source.path, "a snapshot, for use with --inventory")));
         }
         let read_part = |(range, syntax)| self.read_document(source, &lines, range, syntax, visit);
@@ -166,6 +173,7 @@ impl Reader {
 /// If the text is a snapshot, removes its first document and returns the kinds that it lists.
 fn take_snapshot_header(
     source: &Source,
+    wanted: bool,
     text: &str,
     parts: &mut Vec<(Range<usize>, Syntax)>,
 ) -> Result<Option<Vec<String>>, Problem> {
@@ -179,7 +187,7 @@ fn take_snapshot_header(
         if header.field("kind").str() != "Snapshot" || !version.starts_with("moorline/") {
             continue;
         }
-        if version != SNAPSHOT_VERSION && source.named {
+        if version != SNAPSHOT_VERSION && wanted {
             let message = format!("this snapshot is {version}, and this Moorline reads only {SNAPSHOT_VERSION}");
             return Err(Problem::in_file(source.path.display(), message));
         }

@@ -1,0 +1,98 @@
+//! `moorline check`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::inventory_args::InventoryArgs;
+use super::output::{BaselineArgs, OutputArgs};
+use super::policy_args::PolicyArgs;
+use crate::gate::Gate;
+use crate::manifest::{Discovery, HelmOptions, Package, Reader, Rendering};
+use crate::model::Problem;
+use crate::report::Report;
+
+const EXAMPLES: &str = "\
+Examples:
+  moorline check deploy/                            every manifest in a folder
+  moorline check deploy/ --inventory nodes.yaml     against the nodes of a cluster
+  moorline check charts/web --values prod.yaml      a Helm chart, rendered
+  moorline check --render .                         with every chart and overlay below
+  helm template web charts/web | moorline check -   from a pipe
+  moorline check . --write-baseline baseline.json   accept today's findings, and then
+  moorline check . --baseline baseline.json         fail only on new ones
+
+Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not check everything.";
+
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES)]
+pub struct CheckArgs {
+    /// Files, folders, Helm charts and Kustomize overlays; `-` is standard input
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+
+    /// The namespace of objects that name none
+    #[arg(short, long)]
+    namespace: Option<String>,
+
+    #[command(flatten)]
+    inventory: InventoryArgs,
+
+    #[command(flatten)]
+    policies: PolicyArgs,
+
+    #[command(flatten)]
+    render: RenderArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+
+    #[command(flatten)]
+    baseline: BaselineArgs,
+}
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Helm and Kustomize")]
+struct RenderArgs {
+    /// Also render the charts and overlays that are met in folders
+    #[arg(long)]
+    render: bool,
+
+    /// Render nothing: read a chart or an overlay as a plain folder
+    #[arg(long, conflicts_with_all = ["render", "values", "set"])]
+    no_render: bool,
+
+    /// A values file for Helm
+    #[arg(long, value_name = "FILE")]
+    values: Vec<PathBuf>,
+
+    /// A value for Helm
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+pub fn run(args: CheckArgs) -> anyhow::Result<u8> {
+    let mut report = check(&args).unwrap_or_else(Report::failed);
+    args.baseline.apply(&mut report);
+    args.output.deliver(report)
+}
+
+fn check(args: &CheckArgs) -> Result<Report, Vec<Problem>> {
+    let engine = args.policies.load()?;
+    let cluster = args.inventory.load(engine.needs())?;
+    let RenderArgs { render, no_render, values, set } = &args.render;
+    let rendering = match (render, no_render) {
+        (true, _) => Rendering::All,
+        (_, true) => Rendering::Never,
+        _ => Rendering::Named,
+    };
+    let inputs = engine.sources().iter().chain(&args.inventory.inventory).chain(values);
+    let own_files = inputs.chain(args.baseline.files()).chain(args.output.files()).cloned().collect();
+    let mut found = Discovery { rendering, own_files }.find(&args.paths);
+    if !(values.is_empty() && set.is_empty()) && !found.packages.iter().any(Package::is_chart) {
+        found.errors.push(Problem::new("--values and --set need a Helm chart, and no path is one"));
+    }
+    let reader = Reader::new(args.namespace.clone());
+    let helm = HelmOptions { values: values.clone(), set: set.clone(), namespace: args.namespace.clone() };
+    Ok(Gate { engine: &engine, reader, helm, cluster, now: jiff::Timestamp::now() }.check(&found))
+}

@@ -1,0 +1,33 @@
+//! The flags that describe the cluster which objects are judged against.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::inventory::{Inventory, Needs};
+use crate::manifest::{Discovery, Reader};
+use crate::model::Problem;
+
+#[derive(Args, Debug, Default)]
+pub struct InventoryArgs {
+    /// Nodes and other objects that describe the cluster, and are not judged: a file, a folder or a snapshot
+    #[arg(long, value_name = "PATH")]
+    pub inventory: Vec<PathBuf>,
+}
+
+impl InventoryArgs {
+    /// The cluster as the flags describe it; empty, and not complete, without any.
+    pub fn load(&self, needs: &Needs) -> Result<Inventory, Vec<Problem>> {
+        Reader::default().cluster_inventory(&self.inventory, needs)
+    }
+
+    /// The same, with the objects of `paths` laid over it.
+    pub fn load_with(&self, paths: &[PathBuf], reader: &Reader, needs: &Needs) -> Result<Inventory, Vec<Problem>> {
+        let mut inventory = self.load(needs)?;
+        let mut found = Discovery { own_files: self.inventory.clone(), ..Discovery::default() }.find(paths);
+        let read = reader.entries(&found.sources, needs);
+        found.errors.extend(read.errors);
+        inventory.extend(read.items);
+        if found.errors.is_empty() { Ok(inventory) } else { Err(found.errors) }
+    }
+}
