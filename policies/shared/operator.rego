@@ -16,16 +16,22 @@ model := {"name": concat(" ", ["its operator", say.name(_declared)]), "pod": lib
 }
 
 _declared := found if {
-	found := cluster.configured(input).operator
-} else := lib.find("Workload", _named[0], _named[1])
+	_named
+	found := lib.find("Workload", _named[0], _named[1])
 
-_named := array.slice(array.concat([lib.namespace], parts), count(parts) - 1, 3) if {
-	parts := split(input.metadata.annotations["moorline/operator"], "/")
+	# A pattern in the configuration can take in the operator itself.
+	[found.kind, _named] != [input.kind, [lib.namespace, field.text(input, ["metadata", "name"])]]
 }
+
+_written := name if {
+	name := cluster.configured(input).operator_name
+} else := input.metadata.annotations["moorline/operator"]
+
+_named := array.slice(array.concat([lib.namespace], parts), count(parts) - 1, 3) if parts := split(_written, "/")
 
 missing := concat("/", _named) if {
 	_named
-	not _declared
+	not lib.find("Workload", _named[0], _named[1])
 	not field.templated(_named)
 }
 

@@ -26,7 +26,7 @@ _short := refusal if {
 	lib.resources.requests["ephemeral-storage"] > 0
 	some refusal in cluster.scheduling.refused
 	refusal.resource == "ephemeral-storage"
-	not refusal.sole in {0, false}
+	refusal.sole > 0
 }
 
 _finding(key, format) := finding.at_root({
