@@ -7,6 +7,7 @@ in_pod(result) := under(lib.pod_path, result)
 
 at_root(result) := under([], result)
 
+# Leaves out a fix or choices if there are none.
 under(base, result) := {key: value |
 	some key, value in object.union(result, {
 		"path": array.concat(base, result.path),

@@ -24,4 +24,4 @@ tolerated(key) if {
 	field.text(toleration, "effect") in {"", "NoSchedule"}
 }
 
-toleration(key) := {"key": key, "operator": "Exists", "effect": "NoSchedule"}
+toleration_of(key) := {"key": key, "operator": "Exists", "effect": "NoSchedule"}

@@ -1,4 +1,4 @@
-# Objects for the rules' tests.
+# Objects for the rules' tests. Each is complete, as if read from a file.
 package moorline.shared.samples_test
 
 workload(kind, pod) := {

@@ -19,7 +19,7 @@ warn contains finding.in_pod({
 	"help": concat(" ", sort({_remedies[effect] | some effect in effects})),
 }) if {
 	lib.tolerations != []
-	some index in {index | some [index, _] in _culprits}
+	some index in {culprit[0] | some culprit in _culprits}
 	not selection.on_one_node
 	toleration := lib.tolerations[index]
 	effects := {effect | some [at, effect] in _culprits; at == index}
@@ -33,7 +33,7 @@ _culprits contains [index, taint.effect] if {
 		{"key": "node.kubernetes.io/unreachable", "effect": "NoExecute"},
 	]
 	lib.stay(lib.tolerations, taint) == "forever"
-	index := [index | some index, toleration in lib.tolerations; lib.stay([toleration], taint)][0]
+	index := [at | some at, given in lib.tolerations; lib.stay([given], taint)][0]
 }
 
 _harms := {

@@ -20,12 +20,12 @@ warn contains finding.in_pod({
 	"key": twin,
 	"msg": sprintf("tolerates %s but not %s, so it is kept off %s", [toleration.key, twin, _where(twin)]),
 	"help": "Tolerate both keys.",
-	"fix": [finding.append(["tolerations"], roles.toleration(twin))],
+	"fix": [finding.append(["tolerations"], roles.toleration_of(twin))],
 }) if {
-	index := [index |
-		some index, toleration in lib.tolerations
-		toleration.key in {roles.master, roles.control_plane}
-		field.text(toleration, "effect") in {"", "NoSchedule"}
+	index := [at |
+		some at, given in lib.tolerations
+		given.key in {roles.master, roles.control_plane}
+		field.text(given, "effect") in {"", "NoSchedule"}
 	][0]
 	toleration := lib.tolerations[index]
 	some twin in (roles.keys["control-plane"] - {toleration.key})

@@ -20,11 +20,11 @@ deny contains finding.in_pod({
 	"help": "Tolerate the taint, or stop selecting those nodes.",
 	"choices": [{
 		"title": sprintf("Run it on %s nodes", [role]),
-		"fix": [finding.append(["tolerations"], roles.toleration(key)) | some key in keys],
+		"fix": [finding.append(["tolerations"], roles.toleration_of(key)) | some key in keys],
 	}],
 }) if {
-	some role in {role | some expression in selection.expressions; some role, keys in roles.keys; expression.key in keys}
-	keys := roles.keys[role]
+	count(selection.expressions) > 0
+	some role, keys in roles.keys
 	selection.confined_to(keys)
 	not _tolerates(role)
 	not _runs_anyway

@@ -38,11 +38,9 @@ warn contains finding.at_root({
 	count(_conflicts) > 0
 	field.text(input, ["spec", "strategy", "type"]) != "Recreate"
 	_none_may_stop
-	[room, conflict] := min({[_room(conflict.label), conflict] |
-		some conflict in _conflicts
-		_room(conflict.label) > 0
-		_room(conflict.label) <= _replicas
-	})
+	[room, conflict] := min({[_room(each.label), each] | some each in _conflicts})
+	room > 0
+	room <= _replicas
 }
 
 _hostname := "kubernetes.io/hostname"
