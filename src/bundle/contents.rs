@@ -18,18 +18,15 @@ pub struct Contents {
     pub problems: Vec<Problem>,
     /// Paths may overlap, and a module that is loaded twice conflicts with itself.
     seen: HashSet<PathBuf>,
-    with_tests: bool,
+    /// Whether to take `_test.rego` files.
+    pub with_tests: bool,
 }
 
-fn is_data(path: &Path) -> bool {
+pub fn is_data(path: &Path) -> bool {
     path.extension().is_some_and(|extension| ["json", "yaml", "yml"].iter().any(|own| extension == *own))
 }
 
 impl Contents {
-    pub fn with_tests() -> Self {
-        Self { with_tests: true, ..Self::default() }
-    }
-
     /// Takes modules, and files named `data.json` or `data.yaml` as a bundle has them. Returns how much it met.
     pub fn add_all(&mut self, root: &Path, files: Vec<Result<Listed, Problem>>) -> usize {
         let problems_before = self.problems.len();

@@ -4,7 +4,10 @@ mod check;
 mod inventory_args;
 mod output;
 mod policy_args;
+mod eval;
+mod new;
 mod rules;
+mod test;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -39,6 +42,14 @@ enum Command {
     Check(Box<check::CheckArgs>),
     /// List the rules, or print the page of one
     Rules(rules::RulesArgs),
+    /// Start a rule of your own, with its tests
+    New(new::NewArgs),
+    /// Run policy tests
+    Test(test::TestArgs),
+    /// Run a Rego query on manifests
+    Eval(eval::EvalArgs),
+    /// Write the Rego library and the capabilities file, for opa check, Regal and editors
+    Library(new::LibraryArgs),
     /// Print the completion script for a shell
     #[command(after_help = "Example:\n  source <(moorline completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -49,6 +60,10 @@ impl Command {
         match self {
             Self::Check(args) => check::run(*args),
             Self::Rules(args) => rules::run(args),
+            Self::New(args) => new::run(args),
+            Self::Test(args) => test::run(args),
+            Self::Eval(args) => eval::run(args),
+            Self::Library(args) => new::write_library(args),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "moorline", &mut script);

@@ -29,7 +29,7 @@ fn package_of(text: &str) -> Option<&str> {
 
 /// The path and text of each module behind `data.moorline.lib`.
 pub fn library() -> impl Iterator<Item = (&'static std::path::Path, &'static str)> {
-    let files = modules(&POLICIES).into_iter().filter(|file| !file.path().starts_with("rules"));
+    let files = modules(&POLICIES).into_iter().filter(|file| file.path().starts_with("lib"));
     files.map(|file| (file.path(), file.contents_utf8().unwrap_or_default()))
 }
 
@@ -55,6 +55,6 @@ pub fn page(id: &str) -> Option<String> {
 }
 
 /// Known even when the rules are not loaded, so that one configuration serves with and without `--no-builtin`.
-pub fn ids() -> impl Iterator<Item = &'static str> {
-    POLICIES.get_dir("rules").into_iter().flat_map(Dir::dirs).filter_map(|folder| folder.path().file_name()?.to_str())
+pub fn is_builtin_id(id: &str) -> bool {
+    POLICIES.contains(format!("rules/{id}/rule.rego"))
 }

@@ -139,7 +139,7 @@ fn unknown_names(candidates: &[Candidate], config: &Config, options: &Options) -
         .iter()
         .enumerate()
         .map(|(index, exception)| (&exception.rule, FieldPath::of(&["exceptions"]).index(index).key("rule")));
-    let configured = settings.chain(exceptions).filter(|(id, _)| !builtin::ids().any(|own| own == *id));
+    let configured = settings.chain(exceptions).filter(|(id, _)| !builtin::is_builtin_id(id));
     let mut problems: Vec<Problem> =
         configured.filter_map(|(id, at)| Some(config.problem(&at, unknown(id)?))).collect();
     problems.extend(
@@ -202,6 +202,11 @@ fn tabulate(candidates: Vec<Candidate>, config: Config, probes: Vec<(Entry, Stri
     let tested = |package: &str| candidates.iter().position(|candidate| candidate.package == package);
     let probes: Vec<Entry> =
         probes.into_iter().map(|(entry, package)| Entry { rule: tested(&package), ..entry }).collect();
+    // A query may look up any kind.
+    if probes.iter().any(|probe| probe.path[0] == super::testing::QUERY_PACKAGE) {
+        let kinds = host::reads(host::NODE_CHANGE, &config).into_iter().chain(crate::model::kinds::known());
+        kinds.for_each(|kind| needs.add(kind, true));
+    }
     let (mut rules, mut entries_of, mut entries) = (Vec::new(), Vec::new(), Vec::new());
     for (position, Candidate { rule, entries: own, .. }) in candidates.into_iter().enumerate() {
         for kind in &rule.inventory {

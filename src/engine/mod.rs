@@ -17,7 +17,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-pub use builtin::library;
+pub use crate::rego::FileCoverage;
+pub use builtin::{is_builtin_id, library};
 pub use load::{Options, Policies};
 pub use placer::{Placer, Question};
 pub use testing::{Harness, TestResult, Verdict};
@@ -57,6 +58,17 @@ pub struct Outcome {
     /// What policies passed to `print`.
     pub prints: Vec<String>,
     pub rules_run: usize,
+}
+
+impl Outcome {
+    pub fn merge(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.suppressed.extend(other.suppressed);
+        self.skipped.extend(other.skipped);
+        self.errors.extend(other.errors);
+        self.prints.extend(other.prints);
+        self.rules_run += other.rules_run;
+    }
 }
 
 pub struct Engine {

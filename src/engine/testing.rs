@@ -9,7 +9,7 @@ use crate::config::Config;
 use crate::model::{Fields, Problem, Value};
 use crate::rego::{FileCoverage, Modules, Package, Shape, Source};
 
-const QUERY_PACKAGE: &str = "moorline_query";
+pub(super) const QUERY_PACKAGE: &str = "moorline_query";
 
 /// An engine that can also evaluate tests or a query.
 pub struct Harness {
@@ -63,7 +63,8 @@ impl Harness {
         let on_no_line = |problem: Problem| {
             if problem.file.as_deref() == Some("query") { Problem { line: None, ..problem } } else { problem }
         };
-        let engine = Engine::assemble(policies, config, options, Some(&result));
+        let options = Options { builtin: options.builtin && query.contains("moorline.rules"), ..options.clone() };
+        let engine = Engine::assemble(policies, config, &options, Some(&result));
         Ok(Self { engine: engine.map_err(|problems| problems.into_iter().map(on_no_line).collect::<Vec<_>>())? })
     }
 
@@ -75,8 +76,13 @@ impl Harness {
             .map(|(position, entry)| (position, format!("data.{}", entry.path.join("."))))
     }
 
-    /// The value, which may be undefined, and what was printed.
-    pub fn value(&self, probe: usize, subject: &Subject, context: &Context) -> (Result<Value, Problem>, Vec<String>) {
+    /// The query's value, which may be undefined, and what was printed. Neither holds the values of a Secret.
+    pub fn query(&self, subject: &Subject, context: &Context) -> (Result<Value, Problem>, Vec<String>) {
+        let object = &crate::inventory::without_secret_values(subject.object);
+        self.value(self.engine.catalog.entries.len() - 1, &Subject { object, ..*subject }, context)
+    }
+
+    fn value(&self, probe: usize, subject: &Subject, context: &Context) -> (Result<Value, Problem>, Vec<String>) {
         let engine = &self.engine;
         let functions = Functions::new(World::new(&engine.catalog, context.inventory, subject));
         let mut run = engine.program.run(subject.object, &[probe], Rc::new(functions), engine.time_limit);

@@ -12,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 pub use entry::{Entry, Key};
 pub use needs::Needs;
 pub use shelf::Query;
+pub use trim::without_secret_values;
 
 use crate::model::kinds::Kind;
 use crate::model::{Value, Workloads};

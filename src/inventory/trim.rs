@@ -35,13 +35,17 @@ const POD_FIELDS: [&str; 15] = [
 pub fn lightly(whole: &Value) -> Value {
     let noise: [&[&str]; 3] =
         [&["metadata", "managedFields"], &["metadata", "resourceVersion"], &["metadata", "annotations", LAST_APPLIED]];
-    let mut kept = noise.iter().fold(whole.clone(), |kept, keys| with_field(&kept, keys, Value::Undefined));
-    if whole.field("kind").str() == "Secret" {
-        for key in ["data", "stringData"].into_iter().filter(|key| !whole.field(key).is_absent()) {
-            kept = with_field(&kept, &[key], object(whole.field(key).entries().map(|(name, _)| (name, "".into()))));
-        }
+    noise.iter().fold(without_secret_values(whole), |kept, keys| with_field(&kept, keys, Value::Undefined))
+}
+
+/// A Secret keeps its keys. Other objects stay as they are.
+pub fn without_secret_values(whole: &Value) -> Value {
+    if whole.field("kind").str() != "Secret" {
+        return whole.clone();
     }
-    kept
+    let blanked = |kept: Value, key| with_field(&kept, &[key], object(whole.field(key).entries().map(|(name, _)| (name, "".into()))));
+    let kept = with_field(whole, &["metadata", "annotations", LAST_APPLIED], Value::Undefined);
+    ["data", "stringData"].into_iter().filter(|key| !whole.field(key).is_absent()).fold(kept, blanked)
 }
 
 /// For the built-in rules and the placement functions.

@@ -1,0 +1,90 @@
+//! `moorline test`.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+use regex::Regex;
+
+use super::policy_args::PolicyArgs;
+use crate::author::{Results, run_tests};
+use crate::bundle;
+use crate::engine::Harness;
+use crate::model::Problem;
+
+const EXAMPLES: &str = "\
+Examples:
+  moorline test policy/                             `test_` rules, and case files with `# want:` comments
+  moorline test policy/ --run spot --coverage
+  moorline test policy/ -o text -o junit=tests.xml
+
+Exit status: 0 all passed, 1 some failed, 2 none was found or some could not run.";
+
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES)]
+pub struct TestArgs {
+    /// Policies with their tests, and case files [default: the configured policies, or else .]
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
+
+    /// Run only the tests whose names match
+    #[arg(short, long, value_name = "REGEX", alias = "filter")]
+    run: Option<Regex>,
+
+    /// Say which lines of each policy no test ran
+    #[arg(long)]
+    coverage: bool,
+
+    /// Write the results as text or junit, to standard output or to FILE; repeat for several
+    #[arg(short, long, value_name = "FORMAT[=FILE]", value_parser = output, default_value = "text")]
+    output: Vec<Output>,
+
+    /// List the tests that passed too
+    #[arg(short, long)]
+    verbose: bool,
+
+    #[command(flatten)]
+    policies: PolicyArgs,
+}
+
+#[derive(Clone, Debug)]
+struct Output {
+    junit: bool,
+    file: Option<PathBuf>,
+}
+
+fn output(argument: &str) -> Result<Output, &'static str> {
+    let (format, file) = argument.split_once('=').map_or((argument, None), |(format, file)| (format, Some(file.into())));
+    matches!(format, "text" | "junit").then_some(Output { junit: format == "junit", file }).ok_or("the formats are text and junit")
+}
+
+pub fn run(args: TestArgs) -> anyhow::Result<u8> {
+    let results = test(&args).unwrap_or_else(|errors| Results { errors, ..Results::default() });
+    for Output { junit, file } in &args.output {
+        let mut out: Box<dyn Write> = match file {
+            Some(file) => Box::new(File::create(file).with_context(|| format!("cannot write {}", file.display()))?),
+            None => Box::new(io::stdout()),
+        };
+        if *junit { results.write_junit(&mut out) } else { results.write_text(args.verbose, &mut out) }?;
+    }
+    Ok(if results.errors.is_empty() { u8::from(results.failed() > 0) } else { super::COULD_NOT_CHECK })
+}
+
+fn test(args: &TestArgs) -> Result<Results, Vec<Problem>> {
+    let mut settled = args.policies.settle()?;
+    settled.options.coverage = args.coverage;
+    let paths = [&args.paths, &settled.policies].into_iter().find(|paths| !paths.is_empty()).cloned().unwrap_or(vec![".".to_owned()]);
+    let policies = bundle::read_with_tests(&paths, &settled.policies, &settled.data)?;
+    let harness = Harness::for_tests(policies, settled.config, &settled.options)?;
+    let mut results = run_tests(&harness, &paths, args.run.as_ref());
+    if results.errors.is_empty() && results.passed() + results.failed() == 0 {
+        let sought = if args.run.is_some() { "no test matches --run" } else { "no `test_` rule and no `# want:` comment" };
+        results.errors.push(Problem::new(format!("no tests found in {}: {sought}", paths.join(", "))));
+    }
+    if args.coverage {
+        results.coverage = harness.coverage();
+    }
+    Ok(results)
+}
