@@ -37,21 +37,33 @@ impl<'a> Expectation<'a> {
     }
 
     fn matches(&self, finding: &Finding) -> bool {
-        let of_rule = self.rule == "*" || finding.rule.strip_prefix(self.rule).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-        of_rule && self.severity.is_none_or(|severity| severity == finding.severity) && finding.object.short() == self.object
+        let of_rule = self.rule == "*"
+            || finding.rule.strip_prefix(self.rule).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        of_rule
+            && self.severity.is_none_or(|severity| severity == finding.severity)
+            && finding.object.short() == self.object
     }
 
     /// A `never` about a rule or an object that is not there would hold for ever, so those fail.
     fn verdict(&self, engine: &Engine, objects: &[String], outcome: &Outcome) -> Verdict {
-        let described = |finding: &Finding| format!("{} {}: {}", finding.severity.name(), finding.rule, finding.message);
+        let described =
+            |finding: &Finding| format!("{} {}: {}", finding.severity.name(), finding.rule, finding.message);
         let found = outcome.findings.iter().find(|finding| self.matches(finding));
         let skipped = outcome.skipped.iter().find(|skipped| skipped.rule == self.rule);
         Verdict::Failed(match (found, skipped) {
             _ if self.rule != "*" && !engine.rules().iter().any(|rule| rule.answers_to(self.rule)) => {
-                format!("no rule `{}` is running{}", self.rule, did_you_mean(self.rule, engine.rules().iter().map(|rule| rule.id.as_str())))
+                format!(
+                    "no rule `{}` is running{}",
+                    self.rule,
+                    did_you_mean(self.rule, engine.rules().iter().map(|rule| rule.id.as_str()))
+                )
             }
             _ if !objects.iter().any(|object| object == self.object) => {
-                format!("the file holds no {}{}", self.object, did_you_mean(self.object, objects.iter().map(String::as_str)))
+                format!(
+                    "the file holds no {}{}",
+                    self.object,
+                    did_you_mean(self.object, objects.iter().map(String::as_str))
+                )
             }
             (Some(found), _) if !self.wanted => format!("found {}", described(found)),
             (None, Some(skipped)) if self.wanted => format!("the rule was skipped: {}", skipped.reason),
@@ -67,7 +79,9 @@ impl<'a> Expectation<'a> {
 /// One result for each expectation. A file without any is no case file, and gives none.
 pub fn run(engine: &Engine, file: &Path, chosen: &dyn Fn(&str) -> bool) -> Result<Vec<TestResult>, Vec<Problem>> {
     let (text, name) = (read_text(file)?, file.display().to_string());
-    let parsed = text.lines().zip(1..).filter_map(|(text, line)| Some(Expectation::parse(line, text)?.map_err(|cause| Problem::at(&name, line, cause))));
+    let parsed = text.lines().zip(1..).filter_map(|(text, line)| {
+        Some(Expectation::parse(line, text)?.map_err(|cause| Problem::at(&name, line, cause)))
+    });
     let mut expectations: Vec<Expectation> = parsed.collect::<Result<_, _>>()?;
     expectations.retain(|expectation| chosen(&format!("{name}: {}", expectation.text)));
     if expectations.is_empty() {
@@ -81,7 +95,8 @@ pub fn run(engine: &Engine, file: &Path, chosen: &dyn Fn(&str) -> bool) -> Resul
         inventory.set_complete();
     }
     let context = Context { inventory: &Arc::new(inventory), now: jiff::Timestamp::now() };
-    let subjects: Vec<Subject> = objects.iter().map(|(file, object)| Subject { object, file: Some(file), request: None }).collect();
+    let subjects: Vec<Subject> =
+        objects.iter().map(|(file, object)| Subject { object, file: Some(file), request: None }).collect();
     let mut outcome = engine.evaluate_combined(&subjects, &context);
     subjects.iter().for_each(|subject| outcome.merge(engine.evaluate(subject, &context)));
     outcome.errors.extend(problems);
@@ -90,7 +105,8 @@ pub fn run(engine: &Engine, file: &Path, chosen: &dyn Fn(&str) -> bool) -> Resul
     }
 
     let identities = objects.iter().map(|(_, object)| Identity::of(object).short());
-    let identities: Vec<String> = identities.chain(engine.has_combined_rules().then(|| "Combined/all".to_owned())).collect();
+    let identities: Vec<String> =
+        identities.chain(engine.has_combined_rules().then(|| "Combined/all".to_owned())).collect();
     let mut prints = std::mem::take(&mut outcome.prints);
     let result = |expectation: &Expectation| TestResult {
         name: expectation.text.to_owned(),

@@ -22,7 +22,10 @@ pub fn run_tests(harness: &Harness, paths: &[String], filter: Option<&Regex>) ->
     let inventory = Arc::new(Inventory::new(harness.engine.needs()));
     let context = Context { inventory: &inventory, now: jiff::Timestamp::now() };
     let probes: Vec<usize> = harness.probes().filter(|(_, name)| chosen(name)).map(|(probe, _)| probe).collect();
-    let mut results = Results { tests: probes.par_iter().map(|probe| harness.run_test(*probe, &context)).collect(), ..Results::default() };
+    let mut results = Results {
+        tests: probes.par_iter().map(|probe| harness.run_test(*probe, &context)).collect(),
+        ..Results::default()
+    };
 
     let mut files = Vec::new();
     for listed in paths.iter().flat_map(|path| crate::bundle::document_files(Path::new(path))) {

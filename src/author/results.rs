@@ -36,7 +36,9 @@ impl Results {
             };
             writeln!(out, "{word} {}", one_line(&format!("{}:{}: {}", test.file, test.line, test.name)))?;
             let prints = test.prints.iter().map(|line| format!("print: {line}"));
-            prints.chain(cause.lines().map(str::to_owned)).try_for_each(|line| writeln!(out, "     {}", one_line(&line)))?;
+            prints
+                .chain(cause.lines().map(str::to_owned))
+                .try_for_each(|line| writeln!(out, "     {}", one_line(&line)))?;
         }
         for FileCoverage { file, covered, missed } in &self.coverage {
             let all = covered.len() + missed.len();
@@ -84,6 +86,7 @@ impl Results {
 
 /// `3, 7-9`.
 fn ranges(lines: &[usize]) -> String {
-    let range = |run: &[usize]| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() };
+    let range =
+        |run: &[usize]| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() };
     lines.chunk_by(|line, next| line + 1 == *next).map(range).collect::<Vec<_>>().join(", ")
 }

@@ -1,11 +1,11 @@
 //! Arguments, wiring and exit codes.
 
 mod check;
+mod eval;
 mod inventory_args;
+mod new;
 mod output;
 mod policy_args;
-mod eval;
-mod new;
 mod rules;
 mod test;
 

@@ -24,12 +24,18 @@ pub struct NewArgs {
 pub fn run(args: NewArgs) -> anyhow::Result<u8> {
     let out = &mut io::stdout();
     scaffold(&args.id, &args.policy)?.iter().try_for_each(|file| writeln!(out, "wrote {}", file.display()))?;
-    writeln!(out, "Test it with `moorline test {0}`, and run it with `moorline check -p {0} PATH`.", args.policy.display())?;
+    writeln!(
+        out,
+        "Test it with `moorline test {0}`, and run it with `moorline check -p {0} PATH`.",
+        args.policy.display()
+    )?;
     Ok(0)
 }
 
 #[derive(Args, Debug)]
-#[command(after_help = "Example:\n  moorline library .moorline\n  opa check --capabilities .moorline/capabilities.json .moorline/lib policy")]
+#[command(
+    after_help = "Example:\n  moorline library .moorline\n  opa check --capabilities .moorline/capabilities.json .moorline/lib policy"
+)]
 pub struct LibraryArgs {
     /// Where to write lib/ and capabilities.json
     folder: PathBuf,
@@ -37,10 +43,15 @@ pub struct LibraryArgs {
 
 pub fn write_library(args: LibraryArgs) -> anyhow::Result<u8> {
     let capabilities = format!("{:#}\n", engine::capabilities());
-    for (name, text) in [(Path::new("capabilities.json"), capabilities.as_str())].into_iter().chain(engine::library().map(|(name, text)| (name, text as &str))) {
+    for (name, text) in [(Path::new("capabilities.json"), capabilities.as_str())]
+        .into_iter()
+        .chain(engine::library().map(|(name, text)| (name, text as &str)))
+    {
         let path = args.folder.join(name);
         let folder = path.parent().unwrap_or(&args.folder);
-        fs::create_dir_all(folder).and_then(|()| fs::write(&path, text)).with_context(|| format!("cannot write {}", path.display()))?;
+        fs::create_dir_all(folder)
+            .and_then(|()| fs::write(&path, text))
+            .with_context(|| format!("cannot write {}", path.display()))?;
         writeln!(io::stdout(), "wrote {}", path.display())?;
     }
     Ok(0)

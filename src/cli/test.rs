@@ -56,8 +56,11 @@ struct Output {
 }
 
 fn output(argument: &str) -> Result<Output, &'static str> {
-    let (format, file) = argument.split_once('=').map_or((argument, None), |(format, file)| (format, Some(file.into())));
-    matches!(format, "text" | "junit").then_some(Output { junit: format == "junit", file }).ok_or("the formats are text and junit")
+    let (format, file) =
+        argument.split_once('=').map_or((argument, None), |(format, file)| (format, Some(file.into())));
+    matches!(format, "text" | "junit")
+        .then_some(Output { junit: format == "junit", file })
+        .ok_or("the formats are text and junit")
 }
 
 pub fn run(args: TestArgs) -> anyhow::Result<u8> {
@@ -75,12 +78,17 @@ pub fn run(args: TestArgs) -> anyhow::Result<u8> {
 fn test(args: &TestArgs) -> Result<Results, Vec<Problem>> {
     let mut settled = args.policies.settle()?;
     settled.options.coverage = args.coverage;
-    let paths = [&args.paths, &settled.policies].into_iter().find(|paths| !paths.is_empty()).cloned().unwrap_or(vec![".".to_owned()]);
+    let paths = [&args.paths, &settled.policies]
+        .into_iter()
+        .find(|paths| !paths.is_empty())
+        .cloned()
+        .unwrap_or(vec![".".to_owned()]);
     let policies = bundle::read_with_tests(&paths, &settled.policies, &settled.data)?;
     let harness = Harness::for_tests(policies, settled.config, &settled.options)?;
     let mut results = run_tests(&harness, &paths, args.run.as_ref());
     if results.errors.is_empty() && results.passed() + results.failed() == 0 {
-        let sought = if args.run.is_some() { "no test matches --run" } else { "no `test_` rule and no `# want:` comment" };
+        let sought =
+            if args.run.is_some() { "no test matches --run" } else { "no `test_` rule and no `# want:` comment" };
         results.errors.push(Problem::new(format!("no tests found in {}: {sought}", paths.join(", "))));
     }
     if args.coverage {

@@ -43,7 +43,9 @@ pub fn without_secret_values(whole: &Value) -> Value {
     if whole.field("kind").str() != "Secret" {
         return whole.clone();
     }
-    let blanked = |kept: Value, key| with_field(&kept, &[key], object(whole.field(key).entries().map(|(name, _)| (name, "".into()))));
+    let blanked = |kept: Value, key| {
+        with_field(&kept, &[key], object(whole.field(key).entries().map(|(name, _)| (name, "".into()))))
+    };
     let kept = with_field(whole, &["metadata", "annotations", LAST_APPLIED], Value::Undefined);
     ["data", "stringData"].into_iter().filter(|key| !whole.field(key).is_absent()).fold(kept, blanked)
 }

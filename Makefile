@@ -1,0 +1,42 @@
+# `make test` needs only Rust. The other targets take programs from PATH, or install them into .tools with micromamba.
+TOOLS := $(CURDIR)/.tools
+export PATH := $(PATH):$(TOOLS)/bin
+
+# Each is a program, and the conda-forge package that has it.
+LINT_TOOLS := regal=regal actionlint=actionlint
+E2E_TOOLS := etcd=etcd kube-apiserver=kubernetes-server kube-controller-manager=kubernetes-server \
+	kube-scheduler=kubernetes-server kubectl=kubernetes-client opa=opa conftest=conftest helm=kubernetes-helm \
+	kustomize=kustomize oras=oras
+BENCH_TOOLS := opa=opa conftest=conftest etcd=etcd kube-apiserver=kubernetes-server
+
+define provide
+	@missing=""; for tool in $(1); do command -v "$${tool%=*}" >/dev/null || missing="$$missing $${tool#*=}"; done; \
+	[ -z "$$missing" ] || if command -v micromamba >/dev/null; then \
+		[ -d "$(TOOLS)/conda-meta" ] && verb=install || verb=create; \
+		micromamba $$verb --yes --quiet --prefix "$(TOOLS)" --channel conda-forge $$missing; \
+	else echo "Install micromamba, or put the programs of these conda-forge packages on PATH:$$missing" >&2; exit 1; fi
+endef
+
+.PHONY: build test lint e2e bench
+
+build:
+	cargo build --release --locked
+
+test:
+	cargo test --locked --lib --test cli
+
+lint:
+	$(call provide,$(LINT_TOOLS))
+	cargo fmt --all --check
+	cargo clippy --locked --all-targets -- -D warnings
+	regal lint policies $(wildcard examples)
+	$(if $(wildcard .github/workflows),actionlint)
+
+# One at a time: each test may start a control plane.
+e2e:
+	$(call provide,$(E2E_TOOLS))
+	cargo test --locked --test e2e -- --test-threads=1 $(ONLY)
+
+bench:
+	$(call provide,$(BENCH_TOOLS))
+	cargo bench --locked --bench marks -- $(ONLY)
