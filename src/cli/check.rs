@@ -27,8 +27,8 @@ Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not check every
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
 pub struct CheckArgs {
-    /// Files, folders, Helm charts and Kustomize overlays; `-` is standard input
-    #[arg(value_name = "PATH", default_value = ".")]
+    /// Files, folders, Helm charts and Kustomize overlays; `-` is standard input [default: what is piped in, or else .]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
     /// The namespace of objects that name none
@@ -88,11 +88,27 @@ fn check(args: &CheckArgs) -> Result<Report, Vec<Problem>> {
     };
     let inputs = engine.sources().iter().chain(&args.inventory.inventory).chain(values);
     let own_files = inputs.chain(args.baseline.files()).chain(args.output.files()).cloned().collect();
-    let mut found = Discovery { rendering, own_files }.find(&args.paths);
+    let default = [PathBuf::from(if is_piped_into() { "-" } else { "." })];
+    let paths = if args.paths.is_empty() { &default[..] } else { &args.paths };
+    let mut found = Discovery { rendering, own_files }.find(paths);
     if !(values.is_empty() && set.is_empty()) && !found.packages.iter().any(Package::is_chart) {
         found.errors.push(Problem::new("--values and --set need a Helm chart, and no path is one"));
     }
     let reader = Reader::new(args.namespace.clone());
     let helm = HelmOptions { values: values.clone(), set: set.clone(), namespace: args.namespace.clone() };
     Ok(Gate { engine: &engine, reader, helm, cluster, now: jiff::Timestamp::now() }.check(&found))
+}
+
+/// `helm template | moorline check` must not judge the current folder and pass.
+#[cfg(unix)]
+fn is_piped_into() -> bool {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::FileTypeExt;
+    let stdin = std::io::stdin().as_fd().try_clone_to_owned().and_then(|stdin| std::fs::File::from(stdin).metadata());
+    stdin.is_ok_and(|stdin| stdin.is_file() || stdin.file_type().is_fifo())
+}
+
+#[cfg(not(unix))]
+fn is_piped_into() -> bool {
+    !std::io::IsTerminal::is_terminal(&std::io::stdin())
 }

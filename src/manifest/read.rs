@@ -111,7 +111,8 @@ impl Reader {
         if read.objects == 0 && read.errors.is_empty() && snapshot.is_none() {
             // A failed `helm template` leaves an empty pipe, which must not pass.
             if matches!(source.content, Content::Piped(_)) && text.trim().is_empty() {
-                return Err(Problem::in_file(source.path.display(), "the input is empty"));
+                let message = "the input is empty; to check files instead, name them or their folder";
+                return Err(Problem::in_file(source.path.display(), message));
             }
             let reason = read.skipped.first().map_or("holds no objects", |first| first.reason);
             read.skipped = vec![SkippedFile::whole(&source.path, reason)];

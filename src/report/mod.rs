@@ -155,6 +155,3 @@ impl Report {
         if self.errors.is_empty() { fail_on.is_some_and(fails).into() } else { 2 }
     }
 }
-
-#[cfg(test)]
-mod tests;

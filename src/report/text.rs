@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::remedy::instructions;
 use super::{Report, Skipped, Style};
 use crate::model::text::{count, one_line, some_of};
-use crate::model::{Edit, Finding, Location, Problem, Severity, Suppressed};
+use crate::model::{Edit, Finding, Location, Problem, Severity, Step, Suppressed};
 
 const BOLD: Ansi = Ansi::new().bold();
 const ADDED: Ansi = AnsiColor::Green.on_default();
@@ -112,12 +112,12 @@ impl Page {
         }
         let mut lines = Vec::new();
         for ((noun, reason), names) in groups {
-            let heading = format!("{}, {reason}", count(names.len(), noun));
+            let heading = format!("{} {}", self.paint(BOLD, "skipped"), count(names.len(), noun));
             if self.style.verbose {
-                lines.push(self.labelled("skipped", &heading));
+                lines.push(format!("{heading}: {}", one_line(reason)));
                 lines.extend(names.iter().map(|name| format!("  {}", one_line(name))));
             } else {
-                lines.push(self.labelled("skipped", &format!("{heading} ({})", some_of(&names, names.len()))));
+                lines.push(format!("{heading} ({}): {}", one_line(&some_of(&names, names.len())), one_line(reason)));
             }
         }
         lines
@@ -180,8 +180,13 @@ fn place(finding: &Finding) -> Vec<Element<'static>> {
     {
         let end = excerpt[start..].find(" #").map_or(excerpt.len(), |comment| start + comment);
         let span = start..excerpt[..end].trim_end().len().max(start);
+        // The location of a missing field is its nearest ancestor.
+        let label = match finding.path.0.last() {
+            Some(Step::Key(key)) if !excerpt.contains(key) => format!("{object} has no `{}` here", one_line(key)),
+            _ => object,
+        };
         let snippet = Snippet::source(excerpt.clone()).path(one_line(file).into_owned()).line_start(*line);
-        return vec![snippet.annotation(AnnotationKind::Primary.span(span).label(object)).into()];
+        return vec![snippet.annotation(AnnotationKind::Primary.span(span).label(label)).into()];
     }
     let field = if finding.path.0.is_empty() { String::new() } else { format!(", at {}", finding.path) };
     let in_words = Level::NOTE.with_name("object").message(format!("{object}{}", one_line(&field))).into();

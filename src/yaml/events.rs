@@ -128,9 +128,16 @@ fn parser(text: &str) -> Parser<'_, granit_parser::StrInput<'_>> {
 }
 
 fn syntax_error(text: &str, error: &ScanError) -> SyntaxError {
-    let offset = error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len());
+    let offset = text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len()));
     match error.kind() {
         ErrorKind::RecursionLimitExceeded => SyntaxError::too_deep(offset),
+        ErrorKind::TabInPlainScalar | ErrorKind::TabInBlockIndentation => {
+            // After a plain value the parser points at the value, which may be lines above the tab.
+            let mut lines = text[offset..].match_indices('\n').map(|(end, _)| offset + end + 1);
+            let tabbed = lines.find(|start| text[*start..].trim_start_matches(' ').starts_with('\t'));
+            let tabbed = tabbed.filter(|_| *error.kind() == ErrorKind::TabInPlainScalar);
+            SyntaxError::new(tabbed.unwrap_or(offset), "this line is indented with a tab; YAML takes only spaces")
+        }
         _ => SyntaxError::new(offset, error.info()),
     }
 }

@@ -1,0 +1,7 @@
+//! Runs the built binary as a user would. These tests need nothing but Rust.
+
+mod baseline;
+mod check;
+mod reading;
+mod render;
+mod support;

@@ -1,0 +1,95 @@
+//! Charts and overlays, rendered by the real `helm` and `kustomize`.
+
+use crate::support::{Project, Run};
+
+const CHECK: &str = "check --no-builtin -p policy -o json";
+
+const POLICY: &str = r#"package pinned
+deny contains "is not pinned" if endswith(input.spec.containers[_].image, ":latest")
+deny contains "has an annotation that nobody wrote" if input.metadata.annotations
+"#;
+
+const POD: &str =
+    "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers: [{name: app, image: 'app:1'}]\n";
+
+fn chart() -> Project {
+    let template = POD.replace("app:1", "app:{{ required \"tag is required\" .Values.tag }}");
+    Project::new(&[
+        ("policy/pinned.rego", POLICY),
+        ("charts/site/Chart.yaml", "apiVersion: v2\nname: renamed\nversion: 1.0.0\n"),
+        ("charts/site/values.yaml", "tag: '1'\n"),
+        ("charts/site/templates/pod.yaml", &template),
+        ("prod.yaml", "tag: latest\n"),
+    ])
+}
+
+fn overlays() -> Project {
+    Project::new(&[
+        ("policy/pinned.rego", POLICY),
+        ("base/kustomization.yaml", "resources: [pod.yaml]\n"),
+        ("base/pod.yaml", &POD.replace("app:1", "app:latest")),
+        ("dev/kustomization.yaml", "resources: [../base]\nnamePrefix: dev-\n"),
+        ("prod/kustomization.yaml", "resources: [../base]\npatches: [{path: pin.yaml}]\n"),
+        ("prod/pin.yaml", POD),
+    ])
+}
+
+#[test]
+fn a_chart_is_rendered_with_its_values() {
+    let project = chart();
+    assert_eq!(project.run(&format!("{CHECK} charts/site")).status, 0);
+    for arguments in
+        ["charts/site --values prod.yaml", "charts/site/Chart.yaml --set tag=latest", "--render --set tag=latest"]
+    {
+        let run = project.run(&format!("{CHECK} {arguments}"));
+        assert_eq!(run.findings(), ["charts/site/templates/pod.yaml pinned web"], "{run:?}");
+    }
+}
+
+#[test]
+fn real_helm_output_in_a_pipe_names_the_template() {
+    let project = chart();
+    let mut helm = std::process::Command::new("helm");
+    helm.env("KUBECONFIG", project.path("no-kubeconfig")).args(["template", "--set", "tag=latest"]);
+    let rendered = Run::of(helm.arg(project.path("charts/site")));
+    let run = project.pipe(&rendered.stdout, &format!("{CHECK} -"));
+    assert_eq!(run.findings(), ["renamed/templates/pod.yaml pinned web"], "{}", rendered.stderr);
+}
+
+#[test]
+fn a_failed_render_is_an_error_with_the_programs_own_words() {
+    let run = chart().run(&format!("{CHECK} charts/site --set tag=null"));
+    assert!(run.status == 2 && run.errors()[0].contains("tag is required"), "{run:?}");
+    let project = overlays();
+    project.write("base/kustomization.yaml", "resources: [gone.yaml]\n");
+    let run = project.run(&format!("{CHECK} prod"));
+    assert!(run.status == 2 && run.errors()[0].contains("gone.yaml"), "{run:?}");
+}
+
+#[test]
+fn only_the_output_of_overlays_is_judged_and_findings_name_the_base() {
+    let project = overlays();
+    assert_eq!(project.run(&format!("{CHECK} prod")).status, 0);
+    for arguments in ["dev prod", "--render"] {
+        let run = project.run(&format!("{CHECK} {arguments}"));
+        assert_eq!(run.findings(), ["base/pod.yaml pinned dev-web"], "{run:?}");
+        assert_eq!(run.json()["summary"]["objects"], 2);
+    }
+}
+
+#[test]
+fn overlays_do_not_share_an_inventory() {
+    let project = overlays();
+    project.write("base/pod.yaml", format!("{POD}  nodeSelector: {{pool: dev}}\n"));
+    for name in ["dev", "prod"] {
+        project.write(
+            &format!("{name}/kustomization.yaml"),
+            format!("resources: [../base, node.yaml]\nnamePrefix: {name}-\n"),
+        );
+        let node = format!("apiVersion: v1\nkind: Node\nmetadata: {{name: node, labels: {{pool: {name}}}}}\n");
+        project.write(&format!("{name}/node.yaml"), node);
+    }
+    std::fs::remove_file(project.path("prod/pin.yaml")).unwrap();
+    let run = project.run("check --rule unschedulable -o json dev prod");
+    assert_eq!(run.findings(), ["base/pod.yaml unschedulable prod-web"], "{run:?}");
+}
