@@ -10,12 +10,16 @@ pub const NESTING: usize = 200;
 pub const ALIAS_VALUES: usize = 1_000_000;
 pub const ALIAS_BYTES: usize = 64 * MIB;
 pub const POLICY_BYTES: usize = 4 * MIB;
+/// The expressions of one Rego body.
+pub const BODY_STATEMENTS: usize = 2_000;
 pub const BUNDLE_BYTES: usize = 64 * MIB;
 pub const BUNDLE_FILES: usize = 10_000;
 /// The longest string that one builtin call may build.
 pub const BUILTIN_BYTES: usize = 32 * MIB;
 /// The longest collection that one builtin call may build.
 pub const BUILTIN_ITEMS: usize = 1_000_000;
+/// What the large results of builtin calls may add up to in one evaluation.
+pub const EVALUATION_BYTES: usize = 256 * MIB;
 pub const EVALUATION_TIME: Duration = Duration::from_secs(2);
 /// The API server takes objects of 3 MiB, and an update carries two.
 pub const BODY_BYTES: usize = 8 * MIB;

@@ -1,11 +1,25 @@
 //! Rego with OPA's answers.
+//!
+//! Policies are parsed (`syntax`), their names resolved (`resolve`), checked (`checks`) and put in an order that binds
+//! each variable before its use (`plan`). What the entries reach is then written (`emit`) as one module in the small
+//! part of Rego on which regorus and OPA agree, and regorus evaluates that (`session`). Rule caches, `with` and
+//! builtins reach it as extensions.
 
 mod builtins;
+mod capabilities;
+mod checks;
+mod code;
+mod documents;
+mod emit;
+mod interpreter;
+mod link;
 mod metadata;
 mod outline;
+mod plan;
 mod program;
 mod resolve;
 mod rules;
+mod session;
 mod syntax;
 mod tree;
 
@@ -13,8 +27,9 @@ use std::collections::BTreeSet;
 
 use crate::model::{Problem, Value};
 use crate::yaml::Settings;
+pub use capabilities::capabilities;
 use outline::Uses;
-pub use program::{Program, capabilities};
+pub use program::Program;
 use rules::Rules;
 use tree::Definition;
 
@@ -76,7 +91,7 @@ pub struct Link {
     /// The package path and name of each rule that can be run.
     pub entries: Vec<Vec<String>>,
     pub coverage: bool,
-    /// Keeps `test_` rules, and allows the builtins that only tests may call.
+    /// Checks `test_` rules that no entry reaches, and allows the builtins that only tests may call.
     pub tests: bool,
 }
 
@@ -105,7 +120,6 @@ pub struct FileCoverage {
 }
 
 pub struct Modules {
-    sources: Vec<Source>,
     rules: Rules,
     /// By rule, as `uses` is.
     definitions: Vec<Vec<Definition>>,
@@ -128,7 +142,7 @@ pub fn parse(sources: Vec<Source>) -> Result<Modules, Vec<Problem>> {
     if !problems.is_empty() {
         return Err(problems);
     }
-    let (rules, mut definitions) = Rules::group(modules, definitions)?;
+    let (mut rules, mut definitions) = Rules::group(modules, definitions)?;
     for definition in definitions.iter_mut().flatten() {
         if let Err(mistake) = resolve::resolve(&rules, definition) {
             problems.push(rules.problem(definition.module, mistake.line, mistake.message));
@@ -137,9 +151,16 @@ pub fn parse(sources: Vec<Source>) -> Result<Modules, Vec<Problem>> {
     if !problems.is_empty() {
         return Err(problems);
     }
-    let uses = definitions.iter().map(|own| Uses::of(&rules, own)).collect();
+    let uses_of =
+        |rules: &Rules, all: &[Vec<Definition>]| all.iter().map(|own| Uses::of(rules, own)).collect::<Vec<_>>();
+    let mut uses = uses_of(&rules, &definitions);
+    let repeated = outline::repeated_tests(&rules, &definitions, &uses);
+    if !repeated.is_empty() {
+        repeated.into_iter().for_each(|id| rules.split_test(id, &mut definitions));
+        uses = uses_of(&rules, &definitions);
+    }
     let packages = outline::packages(&rules, &definitions)?;
-    Ok(Modules { sources, rules, definitions, uses, packages })
+    Ok(Modules { rules, definitions, uses, packages })
 }
 
 impl Modules {
@@ -152,6 +173,9 @@ impl Modules {
     }
 
     pub fn link(self, link: Link) -> Result<Program, Vec<Problem>> {
-        Program::new(self, link)
+        Program::new(link::link(self, link)?)
     }
 }
+
+#[cfg(test)]
+mod tests;

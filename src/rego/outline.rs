@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::rules::Rules;
+use super::rules::{Rules, overlaps};
 use super::tree::*;
 use super::{Package, Reach, RuleInfo, Shape, builtins, metadata};
 use crate::model::{Fields, Problem, Value};
@@ -12,6 +12,8 @@ use crate::model::{Fields, Problem, Value};
 pub struct Uses {
     pub rules: BTreeSet<RuleId>,
     reach: Reach,
+    /// Its value can differ from one run to the next, whatever the rules that it uses do.
+    pub varies: bool,
 }
 
 impl Uses {
@@ -32,6 +34,7 @@ impl Uses {
                 self.rules.extend(rules.matching(pattern));
                 self.reach.data_refs.push(pattern.clone());
             }
+            Node::Term(Term::Input) => self.varies = true,
             Node::Term(Term::Call(callee, _)) => self.call(callee),
             Node::Term(Term::Ref(base, keys)) => {
                 self.reach.combined_input |= match **base {
@@ -54,10 +57,32 @@ impl Uses {
     fn call(&mut self, callee: &Callee) {
         match callee {
             Callee::Function(id) => drop(self.rules.insert(*id)),
-            Callee::Builtin(name) if builtins::is_host(name) => drop(self.reach.host_functions.insert(name.clone())),
+            Callee::Builtin(name) if builtins::is_host(name) => {
+                self.reach.host_functions.insert(name.clone());
+                self.varies = true;
+            }
+            Callee::Builtin(name) => self.varies |= builtins::find(name).is_some_and(|builtin| builtin.varies()),
             _ => {}
         }
     }
+}
+
+/// Tests that are defined more than once. A rule that another one names is no test, whatever it is called.
+pub fn repeated_tests(rules: &Rules, definitions: &[Vec<Definition>], uses: &[Uses]) -> Vec<RuleId> {
+    let is_named = |path: &[String]| {
+        let mut patterns = uses.iter().flat_map(|uses| &uses.reach.data_refs);
+        patterns.any(|pattern| pattern.len() >= path.len() && overlaps(pattern, path))
+    };
+    let is_repeated = |id: &RuleId| {
+        let (rule, own) = (&rules.all[*id], &definitions[*id]);
+        let is_plain = |definition: &Definition| definition.name.len() == 1 && !definition.is_default;
+        rule.is_test
+            && rule.shape == Shape::Complete
+            && own.len() > 1
+            && own.iter().all(is_plain)
+            && !is_named(&rule.path)
+    };
+    (0..rules.all.len()).filter(is_repeated).collect()
 }
 
 /// The `x` of `some x in input` or `x := input[_]`.

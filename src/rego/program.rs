@@ -1,70 +1,66 @@
-//! Runs entries on the interpreter.
+//! A linked program, with a pool of interpreters so that any thread can run it.
 
-use std::cell::RefCell;
-use std::num::NonZeroU32;
+use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-use regorus::Engine;
-use regorus::utils::limits::ExecutionTimerConfig;
-
-use super::{Failure, FileCoverage, Host, Link, Modules, Run};
+use super::code::Code;
+use super::session::{self, Worker};
+use super::{Failure, FileCoverage, Host, Run};
 use crate::model::{Problem, Value};
 
-thread_local! {
-    static HOST: RefCell<Option<(Rc<dyn Host>, usize)>> = const { RefCell::new(None) };
-}
-
 pub struct Program {
-    engine: Engine,
-    entries: Vec<String>,
+    code: Arc<Code>,
+    /// Each is built from the text. Clones would share reference counts, and threads would fight over them.
+    idle: Mutex<Vec<Box<Worker>>>,
 }
 
 impl Program {
-    pub(super) fn new(modules: Modules, link: Link) -> Result<Self, Vec<Problem>> {
-        let mut engine = Engine::new();
-        engine.set_strict_builtin_errors(false);
-        engine.set_gather_prints(true);
-        for source in modules.sources {
-            engine.set_rego_v0(!source.text.contains(" if ") && !source.text.contains(" contains "));
-            engine.add_policy(source.file.clone(), source.text).map_err(|e| Problem::in_file(source.file, e))?;
-        }
-        engine.add_data(link.data).map_err(Problem::new)?;
-        for (name, arity) in link.host_functions {
-            let call = move |args: Vec<Value>| {
-                let (host, entry) = HOST.with_borrow(Clone::clone).ok_or_else(|| anyhow::anyhow!("no host"))?;
-                host.call(name, entry, &args).map_err(anyhow::Error::msg)
-            };
-            engine.add_extension(name.to_string(), *arity, Box::new(call)).map_err(Problem::new)?;
-        }
-        engine.eval_query("true".into(), false).map_err(Problem::new)?;
-        Ok(Self { engine, entries: link.entries.iter().map(|path| format!("data.{}", path.join("."))).collect() })
+    pub(super) fn new(code: Code) -> Result<Self, Vec<Problem>> {
+        let first = Worker::new(&code)?;
+        Ok(Self { code: Arc::new(code), idle: Mutex::new(vec![first]) })
     }
 
+    fn idle(&self) -> MutexGuard<'_, Vec<Box<Worker>>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The entries share the values of rules. A time-out is the last result: later entries have none.
     pub fn run(&self, input: &Value, entries: &[usize], host: Rc<dyn Host>, limit: Duration) -> Run {
-        let (mut engine, start) = (self.engine.clone(), Instant::now());
-        engine.set_input(input.clone());
-        engine.set_execution_timer_config(ExecutionTimerConfig { limit, check_interval: NonZeroU32::MIN });
-        let results = entries.iter().map(|entry| {
-            HOST.set(Some((host.clone(), *entry)));
-            let result = engine.eval_rule(self.entries[*entry].clone());
-            (
-                *entry,
-                result.map_err(|error| Failure { problem: Problem::new(error), timed_out: start.elapsed() > limit }),
-            )
-        });
-        let results = results.collect();
-        HOST.set(None);
-        Run { results, prints: engine.take_prints().unwrap_or_default() }
+        let idle = self.idle().pop();
+        match idle.map_or_else(|| Worker::new(&self.code), Ok) {
+            Ok(worker) => {
+                let (run, worker) = session::run(self.code.clone(), worker, input, entries, host, limit);
+                self.idle().extend(worker);
+                run
+            }
+            Err(problem) => {
+                let failed = |entry: &usize| (*entry, Err(Failure { problem: problem.clone(), timed_out: false }));
+                Run { results: entries.iter().map(failed).collect(), prints: Vec::new() }
+            }
+        }
     }
 
-    pub fn warm(&self, _threads: usize) {}
+    /// Builds interpreters now, so that this many threads need not wait for theirs.
+    pub fn warm(&self, threads: usize) {
+        let missing = threads.saturating_sub(self.idle().len());
+        let workers: Vec<_> = (0..missing).flat_map(|_| Worker::new(&self.code)).collect();
+        self.idle().extend(workers);
+    }
 
+    /// An expression's line is covered once it has been evaluated, and a head's once its body has held.
     pub fn coverage(&self) -> Vec<FileCoverage> {
-        Vec::new()
+        let mut lines = BTreeMap::<&str, BTreeMap<usize, bool>>::new();
+        for ((module, line), hit) in &self.code.coverage {
+            let file = lines.entry(&self.code.rules.modules[*module].file).or_default();
+            *file.entry(*line).or_default() |= hit.load(Ordering::Relaxed);
+        }
+        let files = lines.into_iter().map(|(file, lines)| {
+            let those = |wanted| lines.iter().filter(|(_, hit)| **hit == wanted).map(|(line, _)| *line).collect();
+            FileCoverage { file: file.to_owned(), covered: those(true), missed: those(false) }
+        });
+        files.collect()
     }
-}
-
-pub fn capabilities(host_functions: &[(&str, u8)]) -> serde_json::Value {
-    serde_json::json!({"builtins": host_functions.iter().map(|(name, _)| serde_json::json!({"name": name})).collect::<Vec<_>>()})
 }

@@ -140,7 +140,9 @@ impl Resolver<'_> {
         statement.with.iter_mut().try_for_each(|with| self.with(with))?;
         match &mut statement.claim {
             Claim::Holds(term) => self.term(term),
-            Claim::Unify(left, right) => self.term(left).and_then(|()| self.term(right)),
+            Claim::Unify(left, right) | Claim::Gives { call: left, output: right } => {
+                self.term(left).and_then(|()| self.term(right))
+            }
             Claim::Assign(left, right) => {
                 let is_collection = matches!(left.constant(), Some(value) if value.as_array().is_ok());
                 if !is_collection && !matches!(left, Term::Name(_) | Term::Array(_) | Term::Object(_)) {
@@ -256,6 +258,13 @@ impl Resolver<'_> {
                 return of(self.rules, self.module, self.head.0, self.head.1).map(Term::Const);
             }
             _ => args.iter_mut().try_for_each(|arg| self.term(arg))?,
+        }
+        // These find their files beside the policy that calls them.
+        if let (Some(Callee::Builtin(name)), Some(paths)) = (&callee, args.first_mut())
+            && matches!(name.as_str(), "parse_config_file" | "parse_combined_config_files")
+        {
+            let beside = Term::Const(self.module.file.as_str().into());
+            *paths = Term::builtin("internal.beside", vec![beside, paths.take()]);
         }
         if let Some(callee) = callee {
             return Ok(Term::Call(callee, args));

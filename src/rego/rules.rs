@@ -7,7 +7,7 @@ use super::Shape;
 use super::tree::{Definition, Module, RuleId};
 use crate::model::Problem;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Rule {
     pub path: Vec<String>,
     pub shape: Shape,
@@ -35,7 +35,7 @@ impl Rules {
     pub fn group(modules: Vec<Module>, all: Vec<Definition>) -> Result<(Self, Vec<Vec<Definition>>), Vec<Problem>> {
         let mut rules = Self { modules, ..Self::default() };
         let (mut grouped, mut problems) = (Vec::<Vec<Definition>>::new(), Vec::new());
-        for mut definition in all {
+        for definition in all {
             let shape = match &definition {
                 Definition { params, .. } if !params.is_empty() => Shape::Function,
                 Definition { keys, .. } if !keys.is_empty() => Shape::Object,
@@ -43,17 +43,7 @@ impl Rules {
                 _ => Shape::Complete,
             };
             let is_test = shape != Shape::Function && definition.name[0].starts_with("test_");
-            let mut path = [&rules.modules[definition.module].package[..], &definition.name].concat();
-            if is_test && shape == Shape::Complete && definition.name.len() == 1 && !definition.is_default {
-                let (name, last) = (definition.name[0].clone(), path.len() - 1);
-                for copy in 1.. {
-                    if !rules.by_path.contains_key(&path) {
-                        break;
-                    }
-                    path[last] = format!("{name}#{copy:02}");
-                }
-                definition.name[0] = path[last].clone();
-            }
+            let path = [&rules.modules[definition.module].package[..], &definition.name].concat();
             let (arity, module, line) = (definition.params.len(), definition.module, definition.line);
             let id = *rules.by_path.entry(path.clone()).or_insert(grouped.len());
             if id == grouped.len() {
@@ -77,6 +67,18 @@ impl Rules {
             }
         }
         if problems.is_empty() { Ok((rules, grouped)) } else { Err(problems) }
+    }
+
+    /// Makes a rule of each definition of a repeated test, so that one that passes cannot hide one that fails.
+    pub fn split_test(&mut self, id: RuleId, definitions: &mut Vec<Vec<Definition>>) {
+        for (copy, mut definition) in definitions[id].split_off(1).into_iter().enumerate() {
+            let (module, line) = (definition.module, definition.line);
+            definition.name[0] += &format!("#{:02}", copy + 1);
+            let path = [&self.modules[module].package[..], &definition.name].concat();
+            self.by_path.insert(path.clone(), self.all.len());
+            self.all.push(Rule { path, module, line, ..self.all[id].clone() });
+            definitions.push(vec![definition]);
+        }
     }
 
     pub fn at(&self, path: &[String]) -> Option<RuleId> {

@@ -38,6 +38,9 @@ pub enum Callee {
     /// Builtins, operators and host functions.
     Builtin(String),
     Function(RuleId),
+    /// What planning makes of `with`. The last argument is evaluated with each target replaced: by its function if
+    /// it has one, and otherwise by the next of the other arguments.
+    With(Vec<(Target, Option<Callee>)>),
 }
 
 #[derive(Clone, Debug)]
@@ -54,8 +57,22 @@ pub enum Claim {
     Unify(Term, Term),
     Assign(Term, Term),
     Declare(Vec<String>),
-    Member { key: Term, value: Term, domain: Term },
-    Every { key: Term, value: Term, domain: Term, body: Vec<Statement> },
+    /// A call whose result is written as its last argument.
+    Gives {
+        call: Term,
+        output: Term,
+    },
+    Member {
+        key: Term,
+        value: Term,
+        domain: Term,
+    },
+    Every {
+        key: Term,
+        value: Term,
+        domain: Term,
+        body: Vec<Statement>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -64,7 +81,7 @@ pub struct With {
     pub replacement: Replacement,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     Name(Vec<String>),
     Input(Vec<String>),
@@ -88,6 +105,8 @@ pub struct Definition {
     /// The rest of it.
     pub keys: Vec<Term>,
     pub params: Vec<Term>,
+    /// It is written with parentheses, even if there is nothing in them.
+    pub is_call: bool,
     pub is_member: bool,
     pub is_default: bool,
     pub branches: Vec<Branch>,
@@ -152,10 +171,12 @@ impl Statement {
         }
     }
 
-    fn terms(&self) -> impl Iterator<Item = &Term> {
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
         let own = match &self.claim {
             Claim::Holds(term) => [Some(term), None, None],
-            Claim::Unify(left, right) | Claim::Assign(left, right) => [Some(left), Some(right), None],
+            Claim::Unify(left, right) | Claim::Assign(left, right) | Claim::Gives { call: left, output: right } => {
+                [Some(left), Some(right), None]
+            }
             Claim::Declare(_) => [None; 3],
             Claim::Member { key, value, domain } | Claim::Every { key, value, domain, .. } => {
                 [Some(key), Some(value), Some(domain)]

@@ -163,7 +163,19 @@ impl<'a> Parser<'a> {
             branches.push(Branch { line, value, body: self.rule_body()?.unwrap_or_default() });
         }
         let vars = Vec::new();
-        let head = Definition { module, line, name, keys, params, is_member, is_default, branches, annotations, vars };
+        let head = Definition {
+            module,
+            line,
+            name,
+            keys,
+            params,
+            is_call,
+            is_member,
+            is_default,
+            branches,
+            annotations,
+            vars,
+        };
         let mut chained = Vec::new();
         while self.sign() == "{" {
             let line = self.peek().line;

@@ -1,0 +1,72 @@
+//! Sets of the types of values.
+
+use std::fmt;
+
+use crate::model::Value;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Kinds(u8);
+
+const KINDS: [(u8, &str); 7] = [
+    (b'z', "null"),
+    (b'b', "boolean"),
+    (b'n', "number"),
+    (b's', "string"),
+    (b'a', "array"),
+    (b'o', "object"),
+    (b't', "set"),
+];
+
+impl Kinds {
+    pub const NONE: Self = Self(0);
+    pub const BOOLEAN: Self = Self::NONE.with(b'b');
+    pub const STRING: Self = Self::NONE.with(b's');
+    pub const ARRAY: Self = Self::NONE.with(b'a');
+    pub const OBJECT: Self = Self::NONE.with(b'o');
+    pub const SET: Self = Self::NONE.with(b't');
+    pub const ANY: Self = Self(0x7f);
+
+    /// Adds the kind that a letter stands for. `x` is all of them.
+    pub const fn with(self, letter: u8) -> Self {
+        if letter == b'x' {
+            return Self::ANY;
+        }
+        let mut index = 0;
+        while KINDS[index].0 != letter {
+            index += 1;
+        }
+        Self(self.0 | 1 << index)
+    }
+
+    pub fn of(value: &Value) -> Self {
+        Self(match value {
+            Value::Null => 1,
+            Value::Bool(_) => 2,
+            Value::Number(_) => 4,
+            Value::String(_) => 8,
+            Value::Array(_) => 16,
+            Value::Object(_) => 32,
+            Value::Set(_) => 64,
+            Value::Undefined => 0,
+        })
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        KINDS.iter().enumerate().filter(move |(index, _)| self.0 & 1 << index != 0).map(|(_, (_, name))| *name)
+    }
+}
+
+impl fmt::Display for Kinds {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let with_article = |name: &str| match name {
+            "null" => name.to_owned(),
+            "array" | "object" => format!("an {name}"),
+            _ => format!("a {name}"),
+        };
+        out.write_str(&self.names().map(with_article).collect::<Vec<_>>().join(" or "))
+    }
+}

@@ -1,0 +1,78 @@
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde_json::{Value as Json, json};
+
+use super::*;
+use crate::model::limits::{BODY_STATEMENTS, NESTING, STACK_BYTES};
+use crate::model::value::{from_json, to_json};
+
+const LONG: Duration = Duration::from_secs(60);
+const HOSTED: &[(&str, u8)] = &[("moorline.entry", 0), ("moorline.fail", 1)];
+
+struct TestHost;
+
+impl Host for TestHost {
+    fn call(&self, function: &str, entry: usize, _: &[Value]) -> Result<Value, String> {
+        if function == "moorline.entry" { Ok(entry.into()) } else { Err("the host failed".to_owned()) }
+    }
+}
+
+fn source(file: &str, text: &str) -> Source {
+    Source { file: file.to_owned(), text: text.to_owned(), lines_before: 0, namespace: None }
+}
+
+fn path(dotted: &str) -> Vec<String> {
+    dotted.split('.').map(str::to_owned).collect()
+}
+
+fn settings(entries: &[&str]) -> Link {
+    let (data, entries) = (from_json(&json!({"config": {"size": 2}})), entries.iter().copied().map(path).collect());
+    Link { data, host_functions: HOSTED, entries, coverage: false, tests: false }
+}
+
+fn modules(rules: &str) -> Modules {
+    parse(vec![source("t.rego", &format!("package t\n{rules}"))]).unwrap()
+}
+
+fn run(program: &Program, entries: &[usize], limit: Duration) -> Vec<Result<Json, String>> {
+    let run = program.run(&from_json(&json!({"n": 1, "xs": [1, 2]})), entries, Rc::new(TestHost), limit);
+    let plain =
+        |result: Result<Value, Failure>| result.map(|value| to_json(&value)).map_err(|it| it.problem.to_string());
+    run.results.into_iter().map(|(_, result)| plain(result)).collect()
+}
+
+/// The value of `data.t.r` on a stack of the size that callers have, or the first problem.
+fn evaluate(text: &str) -> Result<Json, String> {
+    let evaluate = || {
+        let program = parse(vec![source("t.rego", text)]).and_then(|modules| modules.link(settings(&["t.r"])));
+        run(&program.map_err(|problems| problems[0].to_string())?, &[0], LONG).remove(0)
+    };
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, evaluate).unwrap().join().unwrap())
+}
+
+fn value(rules: &str) -> Json {
+    evaluate(&format!("package t\n{rules}")).unwrap()
+}
+
+#[track_caller]
+fn assert_problem(rules: &str, wanted: &str) {
+    let problem = evaluate(&format!("package t\n{rules}")).unwrap_err();
+    assert!(problem.contains(wanted), "{problem}");
+}
+
+#[test]
+fn recorded_answers_of_opa() {
+    let cases: Vec<Json> = serde_json::from_str(include_str!("../../testdata/cases/rego.json")).unwrap();
+    assert_eq!(cases.len(), 61);
+    for case in cases {
+        let answer = evaluate(case["source"].as_str().unwrap());
+        assert_eq!(
+            answer.clone().map_or(json!("error"), |value| json!([value])),
+            case["opa"],
+            "{}: {answer:?}",
+            case["name"]
+        );
+    }
+}
