@@ -117,6 +117,15 @@ fn a_folder_does_not_hide_a_broken_manifest() {
 }
 
 #[test]
+fn a_kind_that_no_rule_would_recognise_is_refused() {
+    let with_kind = |kind| named(&pod("a").replace("Pod", kind));
+    assert_eq!(with_kind("pod"), ["error a.yaml:2: there is no kind `pod`; write `Pod`"]);
+    assert_eq!(with_kind("'Pod '"), ["error a.yaml:2: there is no kind `Pod `; write `Pod`"]);
+    assert_eq!(with_kind("Pоd"), ["error a.yaml:2: the kind `Pоd` has a character that is not ASCII"]);
+    assert_eq!(named("apiVersion: example.com/v1\nkind: POD"), ["read POD (unnamed)"]);
+}
+
+#[test]
 fn a_named_file_must_be_a_manifest() {
     assert_eq!(named("a: 1\n"), ["error a.yaml:1: not a Kubernetes manifest: it has no `apiVersion` and no `kind`"]);
     assert!(named(&pod("{{ .Name }}"))[0].ends_with("this looks like a template, so render it first"));

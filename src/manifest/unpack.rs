@@ -1,8 +1,11 @@
 //! Finds the objects in a document: itself, the items of a list, or the objects of an OpenShift Template.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
+use crate::model::kinds::{self, Kind};
 use crate::model::limits::{ALIAS_BYTES, MIB};
+use crate::model::text::shorten;
 use crate::model::value::{array, object, with_field};
 use crate::model::{FieldPath, Fields, Value};
 use crate::yaml;
@@ -106,11 +109,26 @@ fn check_shape(value: &Value) -> Result<(), (&'static str, String)> {
             _ => return Err((key, format!("`{key}` must be a string that is not empty"))),
         }
     }
+    if let Some(fault) = misspelt_kind(value) {
+        return Err(("kind", fault));
+    }
     let metadata = value.field("metadata");
     if !metadata.is_absent() && !metadata.is_object() {
         return Err(("metadata", "`metadata` must be a mapping".into()));
     }
     Ok(())
+}
+
+/// No rule would run for `kind: deployment`, so it would pass here and then be refused by the cluster.
+fn misspelt_kind(object: &Value) -> Option<String> {
+    static KNOWN: LazyLock<Vec<Kind>> = LazyLock::new(|| kinds::known().collect());
+    let (kind, group) = (object.field("kind").str(), kinds::group_of(object));
+    if !kind.is_ascii() {
+        return Some(format!("the kind `{}` has a character that is not ASCII", shorten(kind, 80)));
+    }
+    let bare = kind.trim_matches(|c: char| !c.is_ascii_alphanumeric());
+    let meant = KNOWN.iter().find(|known| known.name.eq_ignore_ascii_case(bare) && known.is(&known.name, group))?;
+    (meant.name != kind).then(|| format!("there is no kind `{}`; write `{}`", shorten(kind, 80), meant.name))
 }
 
 struct Parameters<'a> {
