@@ -1,6 +1,7 @@
 //! What a run found, and the formats that it is written in.
 
 pub mod baseline;
+pub mod coverage;
 mod json;
 mod remedy;
 mod text;
