@@ -21,5 +21,5 @@ whole(holder, path, fallback) := value if {
 	value != null
 } else := fallback
 
-# A placeholder that a later step fills in. No label, taint or quantity can hold these characters.
-templated(value) if regex.match(`\$|\{\{|\{%|<[\w .-]+>|__[A-Z][A-Z0-9_]*__`, json.marshal(value))
+# A placeholder that a later step fills in. No label, taint or quantity can hold these characters. JSON escapes < and >.
+templated(value) if regex.match(`\$|\{\{|\{%|\\u003c[\w .-]+\\u003e|__[A-Z][A-Z0-9_]*__`, json.marshal(value))

@@ -117,7 +117,7 @@ ranks_below(class, other) if {
 
 _known_below(class, other) if {
 	class == ""
-	not _priority(other) <= 0
+	not _at_most_default(other)
 } else if {
 	_priority(class) < _priority(other)
 } else if {
@@ -125,6 +125,8 @@ _known_below(class, other) if {
 	startswith(other, "system-")
 	not startswith(class, "system-")
 }
+
+_at_most_default(class) if _priority(class) <= 0
 
 _priority(class) := value if {
 	value := lib.find("PriorityClass", "", class).value

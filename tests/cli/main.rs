@@ -2,6 +2,7 @@
 
 mod baseline;
 mod check;
+mod library;
 mod reading;
 mod render;
 mod support;

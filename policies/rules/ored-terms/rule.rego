@@ -70,6 +70,7 @@ _faults contains sprintf("the term on %s alone lets in nodes that fail the condi
 
 # The same condition under a label's old and new names, or "absent, or not that value".
 _same_in_effect(one, other) if {
-	one.keys == other.keys
-	count({condition.values | some condition in ((one.exclusions | other.exclusions) - (one.exclusions & other.exclusions))}) < 2
+	differing := (one.exclusions | other.exclusions) - (one.exclusions & other.exclusions)
+	count({_current(condition.key) | some condition in differing}) == 1
+	count({condition.values | some condition in differing; condition.operator == "NotIn"}) < 2
 }
