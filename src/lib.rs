@@ -1,8 +1,10 @@
 //! Moorline: a Kubernetes policy engine that knows where pods can run.
 
+mod audit;
 mod author;
 mod bundle;
 mod cli;
+mod cluster;
 mod config;
 mod engine;
 mod gate;

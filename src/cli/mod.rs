@@ -1,6 +1,8 @@
 //! Arguments, wiring and exit codes.
 
+mod audit;
 mod check;
+mod cluster_args;
 mod eval;
 mod inventory_args;
 mod new;
@@ -40,6 +42,8 @@ struct Cli {
 enum Command {
     /// Judge manifests in files, folders, Helm charts and Kustomize overlays
     Check(Box<check::CheckArgs>),
+    /// Judge the objects of a live cluster
+    Audit(Box<audit::AuditArgs>),
     /// List the rules, or print the page of one
     Rules(rules::RulesArgs),
     /// Start a rule of your own, with its tests
@@ -59,6 +63,7 @@ impl Command {
     fn run(self) -> anyhow::Result<u8> {
         match self {
             Self::Check(args) => check::run(*args),
+            Self::Audit(args) => audit::run(*args),
             Self::Rules(args) => rules::run(args),
             Self::New(args) => new::run(args),
             Self::Test(args) => test::run(args),

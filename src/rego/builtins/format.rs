@@ -88,7 +88,7 @@ impl Formatter<'_> {
 
     fn number(&mut self) -> Option<usize> {
         let (digits, rest) = self.rest.split_at(self.rest.bytes().take_while(u8::is_ascii_digit).count());
-        let number = digits.parse().ok().filter(|number| number / 10 <= WIDEST);
+        let number = digits.parse::<usize>().ok().filter(|number| number / 10 <= WIDEST);
         self.rest = if number.is_none() && !digits.is_empty() { "" } else { rest };
         number
     }
