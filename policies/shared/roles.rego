@@ -10,12 +10,7 @@ master := "node-role.kubernetes.io/master"
 
 keys := {"control-plane": {control_plane, master}, "infra": {"node-role.kubernetes.io/infra"}}
 
-# Whether a toleration names the key and can let a pod in. Its value is the concern of `role-value-mismatch`.
-names(toleration, key) if {
-	toleration.key == key
-	field.text(toleration, "effect") != "PreferNoSchedule"
-}
-
+# Whatever the value, which is the concern of `role-value-mismatch`.
 tolerated(key) if {
 	lib.tolerates({"key": key, "effect": "NoSchedule"})
 } else if {

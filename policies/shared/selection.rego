@@ -65,8 +65,20 @@ on_one_node if {
 	node_selector["kubernetes.io/hostname"]
 }
 
-# Tolerations or selectors hold a placeholder, so what they lack is not known yet.
-templated if field.templated([
+# No workload is valid without any of these, so this is a patch for one that may have the rest.
+patch if {
+	input.kind != "Pod"
+	not input.spec.selector
+	not lib.template.metadata.labels
+	every container in lib.containers {
+		not container.image
+	}
+}
+
+# What the pod's placement lacks is not known yet.
+unfinished if patch
+
+unfinished if field.templated([
 	object.filter(lib.pod, ["tolerations", "nodeSelector", "nodeName"]),
 	field.whole(lib.pod, ["affinity", "nodeAffinity"], field.text(lib.pod, "affinity")),
 ])

@@ -11,6 +11,7 @@ import data.moorline.lib
 import data.moorline.shared.critical
 import data.moorline.shared.field
 import data.moorline.shared.finding
+import data.moorline.shared.selection
 
 warn contains finding.in_pod({
 	"path": ["priorityClassName"],
@@ -21,6 +22,7 @@ warn contains finding.in_pod({
 }) if {
 	_reason
 	field.text(lib.pod, "priorityClassName") == ""
+	not selection.patch
 }
 
 _reason := "relies on the critical-pod annotation, which Kubernetes has ignored since 1.16" if {
@@ -30,7 +32,10 @@ _reason := "relies on the critical-pod annotation, which Kubernetes has ignored 
 	critical.mounted(lib.pod, `/cni/(net\.d|bin)$`)
 } else := "is a storage plugin, without which its node cannot mount or unmount volumes" if {
 	input.kind == "DaemonSet"
-	critical.mounted(lib.pod, `/plugins_registry$|/kubelet/plugins/.*csi`)
+	critical.mounted(lib.pod, `/plugins_registry$|/kubelet/plugins/`)
+
+	# Device and resource drivers register there too.
+	contains(lower(json.marshal([lib.pod.volumes, lib.pod.containers])), "csi")
 }
 
 _class := "system-node-critical" if {

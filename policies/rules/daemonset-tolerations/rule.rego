@@ -16,7 +16,7 @@ import data.moorline.shared.selection
 deny contains finding.in_pod({
 	"path": ["tolerations"],
 	"key": "NoSchedule",
-	"msg": sprintf("will not start on tainted nodes, although it is critical (%s)%s", [reason, critical.today(_missed)]),
+	"msg": sprintf("will not start on %s, although it is critical (%s)%s", [_which, reason, critical.today(_missed)]),
 	"help": "Tolerate every taint. To keep it off some nodes, use a selector.",
 	"fix": _tolerate_all,
 }) if {
@@ -28,7 +28,7 @@ deny contains finding.in_pod({
 warn contains finding.in_pod({
 	"path": ["tolerations"],
 	"key": "NoSchedule",
-	"msg": sprintf("will not start on tainted nodes, although it looks like a node agent (%s)%s", [reason, critical.today(_missed)]),
+	"msg": sprintf("will not start on %s, although it looks like a node agent (%s)%s", [_which, reason, critical.today(_missed)]),
 	"help": "If every node needs it, tolerate every taint. If not, annotate it with moorline/critical: \"false\".",
 	"choices": [{"title": "Run it on tainted nodes too", "fix": _tolerate_all}],
 }) if {
@@ -59,7 +59,12 @@ _exposed if {
 	not critical.on_control_plane
 	not field.templated(field.text(lib.pod, "tolerations"))
 	not selection.names_its_node
+	not selection.patch
 }
+
+_which := "tainted nodes" if {
+	lib.tolerations == []
+} else := "nodes with a NoSchedule taint that it does not list"
 
 _missed := critical.missed("NoSchedule")
 

@@ -60,6 +60,10 @@ test_the_annotation_ends_an_inference_but_not_a_declaration if {
 	count(_errors(a.with_metadata(a.daemonset(_critical), not_critical), {})) == 1
 }
 
+test_a_patch_is_not_judged_by_what_it_lacks if {
+	_errors(a.namespaced("apps/v1", "DaemonSet", {"template": {"spec": _critical}}), {}) == set()
+}
+
 test_the_control_plane_needs_no_blanket if {
 	_errors(a.daemonset(object.union(_critical, {"nodeSelector": {a.master: ""}})), {}) == set()
 	nodes := [a.node("cp", {a.control_plane: "", "etcd": "yes"}, []), a.node("worker", {}, [])]

@@ -35,7 +35,7 @@ warn contains finding.in_pod({
 		}
 	]
 	missing != []
-	not selection.templated
+	not selection.unfinished
 }
 
 warn contains finding.in_pod({
@@ -58,7 +58,7 @@ warn contains finding.in_pod({
 		}
 	}
 	missing != {}
-	not selection.templated
+	not selection.unfinished
 }
 
 _help := "Charts often have separate values for their hooks: set the placement there too."

@@ -30,7 +30,7 @@ warn contains finding.in_pod({
 
 	# Listing both systems says that the images suit both.
 	not _label in {expression.key | some expression in selection.expressions; expression.required; expression.operator == "In"}
-	not selection.templated
+	not selection.unfinished
 	name := field.text(lib.pod, ["os", "name"])
 }
 

@@ -5,7 +5,7 @@
 #   id: role-key-migration
 #   severity: warning
 #   kinds: [Workload]
-#   params: {require_master: true}
+#   params: {require_master: false}
 package moorline.rules.role_key_migration
 
 import data.moorline.lib
@@ -31,7 +31,7 @@ warn contains finding.in_pod({
 	some twin in (roles.keys["control-plane"] - {toleration.key})
 	not roles.tolerated(twin)
 	_matters(twin)
-	not selection.templated
+	not selection.unfinished
 }
 
 _where(twin) := _refused(twin)[0] if {
@@ -50,8 +50,15 @@ _matters(twin) if {
 _matters(twin) if {
 	not cluster.has_nodes
 	not _for_openshift
-	true in {twin == roles.control_plane, lib.param("require_master")}
+	_wanted(twin)
 }
+
+_wanted(twin) if twin == roles.control_plane
+
+# The new key alone is right on every supported Kubernetes, so it takes a sign that old clusters matter.
+_wanted(_) if lib.param("require_master") == true
+
+_wanted(_) if roles.master in {expression.key | some expression in selection.expressions; expression.operator in {"In", "Exists"}}
 
 _for_openshift if cluster.facts.openshift
 

@@ -20,9 +20,10 @@ test_the_twin_is_added if {
 	}}
 }
 
-test_the_old_key_is_asked_for_unless_a_parameter_says_not if {
+test_the_old_key_is_asked_for_only_where_old_clusters_matter if {
+	_warnings(_new, {}) == set()
 	count(_warnings(_new, {"params": {"require_master": true}})) == 1
-	_warnings(_new, {"params": {"require_master": false}}) == set()
+	count(_warnings(a.deployment(object.union(a.tolerating([a.control_plane]), {"nodeSelector": {a.master: ""}})), {})) == 1
 }
 
 test_both_or_neither_pass if {

@@ -9,6 +9,7 @@ package moorline.rules.role_selected_not_tolerated
 
 import data.moorline.lib
 import data.moorline.shared.cluster
+import data.moorline.shared.field
 import data.moorline.shared.finding
 import data.moorline.shared.roles
 import data.moorline.shared.selection
@@ -28,7 +29,7 @@ deny contains finding.in_pod({
 	selection.confined_to(keys)
 	not _tolerates(role)
 	not _runs_anyway
-	not selection.templated
+	not selection.unfinished
 }
 
 _outcome := "it will get no pods" if {
@@ -38,6 +39,14 @@ _outcome := "it will get no pods" if {
 _tolerates(role) if {
 	some key in roles.keys[role]
 	roles.tolerated(key)
+}
+
+# Some installers taint the control plane in their own way, such as dedicated=master.
+_tolerates("control-plane") if {
+	not cluster.has_nodes
+	some toleration in lib.tolerations
+	toleration.value in {"master", "control-plane"}
+	not startswith(field.text(toleration, "key"), "node-role.kubernetes.io")
 }
 
 # Infra nodes have no standard taint: any toleration of its own may be the one that they need.

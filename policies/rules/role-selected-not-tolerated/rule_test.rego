@@ -21,7 +21,7 @@ test_every_term_has_to_confine_it if {
 }
 
 test_any_of_the_roles_taints_will_do if {
-	every pod in [a.tolerating([a.master]), a.tolerating(["${TAINT}"]), {"tolerations": [{"operator": "Exists"}]}] {
+	every pod in [a.tolerating([a.master]), a.tolerating(["${TAINT}"]), {"tolerations": [{"operator": "Exists"}]}, {"tolerations": [{"key": "dedicated", "value": "master"}]}] {
 		_errors(a.deployment(object.union(_selecting, pod)), {}) == set()
 	}
 }

@@ -30,12 +30,22 @@ warn contains finding.in_pod({
 	indexes := [index |
 		some index, toleration in lib.tolerations
 		toleration.key in keys
-		roles.names(toleration, toleration.key)
+		_lets_it_in(role, toleration)
 	]
 	indexes != []
 	not _deliberate
 	_may_land_on_both(keys)
-	not selection.templated
+	not selection.unfinished
+}
+
+# Infra taints have no standard value or effect.
+_lets_it_in("infra", toleration) if field.text(toleration, "effect") != "PreferNoSchedule"
+
+_lets_it_in("control-plane", toleration) if {
+	lib.stay([toleration], {"key": toleration.key, "effect": "NoSchedule"})
+} else if {
+	some taint in cluster.facts.taints
+	lib.stay([toleration], taint)
 }
 
 _label("infra") := "node-role.kubernetes.io/infra"

@@ -42,6 +42,12 @@ test_daemonsets_and_blanket_tolerations_are_other_matters if {
 	_warnings(a.deployment({"tolerations": [{"operator": "Exists"}]}), {}) == set()
 }
 
+test_a_toleration_that_matches_no_taint_lets_nothing_in if {
+	subject := a.deployment({"tolerations": [{"key": a.master, "value": "true"}]})
+	_warnings(subject, {}) == set()
+	count(_warnings(subject, {"inventory": [a.node("cp", {}, [{"key": a.master, "value": "true", "effect": "NoSchedule"}])]})) == 1
+}
+
 test_only_nodes_can_judge_a_custom_label if {
 	nodes := {"inventory": [a.node("cp", {a.master: "", "disk": "ssd", "querier": "yes"}, [a.taint(a.master)]), a.node("worker", {"disk": "ssd"}, [])]}
 	_warnings(_tolerant({"nodeSelector": {"disk": "ssd"}}), {}) == set()

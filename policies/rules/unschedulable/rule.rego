@@ -21,7 +21,7 @@ warn contains finding.in_pod({
 }) if {
 	cluster.scheduling.eligible == 0
 	not _needs_no_node
-	not selection.templated
+	not selection.unfinished
 
 	# The last stage of the funnel refuses the nodes that came nearest.
 	refusals := array.reverse(cluster.scheduling.refused)
