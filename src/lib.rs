@@ -7,6 +7,7 @@ mod cli;
 mod cluster;
 mod config;
 mod engine;
+mod fix;
 mod gate;
 mod inventory;
 mod manifest;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::fix::FixArgs;
 use super::inventory_args::InventoryArgs;
 use super::output::{BaselineArgs, OutputArgs};
 use super::policy_args::PolicyArgs;
@@ -19,6 +20,7 @@ Examples:
   moorline check charts/web --values prod.yaml      a Helm chart, rendered
   moorline check --render .                         with every chart and overlay below
   helm template web charts/web | moorline check -   from a pipe
+  moorline check deploy/ --fix                      apply the fixes that have one right answer
   moorline check . --write-baseline baseline.json   accept today's findings, and then
   moorline check . --baseline baseline.json         fail only on new ones
 
@@ -43,6 +45,9 @@ pub struct CheckArgs {
 
     #[command(flatten)]
     render: RenderArgs,
+
+    #[command(flatten)]
+    fixes: FixArgs,
 
     #[command(flatten)]
     output: OutputArgs,
@@ -71,7 +76,10 @@ struct RenderArgs {
     set: Vec<String>,
 }
 
-pub fn run(args: CheckArgs) -> anyhow::Result<u8> {
+pub fn run(mut args: CheckArgs) -> anyhow::Result<u8> {
+    if args.fixes.diff {
+        args.output.leave_stdout();
+    }
     let mut report = check(&args).unwrap_or_else(Report::failed);
     args.baseline.apply(&mut report);
     args.output.deliver(report)
@@ -96,7 +104,8 @@ fn check(args: &CheckArgs) -> Result<Report, Vec<Problem>> {
     }
     let reader = Reader::new(args.namespace.clone());
     let helm = HelmOptions { values: values.clone(), set: set.clone(), namespace: args.namespace.clone() };
-    Ok(Gate { engine: &engine, reader, helm, cluster, now: jiff::Timestamp::now() }.check(&found))
+    let gate = Gate { engine: &engine, reader, helm, cluster, now: jiff::Timestamp::now() };
+    Ok(args.fixes.run(found, |found| gate.check(found)))
 }
 
 /// `helm template | moorline check` must not judge the current folder and pass.

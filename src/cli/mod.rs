@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod cluster_args;
 mod eval;
+mod fix;
 mod inventory_args;
 mod new;
 mod output;

@@ -66,6 +66,11 @@ impl OutputArgs {
         self.output.iter().filter_map(|output| output.file.as_ref())
     }
 
+    /// Keeps only the outputs that go to files, so that something else can use standard output.
+    pub fn leave_stdout(&mut self) {
+        self.output.retain(|output| output.file.is_some());
+    }
+
     /// Sorts the report, writes it in every format that was asked for, and returns the exit status.
     pub fn deliver(&self, mut report: Report) -> anyhow::Result<u8> {
         report.sort();

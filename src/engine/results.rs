@@ -129,6 +129,7 @@ impl<'a> Judged<'a> {
                 .map(choice)
                 .collect::<Result<_, String>>()?,
             excerpt: None,
+            origin: None,
         })
     }
 

@@ -83,7 +83,9 @@ impl Gate<'_> {
                 error.file = Some(object.file.display().to_string());
             }
         }
-        outcomes.into_iter().reduce(merge).unwrap_or_default()
+        let mut all = Outcome::default();
+        outcomes.into_iter().for_each(|outcome| all.merge(outcome));
+        all
     }
 
     /// Rules in the style of `conftest --combine` take every object at once.
@@ -108,16 +110,6 @@ fn subject<'a>(file: &'a Arc<Path>, object: &'a Value) -> Subject<'a> {
 
 fn findings(outcome: &mut Outcome) -> impl Iterator<Item = &mut Finding> {
     outcome.findings.iter_mut().chain(outcome.suppressed.iter_mut().map(|suppressed| &mut suppressed.finding))
-}
-
-fn merge(mut all: Outcome, one: Outcome) -> Outcome {
-    all.findings.extend(one.findings);
-    all.suppressed.extend(one.suppressed);
-    all.skipped.extend(one.skipped);
-    all.errors.extend(one.errors);
-    all.prints.extend(one.prints);
-    all.rules_run += one.rules_run;
-    all
 }
 
 /// The location names the base, which several overlays may share, and the cause may be this one's patch.

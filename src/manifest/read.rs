@@ -11,7 +11,7 @@ use super::source::{Content, SkippedFile, Source};
 use super::{render, unpack};
 use crate::model::kinds::is_cluster_scoped;
 use crate::model::value::with_field;
-use crate::model::{FieldPath, Fields, Finding, Location, Problem, Value};
+use crate::model::{FieldPath, Fields, Finding, Location, Origin, Problem, Value};
 use crate::yaml::{self, Syntax, SyntaxError, layout};
 
 const SNAPSHOT_VERSION: &str = "moorline/v1";
@@ -213,6 +213,11 @@ impl Document<'_> {
             finding.location = Some(Location { file: object.file.display().to_string(), line, column });
             let excerpt = offset.filter(|_| !holds_secret).and_then(|offset| self.lines.excerpt(offset));
             finding.excerpt = excerpt.map(str::to_owned);
+            if self.source.is_file() && !finding.fix.is_empty() {
+                let (file, document) = (self.source.path.clone(), self.range.start);
+                finding.origin =
+                    Some(Box::new(Origin { file, document, object: object.path.clone(), beside_secret: holds_secret }));
+            }
         }
     }
 

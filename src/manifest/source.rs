@@ -21,6 +21,8 @@ pub struct Source {
 pub(super) enum Content {
     /// Read anew in each pass, so that a run holds only the files that it is working on.
     File,
+    /// A file with fixes that are not written yet.
+    Edited(String),
     Piped(String),
     Helm(String),
     /// With the folder that its origin annotations are relative to.
@@ -58,7 +60,12 @@ impl Source {
 
     /// Whether the text is a file's, and so could be edited.
     pub fn is_file(&self) -> bool {
-        matches!(self.content, Content::File)
+        matches!(self.content, Content::File | Content::Edited(_))
+    }
+
+    /// From now on, reads this text in place of the file's.
+    pub fn read_as(&mut self, text: String) {
+        self.content = Content::Edited(text);
     }
 
     pub(super) fn is_rendered(&self) -> bool {
@@ -69,7 +76,9 @@ impl Source {
         match &self.content {
             // kubectl too reads a stray byte as U+FFFD, so a Latin-1 comment does no harm.
             Content::File => text::from_file(&self.path).map(|decoded| decoded.text.into()),
-            Content::Piped(text) | Content::Helm(text) | Content::Kustomize(text, _) => Ok(text.into()),
+            Content::Edited(text) | Content::Piped(text) | Content::Helm(text) | Content::Kustomize(text, _) => {
+                Ok(text.into())
+            }
         }
     }
 

@@ -62,6 +62,20 @@ pub struct Finding {
     /// The source line at `location`, where it is safe to show.
     #[serde(skip)]
     pub excerpt: Option<String>,
+    /// Only for a finding with a fix, in a file that could be edited.
+    #[serde(skip)]
+    pub origin: Option<Box<Origin>>,
+}
+
+/// Where an object stands in its file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Origin {
+    pub file: std::sync::Arc<std::path::Path>,
+    /// The offset of its document in the decoded text.
+    pub document: usize,
+    /// Empty unless the document is a list or a Template.
+    pub object: FieldPath,
+    pub beside_secret: bool,
 }
 
 impl Finding {

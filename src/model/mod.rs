@@ -14,7 +14,7 @@ pub mod value;
 mod workload;
 
 pub use edit::{Edit, Operation};
-pub use finding::{Choice, Finding, Location, Severity, Suppressed, fingerprint};
+pub use finding::{Choice, Finding, Location, Origin, Severity, Suppressed, fingerprint};
 pub use identity::Identity;
 pub use path::{FieldPath, Step};
 pub use problem::Problem;
