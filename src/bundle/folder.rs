@@ -22,7 +22,7 @@ pub fn policy_files(root: &Path) -> Vec<Result<Listed, Problem>> {
         Ok(entry) => {
             let below = entry.path().strip_prefix(root).ok().and_then(Path::parent);
             let folders = below.into_iter().flatten().map(|name| name.to_string_lossy().into_owned()).collect();
-            Some(Ok(Listed { path: entry.into_path(), folders }))
+            Some(Ok(Listed { path: entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned(), folders }))
         }
         Err(error) => {
             let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);

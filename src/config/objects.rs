@@ -20,8 +20,7 @@ struct Written {
     kind: Option<String>,
     namespace: Option<String>,
     name: Option<String>,
-    #[serde(default)]
-    selector: String,
+    selector: Option<String>,
 }
 
 impl TryFrom<Written> for Objects {
@@ -32,7 +31,12 @@ impl TryFrom<Written> for Objects {
         if kind.as_ref().is_some_and(Kind::is_workload) {
             return Err("name one kind here, or leave `kind` out to match all".into());
         }
-        Ok(Self { kind, namespace, name, selector: LabelSelector::parse(&selector)? })
+        Ok(Self {
+            kind,
+            namespace,
+            name,
+            selector: selector.as_deref().map(LabelSelector::parse).transpose()?.unwrap_or_default(),
+        })
     }
 }
 

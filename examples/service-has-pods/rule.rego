@@ -1,0 +1,17 @@
+# METADATA
+# title: A Service selects the pods of some workload
+# custom:
+#   id: service-has-pods
+#   kinds: [Service]
+#   inventory: [Workload]
+package examples.service_has_pods
+
+import data.moorline.lib
+
+warn contains result if {
+	count(input.spec.selector) > 0
+	query := {"namespace": lib.namespace, "pod_selector": {"matchLabels": input.spec.selector}, "limit": 1}
+	lib.objects("Workload", query) == []
+
+	result := {"msg": "selects no workload's pods, so it has no endpoints", "path": ["spec", "selector"]}
+}
