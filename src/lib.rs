@@ -7,6 +7,7 @@ mod cli;
 mod cluster;
 mod config;
 mod engine;
+mod explain;
 mod fix;
 mod gate;
 mod inventory;
@@ -16,6 +17,7 @@ mod placement;
 mod policy;
 mod rego;
 mod report;
+mod whatif;
 mod yaml;
 
 pub use cli::main;

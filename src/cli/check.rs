@@ -8,8 +8,9 @@ use super::fix::FixArgs;
 use super::inventory_args::InventoryArgs;
 use super::output::{BaselineArgs, OutputArgs};
 use super::policy_args::PolicyArgs;
+use super::render_args::{RenderArgs, is_piped_into};
 use crate::gate::Gate;
-use crate::manifest::{Discovery, HelmOptions, Package, Reader, Rendering};
+use crate::manifest::Reader;
 use crate::model::Problem;
 use crate::report::Report;
 
@@ -56,26 +57,6 @@ pub struct CheckArgs {
     baseline: BaselineArgs,
 }
 
-#[derive(Args, Debug)]
-#[command(next_help_heading = "Helm and Kustomize")]
-struct RenderArgs {
-    /// Also render the charts and overlays that are met in folders
-    #[arg(long)]
-    render: bool,
-
-    /// Render nothing: read a chart or an overlay as a plain folder
-    #[arg(long, conflicts_with_all = ["render", "values", "set"])]
-    no_render: bool,
-
-    /// A values file for Helm
-    #[arg(long, value_name = "FILE")]
-    values: Vec<PathBuf>,
-
-    /// A value for Helm
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
-}
-
 pub fn run(mut args: CheckArgs) -> anyhow::Result<u8> {
     if args.fixes.diff {
         args.output.leave_stdout();
@@ -88,36 +69,12 @@ pub fn run(mut args: CheckArgs) -> anyhow::Result<u8> {
 fn check(args: &CheckArgs) -> Result<Report, Vec<Problem>> {
     let engine = args.policies.load()?;
     let cluster = args.inventory.load(engine.needs())?;
-    let RenderArgs { render, no_render, values, set } = &args.render;
-    let rendering = match (render, no_render) {
-        (true, _) => Rendering::All,
-        (_, true) => Rendering::Never,
-        _ => Rendering::Named,
-    };
-    let inputs = engine.sources().iter().chain(&args.inventory.inventory).chain(values);
+    let inputs = engine.sources().iter().chain(&args.inventory.inventory);
     let own_files = inputs.chain(args.baseline.files()).chain(args.output.files()).cloned().collect();
     let default = [PathBuf::from(if is_piped_into() { "-" } else { "." })];
     let paths = if args.paths.is_empty() { &default[..] } else { &args.paths };
-    let mut found = Discovery { rendering, own_files }.find(paths);
-    if !(values.is_empty() && set.is_empty()) && !found.packages.iter().any(Package::is_chart) {
-        found.errors.push(Problem::new("--values and --set need a Helm chart, and no path is one"));
-    }
+    let (found, helm) = args.render.discover(paths, own_files, &args.namespace);
     let reader = Reader::new(args.namespace.clone());
-    let helm = HelmOptions { values: values.clone(), set: set.clone(), namespace: args.namespace.clone() };
     let gate = Gate { engine: &engine, reader, helm, cluster, now: jiff::Timestamp::now() };
     Ok(args.fixes.run(found, |found| gate.check(found)))
-}
-
-/// `helm template | moorline check` must not judge the current folder and pass.
-#[cfg(unix)]
-fn is_piped_into() -> bool {
-    use std::os::fd::AsFd;
-    use std::os::unix::fs::FileTypeExt;
-    let stdin = std::io::stdin().as_fd().try_clone_to_owned().and_then(|stdin| std::fs::File::from(stdin).metadata());
-    stdin.is_ok_and(|stdin| stdin.is_file() || stdin.file_type().is_fifo())
-}
-
-#[cfg(not(unix))]
-fn is_piped_into() -> bool {
-    !std::io::IsTerminal::is_terminal(&std::io::stdin())
 }

@@ -4,13 +4,16 @@ mod audit;
 mod check;
 mod cluster_args;
 mod eval;
+mod explain;
 mod fix;
 mod inventory_args;
 mod new;
 mod output;
 mod policy_args;
+mod render_args;
 mod rules;
 mod test;
+mod whatif;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -45,6 +48,10 @@ enum Command {
     Check(Box<check::CheckArgs>),
     /// Judge the objects of a live cluster
     Audit(Box<audit::AuditArgs>),
+    /// Say where each workload can run, and why not elsewhere
+    Explain(Box<explain::ExplainArgs>),
+    /// Say what a taint, a label or the loss of a node would do, without doing it
+    Whatif(Box<whatif::WhatifArgs>),
     /// List the rules, or print the page of one
     Rules(rules::RulesArgs),
     /// Start a rule of your own, with its tests
@@ -65,6 +72,8 @@ impl Command {
         match self {
             Self::Check(args) => check::run(*args),
             Self::Audit(args) => audit::run(*args),
+            Self::Explain(args) => explain::run(*args),
+            Self::Whatif(args) => whatif::run(*args),
             Self::Rules(args) => rules::run(args),
             Self::New(args) => new::run(args),
             Self::Test(args) => test::run(args),

@@ -20,7 +20,7 @@ use jiff::Timestamp;
 pub use crate::rego::FileCoverage;
 pub use builtin::{is_builtin_id, library};
 pub use load::{Options, Policies};
-pub use placer::{Placer, Question};
+pub use placer::{Impact, Placer, Question};
 pub use testing::{Harness, TestResult, Verdict};
 
 use crate::config::Config;

@@ -1,13 +1,14 @@
 //! Gathers what admission would read for a workload, and puts the question to the placement model.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::config::Config;
-use crate::inventory::{Inventory, Query};
+use crate::inventory::{Inventory, Needs, Query};
 use crate::model::kinds::Kind;
-use crate::model::{Fields, Value};
-use crate::placement::{Admission, Answer, Constraints, PodResources};
+use crate::model::{Fields, Value, controller_of, is_finished};
+use crate::placement::{Admission, Answer, Constraints, Loss, NodeChange, PodResources, unmodelled};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Question {
@@ -24,6 +25,14 @@ impl Question {
     }
 }
 
+/// What a change to nodes takes from one workload.
+pub struct Impact<'a> {
+    pub daemon: bool,
+    /// It is left with no node.
+    pub stranded: bool,
+    pub losses: BTreeMap<Loss, Vec<&'a str>>,
+}
+
 pub struct Placer<'a> {
     pub config: &'a Config,
     pub inventory: &'a Inventory,
@@ -32,6 +41,13 @@ pub struct Placer<'a> {
 }
 
 impl Placer<'_> {
+    /// What an inventory must keep for a placer to answer.
+    pub fn needs(config: &Config) -> Needs {
+        let mut needs = Needs::new(config.workloads.clone(), config.pool_objects());
+        super::host::reads("moorline.placement", config).into_iter().for_each(|kind| needs.add(kind, false));
+        needs
+    }
+
     pub fn pod<'a>(&self, workload: &'a Value) -> &'a Value {
         self.config.workloads.template(workload).field("spec")
     }
@@ -46,6 +62,34 @@ impl Placer<'_> {
 
     pub fn answer(&self, workload: &Value, question: Question) -> Arc<Answer> {
         self.inventory.nodes().answer(&self.constraints(workload, question))
+    }
+
+    /// What the workload's next pod will demand. A Pod that an operator manages comes back without its node.
+    pub fn next_pod(&self, workload: &Value) -> Constraints {
+        let constraints = self.constraints(workload, Question::about(workload));
+        if is_pod(workload) && !controller_of(workload).is_absent() {
+            return Constraints { node_name: None, bound: false, ..constraints };
+        }
+        constraints
+    }
+
+    /// Only for a DaemonSet, or a workload that is left with no node: any other merely has fewer to choose from.
+    pub fn impact<'c>(&self, workload: &Value, change: &'c NodeChange) -> Option<Impact<'c>> {
+        let (daemon, pod) = (Question::about(workload) == Question::Controller, self.next_pod(workload));
+        let stranded = change.strands(&pod);
+        if !(daemon || stranded) || is_finished(workload) {
+            return None;
+        }
+        let mut losses = change.losses(&pod, daemon);
+        // A bare Pod that is on its node has no next rollout.
+        losses.retain(|loss, _| !(is_pod(workload) && pod.bound && matches!(loss, Loss::NextRollout(_))));
+        (!losses.is_empty()).then_some(Impact { daemon, stranded, losses })
+    }
+
+    /// What the workload relies on that the answers leave out.
+    pub fn unmodelled(&self, workload: &Value) -> Vec<&'static str> {
+        let pod = self.pod(workload);
+        [unmodelled(workload, pod), self.admission(workload).unmodelled(pod)].concat()
     }
 
     pub fn resources(&self, workload: &Value) -> PodResources {
@@ -83,4 +127,8 @@ impl Placer<'_> {
             limit_ranges: self.inventory.search(&Kind::in_group("LimitRange", ""), &in_namespace).cloned().collect(),
         }
     }
+}
+
+fn is_pod(workload: &Value) -> bool {
+    workload.field("kind").str() == "Pod"
 }

@@ -21,4 +21,4 @@ pub use problem::Problem;
 pub use quantity::Quantity;
 pub use selector::{LabelSelector, Operator, Requirement};
 pub use value::{Fields, Value};
-pub use workload::{PodSource, Workloads};
+pub use workload::{PodSource, Workloads, controller_of, is_finished};

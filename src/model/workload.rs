@@ -123,3 +123,13 @@ impl Workloads {
         bundle.at(BUNDLED_DEPLOYMENTS).items().iter().enumerate().map(deployment).collect()
     }
 }
+
+/// The owner reference of the object's controller, or undefined.
+pub fn controller_of(object: &Value) -> &Value {
+    let mut owners = object.at(&["metadata", "ownerReferences"]).items().iter();
+    owners.find(|owner| owner.field("controller").is_true()).unwrap_or(&Value::Undefined)
+}
+
+pub fn is_finished(pod: &Value) -> bool {
+    matches!(pod.at(&["status", "phase"]).str(), "Succeeded" | "Failed")
+}

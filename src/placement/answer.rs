@@ -1,6 +1,6 @@
 //! Which nodes a pod can use, and what refuses it on each of the others.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::constraints::Term;
@@ -11,8 +11,8 @@ use crate::model::{Quantity, Requirement};
 pub enum Cause {
     NodeName(String),
     Selector(Requirement, &'static str),
-    /// The nearest term of the required affinity fails on these expressions.
-    Affinity(String),
+    /// The nearest term of the required affinity fails on these expressions. With none, every term is empty.
+    Affinity(Vec<Requirement>),
     Cordon,
     Taint(Arc<Taint>),
     /// `most` is the largest allocatable among the nodes refused.
@@ -44,7 +44,8 @@ impl Cause {
         match self {
             Self::NodeName(name) => format!("nodeName is {name}"),
             Self::Selector(requirement, source) => format!("{source} needs {requirement}"),
-            Self::Affinity(unmet) => format!("node affinity needs {unmet}"),
+            Self::Affinity(unmet) if unmet.is_empty() => "node affinity needs a term that is not empty".to_owned(),
+            Self::Affinity(unmet) => format!("node affinity needs {}", all_of(unmet)),
             Self::Cordon => "cordoned".to_owned(),
             Self::Taint(taint) => format!("taint {taint} is not tolerated"),
             Self::Resource { name, requested, most } => {
@@ -58,7 +59,9 @@ impl Cause {
         match self {
             Self::NodeName(_) => "remove nodeName".to_owned(),
             Self::Selector(requirement, source) => format!("drop {requirement} from {source}"),
-            Self::Affinity(unmet) => format!("drop {unmet} from the node affinity"),
+            Self::Affinity(unmet) if unmet.is_empty() => "remove the required node affinity".to_owned(),
+            // Not "drop": a term that is left empty matches no node.
+            Self::Affinity(unmet) => format!("widen {} in the node affinity", all_of(unmet)),
             Self::Cordon => "uncordon the node".to_owned(),
             Self::Taint(taint) if taint.value.is_empty() => {
                 format!("tolerate {{key: {}, operator: Exists, effect: {}}}", taint.key, taint.effect.name())
@@ -74,6 +77,16 @@ impl Cause {
         }
     }
 
+    /// The labels that the pod and the nodes disagree on.
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        let unmet = match self {
+            Self::Selector(requirement, _) => std::slice::from_ref(requirement),
+            Self::Affinity(unmet) => unmet,
+            _ => &[],
+        };
+        unmet.iter().map(|requirement| requirement.key.as_str()).filter(|key| *key != "metadata.name")
+    }
+
     /// The same cause, with its figures taken from just these nodes.
     pub fn among(&self, index: &NodeIndex, nodes: &NodeSet) -> Self {
         let Self::Resource { name, requested, .. } = self else { return self.clone() };
@@ -84,6 +97,10 @@ impl Cause {
             most: sizes.map(|(size, _)| size.get(name)).max().unwrap_or_default(),
         }
     }
+}
+
+fn all_of(requirements: &[Requirement]) -> String {
+    requirements.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ")
 }
 
 #[derive(Debug)]
@@ -162,11 +179,11 @@ impl Answer {
         nodes
     }
 
-    /// The refused nodes, grouped by all that refuses them. Those nearest to being admitted come first.
-    pub fn groups(&self, index: &NodeIndex) -> Vec<(Vec<Cause>, NodeSet)> {
+    /// The refused nodes of `among`, grouped by all that refuses them. Those nearest to being admitted come first.
+    pub fn groups(&self, index: &NodeIndex, among: &NodeSet) -> Vec<(Vec<Cause>, NodeSet)> {
         let mut causes_of = vec![Vec::new(); index.nodes().len()];
         for (number, (_, nodes)) in self.refusals.iter().enumerate() {
-            nodes.ones().for_each(|node| causes_of[node].push(number));
+            nodes.intersection(among).for_each(|node| causes_of[node].push(number));
         }
         let mut groups = BTreeMap::<_, NodeSet>::new();
         for (node, causes) in causes_of.iter().enumerate().filter(|(_, causes)| !causes.is_empty()) {
@@ -180,10 +197,10 @@ impl Answer {
 }
 
 /// The nodes that match no term, by what they lack of the term that they come nearest to.
-fn affinity_refusals(index: &NodeIndex, terms: &[Term]) -> BTreeMap<String, NodeSet> {
-    let checks = |term: &Term| -> Vec<(String, NodeSet)> {
-        let labels = term.labels.iter().map(|label| (label.to_string(), index.with_label(label)));
-        labels.chain(term.names.iter().map(|name| (name.to_string(), index.with_name(name)))).collect()
+fn affinity_refusals(index: &NodeIndex, terms: &[Term]) -> Vec<(Vec<Requirement>, NodeSet)> {
+    let checks = |term: &Term| -> Vec<(Requirement, NodeSet)> {
+        let labels = term.labels.iter().map(|label| (label.clone(), index.with_label(label)));
+        labels.chain(term.names.iter().map(|name| (name.clone(), index.with_name(name)))).collect()
     };
     let terms: Vec<_> = terms.iter().map(checks).filter(|checks| !checks.is_empty()).collect();
     let mut refused = index.all();
@@ -193,29 +210,22 @@ fn affinity_refusals(index: &NodeIndex, terms: &[Term]) -> BTreeMap<String, Node
         refused.difference_with(&matching);
     }
     // Split the refused nodes by each check, so that the rest is done once for each kind of node.
-    let mut alike = HashMap::from([(Vec::new(), refused)]);
+    let mut alike = vec![refused];
     for (_, matching) in terms.iter().flatten() {
-        let halves = |(outcomes, nodes): (Vec<bool>, NodeSet)| {
+        let halves = |nodes: NodeSet| {
             let passing = &nodes & matching;
-            [(false, &nodes ^ &passing), (true, passing)]
-                .map(|(outcome, nodes)| ([&outcomes[..], &[outcome]].concat(), nodes))
+            [&nodes ^ &passing, passing]
         };
-        alike = alike.into_iter().flat_map(halves).filter(|(_, nodes)| !nodes.is_clear()).collect();
+        alike = alike.into_iter().flat_map(halves).filter(|nodes| !nodes.is_clear()).collect();
     }
-    let mut refusals = BTreeMap::<String, NodeSet>::new();
-    for nodes in alike.into_values() {
+    let mut refusals = BTreeMap::new();
+    for nodes in alike {
         let Some(example) = nodes.minimum() else { continue };
-        let unmet = terms.iter().map(|checks| {
-            checks
-                .iter()
-                .filter(|(_, nodes)| !nodes.contains(example))
-                .map(|(text, _)| text.as_str())
-                .collect::<Vec<_>>()
-        });
-        let text = unmet
-            .min_by_key(Vec::len)
-            .map_or_else(|| "a term that is not empty".to_owned(), |unmet| unmet.join(" and "));
-        refusals.entry(text).or_insert_with(|| index.none()).union_with(&nodes);
+        let unmet = |checks: &Vec<(Requirement, NodeSet)>| -> Vec<Requirement> {
+            checks.iter().filter(|(_, nodes)| !nodes.contains(example)).map(|(unmet, _)| unmet.clone()).collect()
+        };
+        let nearest = terms.iter().map(unmet).min_by_key(Vec::len).unwrap_or_default();
+        refusals.entry(all_of(&nearest)).or_insert_with(|| (nearest, index.none())).1.union_with(&nodes);
     }
-    refusals
+    refusals.into_values().collect()
 }

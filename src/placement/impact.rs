@@ -1,8 +1,9 @@
 //! What a change to some nodes does to a workload. `whatif` and admission both ask here.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Cause, Constraints, Effect, Node, NodeIndex, NodeSet, Stay, stay};
+use super::{Cause, Constraints, Effect, Node, NodeIndex, NodeSet, Stay, Taint, Toleration, stay};
 
 pub struct NodeChange {
     /// The changed nodes as they were, and those of them that remain.
@@ -58,19 +59,51 @@ impl NodeChange {
             || !self.before.nodes().iter().zip(self.after.nodes()).all(same)
     }
 
-    /// The changed nodes that a workload could use and will lose.
-    pub fn losses(&self, pod: &Constraints, daemon: bool) -> Vec<(&str, Loss)> {
-        let before = self.before.answer(pod);
-        before
-            .eligible
-            .ones()
-            .map(|position| self.before.nodes()[position].name.as_str())
-            .filter_map(|node| Some((node, self.loss(pod, daemon, node)?)))
-            .collect()
+    pub fn touches(&self, node: &str) -> bool {
+        self.before.position(node).is_some()
     }
 
-    /// What becomes of a pod that runs on `node` today.
-    pub fn loss(&self, pod: &Constraints, daemon: bool, node: &str) -> Option<Loss> {
+    /// The changed nodes that a workload could use and will lose.
+    pub fn losses(&self, pod: &Constraints, daemon: bool) -> BTreeMap<Loss, Vec<&str>> {
+        let mut losses = BTreeMap::<_, Vec<_>>::new();
+        for node in self.before.names(&self.before.answer(pod).eligible) {
+            self.loss(pod, daemon, node).into_iter().for_each(|loss| losses.entry(loss).or_default().push(node));
+        }
+        losses
+    }
+
+    /// The changed nodes that a workload could not use and now can.
+    pub fn gains(&self, pod: &Constraints) -> Vec<&str> {
+        let (before, after) = (self.before.answer(pod), self.after.answer(pod));
+        let is_new = |node: &&str| self.before.position(node).is_none_or(|old| !before.eligible.contains(old));
+        self.after.names(&after.eligible).filter(is_new).collect()
+    }
+
+    /// What becomes of a running pod. Eviction goes by its own tolerations, and all else by its workload's template.
+    pub fn fate(&self, own: &[Toleration], template: &Constraints, daemon: bool, node: &str) -> Option<Loss> {
+        let by_template = match self.loss(template, daemon, node) {
+            Some(Loss::Now(reason)) if !daemon => Some(Loss::NextRollout(reason)),
+            Some(Loss::After(..)) => None,
+            other => other,
+        };
+        let eviction = match self.shortest_stay(own, node) {
+            Some((Stay::Untolerated, taint)) => Some(Loss::Now(Cause::Taint(taint.clone().into()).reason())),
+            Some((Stay::Seconds(0), taint)) => Some(Loss::Now(Loss::After(0, taint.to_string()).reason())),
+            Some((Stay::Seconds(seconds), taint)) => Some(Loss::After(seconds, taint.to_string())),
+            _ => None,
+        };
+        by_template.into_iter().chain(eviction).min()
+    }
+
+    /// Under the NoExecute taints that the change adds.
+    fn shortest_stay(&self, tolerations: &[Toleration], node: &str) -> Option<(Stay, &Taint)> {
+        let old = &self.before.nodes()[self.before.position(node)?];
+        let new = &self.after.nodes()[self.after.position(node)?];
+        let added = new.taints.iter().filter(|taint| taint.effect == Effect::NoExecute && !old.taints.contains(taint));
+        added.map(|taint| (stay(tolerations, taint), taint)).min()
+    }
+
+    fn loss(&self, pod: &Constraints, daemon: bool, node: &str) -> Option<Loss> {
         let old = self.before.position(node)?;
         let Some(new) = self.after.position(node) else { return Some(Loss::Removed) };
         let (before, after) = (self.before.answer(pod), self.after.answer(pod));
@@ -91,11 +124,7 @@ impl NodeChange {
         if let Some(cause) = causes.iter().find(evicts) {
             return Some(Loss::Now(cause.reason()));
         }
-        let added = self.after.nodes()[new]
-            .taints
-            .iter()
-            .filter(|taint| taint.effect == Effect::NoExecute && !self.before.nodes()[old].taints.contains(taint));
-        if let Some((Stay::Seconds(seconds), taint)) = added.map(|taint| (stay(&pod.tolerations, taint), taint)).min() {
+        if let Some((Stay::Seconds(seconds), taint)) = self.shortest_stay(&pod.tolerations, node) {
             return Some(Loss::After(seconds, taint.to_string()));
         }
         causes.first().map(|cause| Loss::NextRollout(cause.reason()))
@@ -103,8 +132,19 @@ impl NodeChange {
 
     /// Whether the workload had somewhere to run, and will have nowhere.
     pub fn strands(&self, pod: &Constraints) -> bool {
-        !self.before.answer(pod).eligible.is_clear()
-            && self.after.answer(pod).eligible.is_clear()
-            && self.cluster.answer(pod).eligible.is_disjoint(&self.untouched)
+        !self.before.answer(pod).eligible.is_clear() && !self.leaves_room_for(pod)
+    }
+
+    /// Whether the workload had nowhere to run, and will have somewhere.
+    pub fn rescues(&self, pod: &Constraints) -> bool {
+        !self.after.answer(pod).eligible.is_clear() && self.cluster.answer(pod).eligible.is_clear()
+    }
+
+    pub fn leaves_open(&self, pod: &Constraints, node: &str) -> bool {
+        self.after.position(node).is_some_and(|node| self.after.answer(pod).eligible.contains(node))
+    }
+
+    pub fn leaves_room_for(&self, pod: &Constraints) -> bool {
+        !self.after.answer(pod).eligible.is_clear() || !self.cluster.answer(pod).eligible.is_disjoint(&self.untouched)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::{Answer, Constraints, Node, Resources, Taint};
+use super::{Answer, Constraints, Effect, Node, Resources, Stay, Taint, Toleration, stay};
 use crate::model::text::some_of;
 use crate::model::value::array;
 use crate::model::{Fields, Operator, Requirement, Value};
@@ -152,8 +152,23 @@ impl NodeIndex {
         set.contains_any_in_range(self.first_pool..)
     }
 
-    pub fn names<'a>(&'a self, set: &'a NodeSet) -> impl Iterator<Item = &'a str> {
+    pub fn nodes_and_pools(&self, set: &NodeSet) -> (usize, usize) {
+        (set.count_ones(..self.first_pool), set.count_ones(self.first_pool..))
+    }
+
+    pub fn names<'a>(&'a self, set: &NodeSet) -> impl Iterator<Item = &'a str> {
         set.ones().map(|position| self.nodes[position].name.as_str())
+    }
+
+    /// The nodes that have each NoExecute taint which these tolerations bear only for a time, with its seconds.
+    pub fn timed_stays<'a>(
+        &'a self,
+        tolerations: &'a [Toleration],
+    ) -> impl Iterator<Item = (&'a Taint, i64, &'a NodeSet)> {
+        self.taints.iter().filter_map(|(taint, nodes)| match (taint.effect, stay(tolerations, taint)) {
+            (Effect::NoExecute, Stay::Seconds(seconds)) => Some((&**taint, seconds, &**nodes)),
+            _ => None,
+        })
     }
 
     /// `n1, n2, n3 and 40 more`.

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::forecast::Forecast;
 use super::{Report, Skipped, Summary};
 use crate::model::{Finding, Problem, Suppressed};
 
@@ -15,6 +16,8 @@ struct Document<'a> {
     skipped: Vec<SkippedEntry<'a>>,
     errors: &'a [Problem],
     notices: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    forecast: Option<&'a Forecast>,
     summary: Summary,
 }
 
@@ -35,6 +38,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         skipped: report.skipped().map(entry).collect(),
         errors: &report.errors,
         notices: &report.notices,
+        forecast: report.forecast.as_ref(),
         summary: report.summary(),
     };
     serde_json::to_writer_pretty(&mut *out, &document)?;

@@ -2,7 +2,9 @@
 
 pub mod baseline;
 pub mod coverage;
+pub mod forecast;
 mod json;
+pub mod paint;
 mod remedy;
 mod text;
 
@@ -54,6 +56,8 @@ pub struct Report {
     pub rules: Vec<Rule>,
     /// How many times a rule ran on an object.
     pub evaluations: usize,
+    /// Only from `whatif`.
+    pub forecast: Option<forecast::Forecast>,
 }
 
 /// Something that was not judged, and why.

@@ -26,6 +26,7 @@ const ERRORS_SHOWN_PER_RULE: usize = 3;
 
 pub fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
     let page = Page { style, renderer: if style.colour { Renderer::styled() } else { Renderer::plain() } };
+    report.forecast.iter().try_for_each(|forecast| forecast.write(style, out))?;
     for batch in report.findings.chunks(BATCH) {
         let blocks: Vec<String> = batch.par_iter().map(|finding| page.finding(finding)).collect();
         blocks.iter().try_for_each(|block| writeln!(out, "{block}\n"))?;

@@ -1,11 +1,10 @@
 //! Host functions that say where a workload can run.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::World;
-use crate::engine::Question;
+use crate::engine::{Impact, Question};
 use crate::inventory::Query;
 use crate::model::kinds::{Kind, WORKLOAD};
 use crate::model::text::some_of;
@@ -76,15 +75,7 @@ impl World {
         let Some(change) = change.filter(|change| change.matters()) else { return Value::Undefined };
         let placer = self.placer();
         let impact = |workload: &Value| {
-            let question = Question::about(workload);
-            let (daemon, pod) = (question == Question::Controller, placer.constraints(workload, question));
-            let stranded = change.strands(&pod);
-            // Any other workload merely has fewer nodes to choose from.
-            if !(daemon || stranded) || is_finished(workload) {
-                return None;
-            }
-            let mut losses = BTreeMap::<Loss, Vec<&str>>::new();
-            change.losses(&pod, daemon).into_iter().for_each(|(node, loss)| losses.entry(loss).or_default().push(node));
+            let Impact { daemon, stranded, losses } = placer.impact(workload, &change)?;
             let loss = |(loss, nodes): (&Loss, &Vec<&str>)| {
                 let place = some_of(nodes, nodes.len());
                 object([
@@ -95,14 +86,10 @@ impl World {
                 ])
             };
             let fields = [("workload", workload.clone()), ("daemon", daemon.into()), ("stranded", stranded.into())];
-            (!losses.is_empty()).then(|| object(fields.into_iter().chain([("losses", array(losses.iter().map(loss)))])))
+            Some(object(fields.into_iter().chain([("losses", array(losses.iter().map(loss)))])))
         };
         array(self.inventory.search(&Kind::parse(WORKLOAD), &Query::default()).filter_map(impact))
     }
-}
-
-fn is_finished(workload: &Value) -> bool {
-    matches!(workload.at(&["status", "phase"]).str(), "Succeeded" | "Failed")
 }
 
 impl Funnel {

@@ -1,0 +1,138 @@
+//! `moorline explain`.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::Context;
+use clap::{Args, ValueEnum};
+
+use super::Problems;
+use super::inventory_args::InventoryArgs;
+use super::policy_args::{PolicyArgs, Settled};
+use super::render_args::{RenderArgs, is_piped_into};
+use crate::engine::Placer;
+use crate::explain::{Name, Survey};
+use crate::manifest::Reader;
+use crate::model::Problem;
+use crate::model::kinds::{Kind, WORKLOAD};
+use crate::report::Style;
+
+/// For output that goes to no terminal.
+const USUAL_WIDTH: usize = 120;
+
+const EXAMPLES: &str = "\
+Examples:
+  moorline explain --live                           every workload by every pool
+  moorline explain --live ds/cni -n kube-system     one workload, with reasons and fixes
+  moorline explain web.yaml --live                  a file, before it is applied
+  moorline explain deploy/ --inventory nodes.yaml   with no cluster
+
+Exit status: 0 answered, 2 could not answer everything.";
+
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES)]
+pub struct ExplainArgs {
+    /// Manifests, as for check, and names such as ds/cni to pick from them or else from the inventory
+    /// [default: the inventory's workloads, or else what is piped in, or else .]
+    #[arg(value_name = "PATH|KIND/NAME")]
+    subjects: Vec<PathBuf>,
+
+    /// The namespace to look in, and that of files which name none
+    #[arg(short, long)]
+    namespace: Option<String>,
+
+    #[command(flatten)]
+    inventory: InventoryArgs,
+
+    /// The configuration [default: moorline.yaml, if it is there]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t = Format::Text)]
+    output: Format,
+
+    #[command(flatten)]
+    render: RenderArgs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Format {
+    /// One workload, or those named, in full; many as a table
+    Text,
+    /// Always the table
+    Table,
+    /// Every workload in full, with every node's name
+    Wide,
+    Json,
+}
+
+pub fn run(args: ExplainArgs) -> anyhow::Result<u8> {
+    let settled = PolicyArgs { config: args.config.clone(), ..PolicyArgs::default() }.settle()?;
+    let (mut paths, mut names) = (Vec::new(), Vec::new());
+    for subject in &args.subjects {
+        // `deploy/web` may well be a folder.
+        let text = subject.to_str().filter(|_| !subject.exists());
+        match text.and_then(|text| Name::parse(text, &settled.config.workloads)) {
+            Some(name) => names.push(name),
+            None => paths.push(subject.clone()),
+        }
+    }
+    let survey = survey(&args, &settled, paths, &names).map_err(Problems)?;
+
+    let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+    let style = Style { colour, verbose: args.output == Format::Wide };
+    let stdout: Box<dyn Write> = if colour { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) };
+    let out = &mut BufWriter::with_capacity(1 << 16, stdout);
+    let written = match args.output {
+        Format::Json => survey.write_json(out),
+        _ if survey.workloads() == 0 => Ok(()),
+        Format::Text if survey.workloads() == 1 || !names.is_empty() => survey.write_each(style, out),
+        Format::Wide => survey.write_each(style, out),
+        Format::Text | Format::Table => survey.write_table(style, width(), out),
+    };
+    written.and_then(|()| out.flush()).context("cannot write the answer")?;
+    if args.output != Format::Json {
+        survey.write_skipped(&mut io::stderr())?;
+    }
+    if survey.errors.is_empty() { Ok(0) } else { Err(Problems(survey.errors).into()) }
+}
+
+fn survey<'a>(
+    args: &ExplainArgs,
+    settled: &'a Settled,
+    mut paths: Vec<PathBuf>,
+    names: &[Name],
+) -> Result<Survey<'a>, Vec<Problem>> {
+    let (config, mut needs) = (&settled.config, Placer::needs(&settled.config));
+    if paths.is_empty() && !args.inventory.is_given() {
+        paths.push(if is_piped_into() { "-" } else { "." }.into());
+    }
+    let mut survey = if paths.is_empty() {
+        let named: BTreeSet<Kind> = names.iter().map(|name| name.kind.clone()).collect();
+        let kinds = if named.is_empty() { [Kind::parse(WORKLOAD)].into() } else { named };
+        kinds.iter().for_each(|kind| needs.add(kind.clone(), false));
+        let mut survey = Survey::of_cluster(config, args.inventory.load(&needs)?, &kinds);
+        args.namespace.iter().for_each(|namespace| survey.keep_namespace(namespace));
+        survey
+    } else {
+        let cluster = args.inventory.load(&needs)?;
+        let own_files = settled.config_file.iter().chain(&args.inventory.inventory).cloned().collect();
+        let (found, helm) = args.render.discover(&paths, own_files, &args.namespace);
+        Survey::of_files(config, cluster, &needs, (found, Reader::new(args.namespace.clone()), helm))
+    };
+    match names {
+        [] => survey.keep_topmost(),
+        names => survey.keep_named(names, args.namespace.as_deref().unwrap_or("default")),
+    }
+    survey.require_substance();
+    Ok(survey)
+}
+
+fn width() -> usize {
+    let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    stated
+        .or_else(|| terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into()))
+        .unwrap_or(USUAL_WIDTH)
+}
