@@ -35,6 +35,10 @@ impl InventoryArgs {
         Reader::default().cluster_inventory(&self.inventory, needs)
     }
 
+    pub fn is_given(&self) -> bool {
+        self.live || !self.inventory.is_empty()
+    }
+
     /// The same, with the objects of `paths` laid over it.
     pub fn load_with(&self, paths: &[PathBuf], reader: &Reader, needs: &Needs) -> Result<Inventory, Vec<Problem>> {
         let mut inventory = self.load(needs)?;

@@ -8,7 +8,7 @@ use crate::config::Config;
 use crate::inventory::{Inventory, Needs, Query};
 use crate::model::kinds::Kind;
 use crate::model::{Fields, Value, controller_of, is_finished};
-use crate::placement::{Admission, Answer, Constraints, Loss, NodeChange, PodResources, unmodelled};
+use crate::placement::{Admission, Answer, Constraints, Loss, Names, NodeChange, PodResources, unmodelled};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Question {
@@ -26,11 +26,11 @@ impl Question {
 }
 
 /// What a change to nodes takes from one workload.
-pub struct Impact<'a> {
+pub struct Impact {
     pub daemon: bool,
     /// It is left with no node.
     pub stranded: bool,
-    pub losses: BTreeMap<Loss, Vec<&'a str>>,
+    pub losses: BTreeMap<Loss, Names>,
 }
 
 pub struct Placer<'a> {
@@ -66,7 +66,10 @@ impl Placer<'_> {
 
     /// What the workload's next pod will demand. A Pod that an operator manages comes back without its node.
     pub fn next_pod(&self, workload: &Value) -> Constraints {
-        let constraints = self.constraints(workload, Question::about(workload));
+        let mut constraints = self.constraints(workload, Question::about(workload));
+        if Question::about(workload) == Question::Controller {
+            constraints.narrow_to(self.constraints(workload, Question::Scheduler));
+        }
         if is_pod(workload) && !controller_of(workload).is_absent() {
             return Constraints { node_name: None, bound: false, ..constraints };
         }
@@ -74,7 +77,7 @@ impl Placer<'_> {
     }
 
     /// Only for a DaemonSet, or a workload that is left with no node: any other merely has fewer to choose from.
-    pub fn impact<'c>(&self, workload: &Value, change: &'c NodeChange) -> Option<Impact<'c>> {
+    pub fn impact(&self, workload: &Value, change: &NodeChange) -> Option<Impact> {
         let (daemon, pod) = (Question::about(workload) == Question::Controller, self.next_pod(workload));
         let stranded = change.strands(&pod);
         if !(daemon || stranded) || is_finished(workload) {

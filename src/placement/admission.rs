@@ -3,6 +3,7 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
+use super::taint::merge;
 use super::{Constraints, Effect, PodResources, Resources, Toleration};
 use crate::model::value::from_json;
 use crate::model::{Fields, LabelSelector, Value};
@@ -34,10 +35,11 @@ pub struct Cluster {
 }
 
 fn selector<'de, D: Deserializer<'de>>(input: D) -> Result<LabelSelector, D::Error> {
-    match String::deserialize(input)?.as_str() {
-        "" => Ok(LabelSelector::default()),
-        text => LabelSelector::parse(text).map_err(D::Error::custom),
-    }
+    parse_selector(&String::deserialize(input)?).map_err(D::Error::custom)
+}
+
+fn parse_selector(text: &str) -> Result<LabelSelector, String> {
+    if text.trim().is_empty() { Ok(LabelSelector::default()) } else { LabelSelector::parse(text) }
 }
 
 /// The objects that admission reads for one pod. Those that are unknown are undefined.
@@ -61,10 +63,9 @@ impl Admission<'_> {
     pub fn for_daemon_controller(&self, pod: &Value) -> Constraints {
         let mut constraints = Constraints::written(pod, self.cluster.comparison_tolerations);
         constraints.add_daemon_tolerations(pod);
-        // OpenShift's controller, unlike upstream's, does heed the namespace, and both of its annotations at once.
+        // OpenShift's controller, unlike upstream's, heeds the namespace (`patch_nodeselector.go` in its fork).
         if self.openshift {
-            self.add_namespace_selector(&mut constraints, NODE_SELECTOR);
-            self.add_namespace_selector(&mut constraints, PROJECT_NODE_SELECTOR);
+            self.add_namespace_selector(&mut constraints);
         }
         constraints
     }
@@ -86,11 +87,12 @@ impl Admission<'_> {
             }
         }
         if self.runs(Plugin::PodTolerationRestriction) {
-            if let Ok(defaults) = serde_json::from_str(self.annotation(DEFAULT_TOLERATIONS)) {
-                tolerations.extend(Toleration::list(&from_json(&defaults), comparisons));
-            }
+            let mut added = self.default_tolerations().unwrap_or_default();
             if !resources.is_best_effort() {
-                tolerations.push(Toleration::exists("node.kubernetes.io/memory-pressure", Effect::NoSchedule, None));
+                added.push(Toleration::exists("node.kubernetes.io/memory-pressure", Effect::NoSchedule, None));
+            }
+            if !added.is_empty() {
+                merge(tolerations, added);
             }
         }
         if self.runs(Plugin::ExtendedResourceToleration) {
@@ -99,15 +101,11 @@ impl Admission<'_> {
             tolerations.extend(extended.map(|name| Toleration::exists(name, Effect::NoSchedule, None)));
         }
         let scheduling = self.runtime_class.field("scheduling");
-        tolerations.extend(Toleration::list(scheduling.field("tolerations"), comparisons));
+        if scheduling.is_object() {
+            merge(tolerations, Toleration::list(scheduling.field("tolerations"), comparisons));
+        }
         constraints.select(scheduling.field("nodeSelector"), "the RuntimeClass's nodeSelector");
-        if self.runs(Plugin::PodNodeSelector) {
-            self.add_namespace_selector(&mut constraints, NODE_SELECTOR);
-        }
-        // At admission, OpenShift's own annotation gives way to upstream's, even an empty one.
-        if self.openshift && !self.is_annotated(NODE_SELECTOR) {
-            self.add_namespace_selector(&mut constraints, PROJECT_NODE_SELECTOR);
-        }
+        self.add_namespace_selector(&mut constraints);
         constraints.requests = Some(resources.requests);
         constraints
     }
@@ -132,28 +130,46 @@ impl Admission<'_> {
                 "the namespace's tolerations (cluster.admissionPlugins lacks PodTolerationRestriction)",
                 ignored(DEFAULT_TOLERATIONS, Plugin::PodTolerationRestriction),
             ),
+            ("the namespace's node selector, which is malformed", self.namespace_selector().is_none()),
+            (
+                "the namespace's tolerations, which are malformed",
+                self.runs(Plugin::PodTolerationRestriction) && self.default_tolerations().is_none(),
+            ),
         ];
         doubts.into_iter().filter(|(_, applies)| *applies).map(|(doubt, _)| doubt).collect()
     }
 
-    fn add_namespace_selector(&self, constraints: &mut Constraints, annotation: &str) {
-        let takes_default = self.openshift == (annotation == PROJECT_NODE_SELECTOR);
-        let (selector, source) = if takes_default && !self.is_annotated(annotation) {
-            (self.cluster.default_node_selector.clone(), "the cluster's default node selector")
-        } else {
-            (LabelSelector::parse(self.annotation(annotation)).unwrap_or_default(), "the namespace's node selector")
-        };
-        selector.0.into_iter().for_each(|requirement| constraints.require(requirement, source));
+    fn add_namespace_selector(&self, constraints: &mut Constraints) {
+        if let Some((selector, source)) = self.namespace_selector() {
+            selector.0.into_iter().for_each(|requirement| constraints.require(requirement, source));
+        }
+    }
+
+    /// With where it comes from; nothing if it is malformed. The first annotation that is there wins, even if empty.
+    fn namespace_selector(&self) -> Option<(LabelSelector, &'static str)> {
+        let heeded = [(NODE_SELECTOR, self.runs(Plugin::PodNodeSelector)), (PROJECT_NODE_SELECTOR, self.openshift)];
+        match heeded.into_iter().find(|(key, heeded)| *heeded && self.is_annotated(key)) {
+            Some((key, _)) => Some((parse_selector(self.annotation(key)).ok()?, "the namespace's node selector")),
+            None => Some((self.cluster.default_node_selector.clone(), "the cluster's default node selector")),
+        }
+    }
+
+    /// Nothing if they are malformed.
+    fn default_tolerations(&self) -> Option<Vec<Toleration>> {
+        let text = Some(self.annotation(DEFAULT_TOLERATIONS)).filter(|text| !text.is_empty()).unwrap_or("[]");
+        let list = serde_json::Value::Array(serde_json::from_str(text).ok()?);
+        Some(Toleration::list(&from_json(&list), self.cluster.comparison_tolerations))
     }
 
     fn is_annotated(&self, key: &str) -> bool {
         !self.namespace.at(&["metadata", "annotations", key]).is_absent()
     }
 
-    /// OpenShift's API server always has the first two (`defaultconfig.yaml` of its operator).
+    /// OpenShift's API server always has the first two (`defaultconfig.yaml` of its operator). A default selector implies its plugin.
     fn runs(&self, plugin: Plugin) -> bool {
         self.cluster.admission_plugins.contains(&plugin)
             || (self.openshift && plugin != Plugin::ExtendedResourceToleration)
+            || (plugin == Plugin::PodNodeSelector && !self.cluster.default_node_selector.0.is_empty())
     }
 
     fn annotation(&self, key: &str) -> &str {

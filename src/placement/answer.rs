@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::constraints::Term;
 use super::{Constraints, Effect, NodeIndex, NodeSet, Taint};
-use crate::model::{Quantity, Requirement};
+use crate::model::{Operator, Quantity, Requirement};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cause {
@@ -13,6 +13,8 @@ pub enum Cause {
     Selector(Requirement, &'static str),
     /// The nearest term of the required affinity fails on these expressions. With none, every term is empty.
     Affinity(Vec<Requirement>),
+    /// No node of a pool can meet all of these, which are about one label.
+    Contradiction(Vec<Requirement>),
     Cordon,
     Taint(Arc<Taint>),
     /// `most` is the largest allocatable among the nodes refused.
@@ -27,7 +29,7 @@ impl Cause {
     pub fn kind(&self) -> &'static str {
         match self {
             Self::NodeName(_) => "nodeName",
-            Self::Selector(..) => "selector",
+            Self::Selector(..) | Self::Contradiction(_) => "selector",
             Self::Affinity(_) => "affinity",
             Self::Cordon => "cordon",
             Self::Taint(_) => "taint",
@@ -37,7 +39,7 @@ impl Cause {
 
     /// The pod asks not to be on these nodes, as against being turned away by them.
     pub fn is_choice(&self) -> bool {
-        matches!(self, Self::NodeName(_) | Self::Selector(..) | Self::Affinity(_))
+        matches!(self, Self::NodeName(_) | Self::Selector(..) | Self::Affinity(_) | Self::Contradiction(_))
     }
 
     pub fn reason(&self) -> String {
@@ -46,6 +48,7 @@ impl Cause {
             Self::Selector(requirement, source) => format!("{source} needs {requirement}"),
             Self::Affinity(unmet) if unmet.is_empty() => "node affinity needs a term that is not empty".to_owned(),
             Self::Affinity(unmet) => format!("node affinity needs {}", all_of(unmet)),
+            Self::Contradiction(clash) => format!("no node can have both {}", all_of(clash)),
             Self::Cordon => "cordoned".to_owned(),
             Self::Taint(taint) => format!("taint {taint} is not tolerated"),
             Self::Resource { name, requested, most } => {
@@ -62,6 +65,7 @@ impl Cause {
             Self::Affinity(unmet) if unmet.is_empty() => "remove the required node affinity".to_owned(),
             // Not "drop": a term that is left empty matches no node.
             Self::Affinity(unmet) => format!("widen {} in the node affinity", all_of(unmet)),
+            Self::Contradiction(_) => "drop one of them".to_owned(),
             Self::Cordon => "uncordon the node".to_owned(),
             Self::Taint(taint) if taint.value.is_empty() => {
                 format!("tolerate {{key: {}, operator: Exists, effect: {}}}", taint.key, taint.effect.name())
@@ -90,12 +94,7 @@ impl Cause {
     /// The same cause, with its figures taken from just these nodes.
     pub fn among(&self, index: &NodeIndex, nodes: &NodeSet) -> Self {
         let Self::Resource { name, requested, .. } = self else { return self.clone() };
-        let sizes = index.sizes.iter().filter(|(_, members)| members.iter().any(|member| nodes.contains(*member)));
-        Self::Resource {
-            name: name.clone(),
-            requested: *requested,
-            most: sizes.map(|(size, _)| size.get(name)).max().unwrap_or_default(),
-        }
+        Self::Resource { name: name.clone(), requested: *requested, most: index.sizes.most(name, *requested, nodes) }
     }
 }
 
@@ -127,6 +126,7 @@ impl Answer {
         for (unmet, nodes) in pod.terms.iter().flat_map(|terms| affinity_refusals(index, terms)) {
             answer.refuse(Cause::Affinity(unmet), Arc::new(nodes));
         }
+        answer.refuse_contradictions(index, pod);
 
         let tolerated = |taint: &Taint| {
             (pod.bound && taint.effect == Effect::NoSchedule)
@@ -160,15 +160,34 @@ impl Answer {
         }
     }
 
-    fn refuse_too_small(&mut self, index: &NodeIndex, name: &str, requested: Quantity) {
-        let counted = |amount: Quantity| if name == "cpu" { amount } else { amount.whole_units() };
-        let (mut nodes, mut most) = (index.none(), Quantity::ZERO);
-        for (size, members) in index.sizes.iter().filter(|(size, _)| counted(size.get(name)) < counted(requested)) {
-            // What a pool's declared size leaves out is unknown, where a Node's is zero.
-            let stated = size.0.contains_key(name);
-            nodes.extend(members.iter().copied().filter(|member| stated || !index.nodes()[*member].is_pool()));
-            most = most.max(size.get(name));
+    /// A pool may meet each demand on a label that it leaves open, and yet have no node that meets them all.
+    fn refuse_contradictions(&mut self, index: &NodeIndex, pod: &Constraints) {
+        let unconditional = [Term::default()];
+        let terms = pod.terms.as_deref().unwrap_or(&unconditional);
+        let is_open_to_pools = |term: &&Term| {
+            pod.terms.is_none()
+                || (**term != Term::default() && term.names.iter().all(|name| name.operator == Operator::NotIn))
+        };
+        let mut refusals = BTreeMap::new();
+        for (position, pool) in index.pool_positions().filter(|(position, _)| self.eligible.contains(*position)) {
+            let unmet = |term: &Term| -> Option<Vec<Requirement>> {
+                let all = || pod.selector.iter().map(|(requirement, _)| requirement).chain(&term.labels);
+                all().find_map(|one| {
+                    let together: Vec<_> = all().filter(|other| other.key == one.key).collect();
+                    (!pool.may_satisfy(&one.key, &together)).then(|| together.into_iter().cloned().collect())
+                })
+            };
+            let each: Option<Vec<_>> = terms.iter().filter(is_open_to_pools).map(unmet).collect();
+            if let Some(clash) = each.and_then(|each| each.into_iter().max_by_key(Vec::len)) {
+                refusals.entry(all_of(&clash)).or_insert_with(|| (clash, index.none())).1.insert(position);
+            }
         }
+        refusals.into_values().for_each(|(clash, pools)| self.refuse(Cause::Contradiction(clash), Arc::new(pools)));
+    }
+
+    fn refuse_too_small(&mut self, index: &NodeIndex, name: &str, requested: Quantity) {
+        let nodes = index.sizes.too_small(name, requested);
+        let most = index.sizes.most(name, requested, &nodes);
         self.refuse(Cause::Resource { name: name.to_owned(), requested, most }, Arc::new(nodes));
     }
 

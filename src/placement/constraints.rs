@@ -4,9 +4,10 @@ use super::{Effect, Resources, Toleration};
 use crate::model::{Fields, Requirement, Value};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+pub(super) const ADMITTED: &str = "the node selector that admission adds";
 
 /// One of the alternatives of a required node affinity. An empty one matches no node.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Term {
     pub labels: Vec<Requirement>,
     /// `matchFields`, which can only be about the Node's name.
@@ -46,6 +47,11 @@ impl Constraints {
         constraints
     }
 
+    /// Adds the selectors that only admission knows of. The DaemonSet controller deletes no pod over these.
+    pub fn narrow_to(&mut self, admitted: Self) {
+        admitted.selector.into_iter().for_each(|(requirement, _)| self.require(requirement, ADMITTED));
+    }
+
     pub(super) fn select(&mut self, labels: &Value, source: &'static str) {
         for (key, value) in labels.entries() {
             self.require(Requirement::equals(key, value.spelling()), source);
@@ -53,7 +59,7 @@ impl Constraints {
     }
 
     pub(super) fn require(&mut self, requirement: Requirement, source: &'static str) {
-        if source == "nodeSelector" || !self.selector.iter().any(|(known, _)| *known == requirement) {
+        if !self.selector.iter().any(|(known, _)| *known == requirement) {
             self.selector.push((requirement, source));
         }
     }
@@ -85,6 +91,7 @@ pub fn unmodelled(workload: &Value, pod: &Value) -> Vec<&'static str> {
     let filled = |list: &Value| !list.items().is_empty();
     let takes_host_port =
         |port: &Value| pod.field("hostNetwork").is_true() || port.field("hostPort").as_i64().is_ok_and(|port| port > 0);
+    let has_host_port = |container: &Value| any(container.field("ports"), &takes_host_port);
     let claims_volume =
         |volume: &Value| volume.field("persistentVolumeClaim").is_object() || volume.field("ephemeral").is_object();
     let features = [
@@ -100,7 +107,10 @@ pub fn unmodelled(workload: &Value, pod: &Value) -> Vec<&'static str> {
             "volume topology",
             any(pod.field("volumes"), &claims_volume) || filled(workload.at(&["spec", "volumeClaimTemplates"])),
         ),
-        ("free host ports", any(pod.field("containers"), &|container| any(container.field("ports"), &takes_host_port))),
+        (
+            "free host ports",
+            any(pod.field("containers"), &has_host_port) || any(pod.field("initContainers"), &has_host_port),
+        ),
         ("resource claims", filled(pod.field("resourceClaims"))),
         ("scheduling gates", filled(pod.field("schedulingGates"))),
         ("another scheduler", !matches!(pod.field("schedulerName").str(), "" | "default-scheduler")),

@@ -1,16 +1,23 @@
 //! What a change to some nodes does to a workload. `whatif` and admission both ask here.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use super::constraints::ADMITTED;
 use super::{Cause, Constraints, Effect, Node, NodeIndex, NodeSet, Stay, Taint, Toleration, stay};
 
+/// Workloads that lose the same nodes share one list.
+pub type Names = Arc<[String]>;
+
 pub struct NodeChange {
-    /// The changed nodes as they were, and those of them that remain.
+    /// The changed nodes as they were and, in the same positions, as they will be. Removed, there are none.
     before: NodeIndex,
     after: NodeIndex,
+    /// The NoExecute taints that the change adds, and where.
+    evicting: Vec<(Arc<Taint>, NodeSet)>,
     cluster: Arc<NodeIndex>,
     untouched: NodeSet,
+    names: Mutex<HashMap<NodeSet, Names>>,
 }
 
 /// When a pod leaves a node that it was able to use.
@@ -40,14 +47,27 @@ impl Loss {
             Self::After(seconds, taint) => format!("taint {taint} is tolerated for only {seconds} s"),
         }
     }
+
+    fn by_eviction(tolerations: &[Toleration], taint: &Arc<Taint>) -> Option<Self> {
+        match stay(tolerations, taint) {
+            Stay::Untolerated => Some(Self::Now(Cause::Taint(taint.clone()).reason())),
+            Stay::Seconds(0) => Some(Self::Now(Self::After(0, taint.to_string()).reason())),
+            Stay::Seconds(seconds) => Some(Self::After(seconds, taint.to_string())),
+            Stay::ForGood => None,
+        }
+    }
 }
 
 impl NodeChange {
-    /// A node of `before` that is not in `after` is removed.
+    /// `after` has the same nodes as `before` or, if they are removed, none.
     pub fn new(cluster: Arc<NodeIndex>, before: Vec<Node>, after: Vec<Node>) -> Self {
         let mut untouched = cluster.all();
         before.iter().filter_map(|node| cluster.position(&node.name)).for_each(|position| untouched.remove(position));
-        Self { before: NodeIndex::new(before), after: NodeIndex::new(after), cluster, untouched }
+        let (before, after) = (NodeIndex::new(before), NodeIndex::new(after));
+        let evicting = after.taints.iter().filter(|(taint, _)| taint.effect == Effect::NoExecute);
+        let evicting = evicting.map(|(taint, nodes)| (taint.clone(), without(nodes, before.taints.get(taint))));
+        let evicting = evicting.filter(|(_, nodes)| !nodes.is_clear()).collect();
+        Self { before, after, evicting, cluster, untouched, names: Mutex::default() }
     }
 
     /// Whether anything that placement reads has changed.
@@ -55,8 +75,7 @@ impl NodeChange {
         let same = |(old, new): (&Node, &Node)| {
             (&old.labels, &old.taints, old.cordoned) == (&new.labels, &new.taints, new.cordoned)
         };
-        self.before.nodes().len() != self.after.nodes().len()
-            || !self.before.nodes().iter().zip(self.after.nodes()).all(same)
+        self.removes() || !self.before.nodes().iter().zip(self.after.nodes()).all(same)
     }
 
     pub fn touches(&self, node: &str) -> bool {
@@ -64,70 +83,55 @@ impl NodeChange {
     }
 
     /// The changed nodes that a workload could use and will lose.
-    pub fn losses(&self, pod: &Constraints, daemon: bool) -> BTreeMap<Loss, Vec<&str>> {
-        let mut losses = BTreeMap::<_, Vec<_>>::new();
-        for node in self.before.names(&self.before.answer(pod).eligible) {
-            self.loss(pod, daemon, node).into_iter().for_each(|loss| losses.entry(loss).or_default().push(node));
-        }
-        losses
+    pub fn losses(&self, pod: &Constraints, daemon: bool) -> BTreeMap<Loss, Names> {
+        let losses = self.losses_among(pod, daemon, self.before.answer(pod).eligible.clone());
+        losses.into_iter().map(|(loss, nodes)| (loss, self.names(nodes))).collect()
     }
 
     /// The changed nodes that a workload could not use and now can.
-    pub fn gains(&self, pod: &Constraints) -> Vec<&str> {
-        let (before, after) = (self.before.answer(pod), self.after.answer(pod));
-        let is_new = |node: &&str| self.before.position(node).is_none_or(|old| !before.eligible.contains(old));
-        self.after.names(&after.eligible).filter(is_new).collect()
+    pub fn gains(&self, pod: &Constraints) -> Names {
+        let mut nodes = self.after.answer(pod).eligible.clone();
+        nodes.difference_with(&self.before.answer(pod).eligible);
+        self.names(nodes)
     }
 
     /// What becomes of a running pod. Eviction goes by its own tolerations, and all else by its workload's template.
     pub fn fate(&self, own: &[Toleration], template: &Constraints, daemon: bool, node: &str) -> Option<Loss> {
-        let by_template = match self.loss(template, daemon, node) {
-            Some(Loss::Now(reason)) if !daemon => Some(Loss::NextRollout(reason)),
-            Some(Loss::After(..)) => None,
-            other => other,
-        };
-        let eviction = match self.shortest_stay(own, node) {
-            Some((Stay::Untolerated, taint)) => Some(Loss::Now(Cause::Taint(taint.clone().into()).reason())),
-            Some((Stay::Seconds(0), taint)) => Some(Loss::Now(Loss::After(0, taint.to_string()).reason())),
-            Some((Stay::Seconds(seconds), taint)) => Some(Loss::After(seconds, taint.to_string())),
-            _ => None,
-        };
-        by_template.into_iter().chain(eviction).min()
+        let (position, mut only) = (self.before.position(node)?, self.before.none());
+        only.insert(position);
+        let by_template = self.losses_among(template, daemon, only).into_keys().filter_map(|loss| match loss {
+            Loss::Now(reason) if !daemon => Some(Loss::NextRollout(reason)),
+            Loss::After(..) => None,
+            other => Some(other),
+        });
+        let taints = self.evicting.iter().filter(|(_, nodes)| nodes.contains(position));
+        taints.filter_map(|(taint, _)| Loss::by_eviction(own, taint)).chain(by_template).min()
     }
 
-    /// Under the NoExecute taints that the change adds.
-    fn shortest_stay(&self, tolerations: &[Toleration], node: &str) -> Option<(Stay, &Taint)> {
-        let old = &self.before.nodes()[self.before.position(node)?];
-        let new = &self.after.nodes()[self.after.position(node)?];
-        let added = new.taints.iter().filter(|taint| taint.effect == Effect::NoExecute && !old.taints.contains(taint));
-        added.map(|taint| (stay(tolerations, taint), taint)).min()
-    }
-
-    fn loss(&self, pod: &Constraints, daemon: bool, node: &str) -> Option<Loss> {
-        let old = self.before.position(node)?;
-        let Some(new) = self.after.position(node) else { return Some(Loss::Removed) };
+    /// Each node counts once, under the loss that comes soonest.
+    fn losses_among(&self, pod: &Constraints, daemon: bool, mut nodes: NodeSet) -> BTreeMap<Loss, NodeSet> {
+        let mut losses = if self.removes() { vec![(Loss::Removed, nodes.clone())] } else { Vec::new() };
         let (before, after) = (self.before.answer(pod), self.after.answer(pod));
-        let is_new =
-            |cause: &&Cause| !before.refusals.iter().any(|(known, nodes)| known == *cause && nodes.contains(old));
-        let causes: Vec<&Cause> = after
-            .refusals
-            .iter()
-            .filter(|(_, nodes)| nodes.contains(new))
-            .map(|(cause, _)| cause)
-            .filter(is_new)
-            .collect();
-
-        // The DaemonSet controller deletes a pod whose node no longer matches; nothing does that to other pods.
-        let evicts = |cause: &&&Cause| {
-            matches!(cause, Cause::Taint(taint) if taint.effect == Effect::NoExecute) || (daemon && cause.is_choice())
+        for (cause, refused) in after.refusals.iter().filter(|(_, refused)| !refused.is_disjoint(&nodes)) {
+            let already = match cause {
+                Cause::Taint(taint) => self.before.taints.get(taint),
+                _ => before.refusals.iter().find(|(known, _)| known == cause).map(|(_, nodes)| nodes),
+            };
+            // The DaemonSet controller deletes a pod whose node no longer matches; nothing does that to other pods.
+            let deleted = daemon && cause.is_choice() && !matches!(cause, Cause::Selector(_, ADMITTED));
+            let loss = if deleted { Loss::Now } else { Loss::NextRollout };
+            losses.push((loss(cause.reason()), without(refused, already)));
+        }
+        for (taint, tainted) in &self.evicting {
+            losses.extend(Loss::by_eviction(&pod.tolerations, taint).map(|loss| (loss, tainted.clone())));
+        }
+        losses.sort_by(|a, b| a.0.cmp(&b.0));
+        let claim = |(loss, mut lost): (Loss, NodeSet)| {
+            lost.intersect_with(&nodes);
+            nodes.difference_with(&lost);
+            (!lost.is_clear()).then_some((loss, lost))
         };
-        if let Some(cause) = causes.iter().find(evicts) {
-            return Some(Loss::Now(cause.reason()));
-        }
-        if let Some((Stay::Seconds(seconds), taint)) = self.shortest_stay(&pod.tolerations, node) {
-            return Some(Loss::After(seconds, taint.to_string()));
-        }
-        causes.first().map(|cause| Loss::NextRollout(cause.reason()))
+        losses.into_iter().filter_map(claim).collect()
     }
 
     /// Whether the workload had somewhere to run, and will have nowhere.
@@ -147,4 +151,19 @@ impl NodeChange {
     pub fn leaves_room_for(&self, pod: &Constraints) -> bool {
         !self.after.answer(pod).eligible.is_clear() || !self.cluster.answer(pod).eligible.is_disjoint(&self.untouched)
     }
+
+    fn removes(&self) -> bool {
+        self.after.nodes().is_empty()
+    }
+
+    fn names(&self, nodes: NodeSet) -> Names {
+        let mut known = self.names.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(nodes).or_insert_with_key(|nodes| self.before.names(nodes).map(str::to_owned).collect()).clone()
+    }
+}
+
+fn without(nodes: &NodeSet, others: Option<&Arc<NodeSet>>) -> NodeSet {
+    let mut rest = nodes.clone();
+    others.into_iter().for_each(|others| rest.difference_with(others));
+    rest
 }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::{Answer, Constraints, Effect, Node, Resources, Stay, Taint, Toleration, stay};
+use super::size::Sizes;
+use super::{Answer, Constraints, Effect, Node, Stay, Taint, Toleration, stay};
 use crate::model::text::some_of;
 use crate::model::value::array;
 use crate::model::{Fields, Operator, Requirement, Value};
@@ -21,7 +22,7 @@ pub struct NodeIndex {
     first_pool: usize,
     labels: HashMap<String, BTreeMap<String, Vec<usize>>>,
     pub(super) taints: BTreeMap<Arc<Taint>, Arc<NodeSet>>,
-    pub(super) sizes: Vec<(Resources, Vec<usize>)>,
+    pub(super) sizes: Sizes,
     pub(super) cordoned: Arc<NodeSet>,
     taint_values: OnceLock<Value>,
     answers: Mutex<HashMap<Constraints, Arc<Answer>>>,
@@ -33,7 +34,6 @@ impl NodeIndex {
         let none = NodeSet::with_capacity(nodes.len());
         let mut labels = HashMap::<String, BTreeMap<String, Vec<usize>>>::new();
         let mut taints = BTreeMap::<&Taint, NodeSet>::new();
-        let mut sizes = HashMap::<&Resources, Vec<usize>>::new();
         let mut cordoned = none.clone();
         for (position, node) in nodes.iter().enumerate() {
             for (key, value) in node.labels.entries() {
@@ -42,16 +42,13 @@ impl NodeIndex {
             for taint in node.taints.iter().filter(|taint| taint.effect.keeps_pods_off()) {
                 taints.entry(taint).or_insert_with(|| none.clone()).insert(position);
             }
-            if let Some(size) = &node.allocatable {
-                sizes.entry(size).or_default().push(position);
-            }
             cordoned.set(position, node.cordoned);
         }
         Self {
             first_pool: nodes.partition_point(|node| !node.is_pool()),
             labels,
             taints: taints.into_iter().map(|(taint, set)| (Arc::new(taint.clone()), Arc::new(set))).collect(),
-            sizes: sizes.into_iter().map(|(size, members)| (size.clone(), members)).collect(),
+            sizes: Sizes::of(&nodes),
             cordoned: Arc::new(cordoned),
             taint_values: OnceLock::new(),
             answers: Mutex::default(),
@@ -65,6 +62,10 @@ impl NodeIndex {
 
     pub fn pools(&self) -> &[Node] {
         &self.nodes[self.first_pool..]
+    }
+
+    pub(super) fn pool_positions(&self) -> impl Iterator<Item = (usize, &Node)> {
+        (self.first_pool..).zip(self.pools())
     }
 
     pub fn has_label(&self, key: &str) -> bool {
@@ -120,8 +121,8 @@ impl NodeIndex {
                     .for_each(|(_, members)| flip(members)),
             }
         }
-        for (position, pool) in self.nodes.iter().enumerate().skip(self.first_pool) {
-            set.set(position, pool.may_satisfy(requirement));
+        for (position, pool) in self.pool_positions() {
+            set.set(position, pool.may_satisfy(&requirement.key, &[requirement]));
         }
         set
     }

@@ -8,12 +8,13 @@ mod index;
 mod node;
 mod pool;
 mod resources;
+mod size;
 mod taint;
 
-pub use admission::{Admission, Cluster, Plugin};
+pub use admission::{Admission, Cluster};
 pub use answer::{Answer, Cause};
 pub use constraints::{Constraints, unmodelled};
-pub use impact::{Loss, NodeChange};
+pub use impact::{Loss, Names, NodeChange};
 pub use index::{NodeIndex, NodeSet};
 pub use node::Node;
 pub use pool::POOL_KINDS;

@@ -1,5 +1,6 @@
 use super::pool::{self, OpenLabels};
 use super::{Resources, Taint};
+use crate::model::value::with_field;
 use crate::model::{Fields, Requirement, Value};
 
 /// A Node, or a pool that stands for nodes that may not exist yet.
@@ -42,7 +43,7 @@ impl Node {
             .find(|list| list.entries().next().is_some());
         Self {
             name: object.at(&["metadata", "name"]).spelling(),
-            labels: object.at(&["metadata", "labels"]).clone(),
+            labels: with_beta_labels(object.at(&["metadata", "labels"]).clone()),
             taints: object.at(&["spec", "taints"]).items().iter().map(Taint::from_value).collect(),
             cordoned: object.at(&["spec", "unschedulable"]).is_true(),
             allocatable: size.map(Resources::from_value),
@@ -54,12 +55,13 @@ impl Node {
         self.open_labels.is_some()
     }
 
-    /// Whether this node, or some node of this pool, meets the requirement.
-    pub(super) fn may_satisfy(&self, requirement: &Requirement) -> bool {
-        match (self.labels.field(&requirement.key), &self.open_labels) {
-            (Value::Undefined, Some(open)) => open.may_satisfy(requirement),
-            (Value::Undefined, None) => requirement.accepts(None),
-            (label, _) => requirement.accepts(Some(&label.spelling())),
+    /// Whether this node, or some node of this pool, meets all these requirements on one label.
+    pub(super) fn may_satisfy(&self, key: &str, wanted: &[&Requirement]) -> bool {
+        let all_accept = |label: Option<&str>| wanted.iter().all(|requirement| requirement.accepts(label));
+        match (self.labels.field(key), &self.open_labels) {
+            (Value::Undefined, Some(open)) => open.may_satisfy(key, wanted),
+            (Value::Undefined, None) => all_accept(None),
+            (label, _) => all_accept(Some(&label.spelling())),
         }
     }
 
@@ -85,4 +87,16 @@ impl Node {
         }
         if parts.is_empty() { "nodes".to_owned() } else { parts.join(",") }
     }
+}
+
+/// The node controller keeps these retired labels beside their successors, so a file need not have them.
+pub(super) fn with_beta_labels(mut labels: Value) -> Value {
+    for (key, beta) in
+        [("kubernetes.io/os", "beta.kubernetes.io/os"), ("kubernetes.io/arch", "beta.kubernetes.io/arch")]
+    {
+        if labels.field(beta).is_absent() && !labels.field(key).is_absent() {
+            labels = with_field(&labels, &[beta], labels.field(key).clone());
+        }
+    }
+    labels
 }

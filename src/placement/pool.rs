@@ -1,48 +1,53 @@
 //! Pools as possible nodes. A pool fixes some labels and leaves others to its provider.
 
+use super::node::with_beta_labels;
 use super::{Node, Resources, Taint};
 use crate::model::value::with_field;
-use crate::model::{Fields, Operator, Requirement, Value};
+use crate::model::{Fields, Requirement, Value};
 
 /// The last stands for a pool in the configuration.
 pub const POOL_KINDS: [&str; 3] = ["MachineSet.machine.openshift.io", "NodePool.karpenter.sh", "Pool.moorline"];
 
 /// The kubelet and the provider set these, so a pool's manifest need not mention them.
-const PROVIDED: [&str; 9] = [
-    "kubernetes.io/",
-    "beta.kubernetes.io/",
-    "node.kubernetes.io/",
-    "failure-domain.beta.kubernetes.io/",
-    "topology.",
-    "node.openshift.io/",
+const PROVIDED: [&str; 5] =
+    ["kubernetes.io/", "beta.kubernetes.io/", "node.kubernetes.io/", "failure-domain.beta.kubernetes.io/", "topology."];
+const BY_OPENSHIFT: &[&str] = &["node.openshift.io/"];
+const BY_KARPENTER: &[&str] = &[
     "karpenter.sh/",
     "karpenter.k8s.aws/",
     "karpenter.azure.com/",
+    "eks.amazonaws.com/instance-",
+    "eks.amazonaws.com/compute-type",
 ];
 
-/// The labels that a pool does not fix, within its own requirements.
+/// No label has this value, so it stands for all those that nobody lists.
+const STRANGER: &str = "?";
+
+/// The labels that a pool does not fix.
 #[derive(Clone, Debug, Default)]
-pub struct OpenLabels(Vec<Requirement>);
+pub struct OpenLabels {
+    requirements: Vec<Requirement>,
+    /// How the keys start that this kind of pool adds to those of every provider.
+    provided: &'static [&'static str],
+}
 
 impl OpenLabels {
-    pub fn may_satisfy(&self, wanted: &Requirement) -> bool {
-        let own: Vec<_> = self.0.iter().filter(|own| own.key == wanted.key).collect();
-        if !self.may_have(&wanted.key) {
-            return wanted.accepts(None);
+    pub fn may_satisfy(&self, key: &str, wanted: &[&Requirement]) -> bool {
+        let own = || self.requirements.iter().filter(|own| own.key == key);
+        let all = || own().chain(wanted.iter().copied());
+        let fits = |label: Option<&str>| all().all(|requirement| requirement.accepts(label));
+        // A pod that is pinned to a host gains nothing from a new one.
+        if key == "kubernetes.io/hostname" {
+            return fits(Some(STRANGER));
+        }
+        if own().next().is_none() && !PROVIDED.iter().chain(self.provided).any(|start| key.starts_with(start)) {
+            return fits(None);
         }
         // If any value meets them all, one of these does: a listed value, a neighbour of a bound, or a stranger.
-        let listed = own.iter().chain([&wanted]).flat_map(|requirement| &requirement.values);
-        let near =
-            |value: &String| value.parse::<i64>().into_iter().flat_map(|n| [n.saturating_sub(1), n.saturating_add(1)]);
-        let mut candidates =
-            listed.clone().cloned().chain(listed.flat_map(near).map(|n| n.to_string())).chain(["?".to_owned()]);
-        let fits = |label: Option<&str>| wanted.accepts(label) && own.iter().all(|own| own.accepts(label));
-        fits(None) || candidates.any(|value| fits(Some(&value)))
-    }
-
-    fn may_have(&self, key: &str) -> bool {
-        PROVIDED.iter().any(|prefix| key.starts_with(prefix))
-            || self.0.iter().any(|own| own.key == key && own.operator != Operator::DoesNotExist)
+        let listed = || all().flat_map(|requirement| &requirement.values);
+        let numbers = listed().filter_map(|value| value.parse::<i64>().ok());
+        let near = numbers.flat_map(|n| [n.saturating_sub(1), n.saturating_add(1)]).map(|n| n.to_string());
+        fits(None) || fits(Some(STRANGER)) || listed().cloned().chain(near).any(|value| fits(Some(&value)))
     }
 }
 
@@ -55,6 +60,7 @@ pub fn read(object: &Value) -> Node {
     let mut os = "linux";
     let (labels, taints) = match kind {
         "MachineSet" => {
+            open.provided = BY_OPENSHIFT;
             let machine_labels = template.at(&["metadata", "labels"]);
             // Every machine of a set joins as a worker, whatever role it is given beside that.
             implied.push(("node-role.kubernetes.io/worker".into(), ""));
@@ -68,7 +74,8 @@ pub fn read(object: &Value) -> Node {
         }
         // Startup taints are left out: they are gone before ordinary pods arrive.
         "NodePool" => {
-            open.0.extend(spec.field("requirements").items().iter().map(Requirement::from_value));
+            open.provided = BY_KARPENTER;
+            open.requirements.extend(spec.field("requirements").items().iter().map(Requirement::from_value));
             implied.push(("karpenter.sh/nodepool".into(), &name));
             (template.at(&["metadata", "labels"]), spec.field("taints"))
         }
@@ -77,14 +84,14 @@ pub fn read(object: &Value) -> Node {
     implied.push(("kubernetes.io/os".into(), os));
     let mut labels = labels.clone();
     for (key, value) in implied {
-        if labels.field(&key).is_absent() && !open.0.iter().any(|own| own.key == key) {
+        if labels.field(&key).is_absent() && !open.requirements.iter().any(|own| own.key == key) {
             labels = with_field(&labels, &[&key], value.into());
         }
     }
     let size = Some(object.field("allocatable")).filter(|size| size.entries().next().is_some());
     Node {
         name: format!("{kind}/{name}"),
-        labels,
+        labels: with_beta_labels(labels),
         taints: taints.items().iter().map(Taint::from_value).collect(),
         cordoned: false,
         allocatable: size.map(Resources::from_value),

@@ -70,25 +70,30 @@ pub struct PodResources {
 
 impl PodResources {
     pub fn of(pod: &Value, limit_ranges: &[Value], overhead: &Resources) -> Self {
-        let (default_requests, default_limits) = defaults(limit_ranges);
         let container = |container: &Value, role| {
-            let (mut requests, mut limits) = declared(container);
-            // A container's own limit becomes its request before any LimitRange is asked.
+            let (mut requests, limits) = declared(container);
             requests.fill(&limits);
-            requests.fill(&default_requests);
-            limits.fill(&default_limits);
             ContainerResources { name: container.field("name").spelling(), requests, limits, role }
         };
         let init = pod.field("initContainers").items().iter().map(|init| {
             container(init, if init.field("restartPolicy").str() == "Always" { Role::Sidecar } else { Role::Init })
         });
-        let containers: Vec<_> =
+        let mut containers: Vec<_> =
             init.chain(pod.field("containers").items().iter().map(|main| container(main, Role::Main))).collect();
 
         let (mut requests, mut limits) = declared(pod);
         let pod_level = !requests.0.is_empty() || !limits.0.is_empty();
-        requests.fill(&peak(&containers, |container| &container.requests));
+        // Limits become requests, of containers and then of the pod, before any LimitRange is asked.
+        let mut written = peak(&containers, |container| &container.requests);
+        written.0.retain(|name, _| !limits.0.is_empty() && (name == "cpu" || name == "memory"));
+        requests.fill(&written);
         requests.fill(&limits);
+        let (default_requests, default_limits) = defaults(limit_ranges);
+        for container in &mut containers {
+            container.requests.fill(&default_requests);
+            container.limits.fill(&default_limits);
+        }
+        requests.fill(&peak(&containers, |container| &container.requests));
         limits.fill(&peak(&containers, |container| &container.limits));
         requests.add(overhead);
         // Overhead adds only to the limits that exist: the others are unbounded.

@@ -148,6 +148,17 @@ impl Toleration {
     }
 }
 
+/// Adds tolerations as admission does: one that another covers is dropped, and so no longer sets the time.
+pub(super) fn merge(own: &mut Vec<Toleration>, added: Vec<Toleration>) {
+    let all = [std::mem::take(own), added].concat();
+    for (position, one) in all.iter().enumerate() {
+        let is_broader = |later: &Toleration| later != one && later.covers(one);
+        if !own.iter().any(|kept| kept.covers(one)) && !all[position + 1..].iter().any(is_broader) {
+            own.push(one.clone());
+        }
+    }
+}
+
 /// Kubernetes takes only the canonical spelling here: no sign but minus, no leading zero.
 fn decimal(text: &str) -> Option<i64> {
     text.parse().ok().filter(|number: &i64| number.to_string() == text)

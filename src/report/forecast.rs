@@ -9,6 +9,7 @@ use super::Style;
 use super::paint::{Ansi, BAD, BOLD, DOUBTFUL, FAINT, GOOD, PLAIN};
 use crate::model::Identity;
 use crate::model::text::{count, some_of};
+use crate::placement::Names;
 
 /// Under each heading, unless all are asked for.
 const LINES_SHOWN: usize = 15;
@@ -39,12 +40,12 @@ pub struct WorkloadFate {
     pub object: Identity,
     pub stranded: bool,
     pub loses: Vec<Lost>,
-    pub gains: Vec<String>,
+    pub gains: Names,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Lost {
-    pub nodes: Vec<String>,
+    pub nodes: Names,
     pub when: &'static str,
     pub reason: String,
 }
@@ -142,7 +143,7 @@ impl Forecast {
             for lost in &workload.loses {
                 let when = TIMES.iter().find(|(when, ..)| *when == lost.when).map_or("", |(.., words)| words);
                 let (ansi, last) = if workload.stranded { (BAD, "; no node is left") } else { (DOUBTFUL, "") };
-                let (name, place) = (workload.object.to_string(), self.listed(style, &lost.nodes));
+                let (name, place) = (workload.object.to_string(), self.listed(style, &lost.nodes[..]));
                 lines.push(Line { name, place, outcome: (ansi, format!("{when}{last}")) });
             }
         }
@@ -152,7 +153,7 @@ impl Forecast {
     fn gainers(&self, style: Style) -> (String, Vec<Line>) {
         let line = |workload: &WorkloadFate| Line {
             name: workload.object.to_string(),
-            place: self.listed(style, &workload.gains),
+            place: self.listed(style, &workload.gains[..]),
             outcome: (GOOD, if workload.object.kind == "DaemonSet" { "gets a pod" } else { "had no node" }.to_owned()),
         };
         ("Gain nodes".to_owned(), self.workloads.iter().filter(|it| !it.gains.is_empty()).map(line).collect())

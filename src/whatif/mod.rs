@@ -14,7 +14,7 @@ use crate::model::kinds::{Kind, WORKLOAD};
 use crate::model::text::some_of;
 use crate::model::value::{array, object, with_field};
 use crate::model::{Fields, Identity, Problem, Value};
-use crate::placement::{Loss, Node, NodeChange, Taint};
+use crate::placement::{Loss, Names, Node, NodeChange, Taint};
 use crate::policy::Rule;
 use crate::report::Report;
 use crate::report::forecast::{Forecast, Lost, WorkloadFate};
@@ -74,15 +74,14 @@ pub fn foresee(engine: &Engine, inventory: Inventory, live: bool, asked: &Change
 }
 
 fn fate(placer: &Placer, change: &NodeChange, object: Identity, workload: &Value) -> Option<WorkloadFate> {
-    let owned = |nodes: Vec<&str>| nodes.into_iter().map(str::to_owned).collect::<Vec<_>>();
-    let lost = |(loss, nodes): (Loss, _)| Lost { nodes: owned(nodes), when: loss.when(), reason: loss.reason() };
+    let lost = |(loss, nodes): (Loss, _)| Lost { nodes, when: loss.when(), reason: loss.reason() };
     let (impact, pod) = (placer.impact(workload, change), placer.next_pod(workload));
     let counts_gains = Question::about(workload) == Question::Controller || change.rescues(&pod);
     let fate = WorkloadFate {
         object,
         stranded: impact.as_ref().is_some_and(|impact| impact.stranded),
         loses: impact.into_iter().flat_map(|impact| impact.losses).map(lost).collect(),
-        gains: if counts_gains { owned(change.gains(&pod)) } else { Vec::new() },
+        gains: if counts_gains { change.gains(&pod) } else { Names::default() },
     };
     let is_idle = workload.at(&["spec", "replicas"]).as_i64().is_ok_and(|replicas| replicas == 0);
     Some(fate).filter(|fate| !(is_idle || fate.loses.is_empty() && fate.gains.is_empty()))

@@ -1,6 +1,7 @@
 //! Tests against real programs, which must be on the PATH.
 
 mod audit;
+mod differential;
 mod harness;
 mod render;
 #[path = "../cli/support.rs"]

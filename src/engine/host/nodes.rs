@@ -10,7 +10,7 @@ use crate::model::kinds::{Kind, WORKLOAD};
 use crate::model::text::some_of;
 use crate::model::value::{array, object, or_undefined};
 use crate::model::{Fields, Operator, Requirement, Value};
-use crate::placement::{Answer, Cause, Loss, Node, NodeChange, NodeIndex, NodeSet, unmodelled};
+use crate::placement::{Answer, Cause, Loss, Names, Node, NodeChange, NodeIndex, NodeSet, unmodelled};
 
 /// How many distinct refusals a policy is told of. A cluster may have a different taint on every node.
 const REFUSALS_LISTED: usize = 64;
@@ -76,8 +76,8 @@ impl World {
         let placer = self.placer();
         let impact = |workload: &Value| {
             let Impact { daemon, stranded, losses } = placer.impact(workload, &change)?;
-            let loss = |(loss, nodes): (&Loss, &Vec<&str>)| {
-                let place = some_of(nodes, nodes.len());
+            let loss = |(loss, nodes): (&Loss, &Names)| {
+                let place = some_of(nodes.iter(), nodes.len());
                 object([
                     ("when", loss.when().into()),
                     ("reason", loss.reason().into()),

@@ -1,0 +1,83 @@
+use std::sync::Arc;
+
+use super::*;
+
+/// In a cluster of the changed nodes and `others`.
+fn change(before: &[Node], after: &[Node], others: &[Node]) -> NodeChange {
+    NodeChange::new(Arc::new(NodeIndex::new([before, others].concat())), before.to_vec(), after.to_vec())
+}
+
+fn tainting(taints: &str) -> NodeChange {
+    change(&[tainted("n1", "")], &[tainted("n1", taints)], &[])
+}
+
+fn losses(change: &NodeChange, pod: &Constraints, daemon: bool) -> Vec<String> {
+    change.losses(pod, daemon).iter().map(|(loss, nodes)| format!("{} {}", loss.when(), nodes.join(" "))).collect()
+}
+
+#[test]
+fn the_effect_decides_when_a_pod_goes() {
+    let timed = "tolerations: [{key: k, effect: NoExecute, tolerationSeconds: 9}]";
+    for (taints, fields, expected) in [
+        ("k:NoSchedule", "", "next-rollout n1"),
+        ("k:NoSchedule k:NoExecute", "", "now n1"),
+        ("k:NoExecute k:NoSchedule", timed, "later n1"),
+        ("k:NoExecute", &timed.replace('9', "0"), "now n1"),
+        ("k:PreferNoSchedule", "", ""),
+        ("k:NoExecute", "tolerations: [{operator: Exists}]", ""),
+        ("k:NoExecute", "nodeSelector: {elsewhere: ''}", ""),
+    ] {
+        assert_eq!(losses(&tainting(taints), &daemon(fields), true).concat(), expected, "{taints} {fields}");
+    }
+}
+
+#[test]
+fn a_lost_label_deletes_only_a_daemonsets_pod() {
+    let unlabel = change(&[node("n1", "a: b", "")], &[node("n1", "", "")], &[]);
+    assert_eq!(losses(&unlabel, &daemon("nodeSelector: {a: b}"), true), ["now n1"]);
+    assert_eq!(losses(&unlabel, &scheduled("nodeSelector: {a: b}"), false), ["next-rollout n1"]);
+
+    let mut by_admission = daemon("");
+    by_admission.narrow_to(scheduled("nodeSelector: {a: b}"));
+    assert_eq!(losses(&unlabel, &by_admission, true), ["next-rollout n1"]);
+}
+
+#[test]
+fn a_running_pod_is_evicted_by_its_own_tolerations() {
+    let (evicting, bare, tolerant) = (tainting("k:NoExecute"), scheduled(""), scheduled("tolerations: [{key: k}]"));
+    let fate = |own: &Constraints, template, daemon| {
+        evicting.fate(&own.tolerations, template, daemon, "n1").map(|loss| loss.when())
+    };
+    assert_eq!(fate(&bare, &tolerant, false), Some("now"));
+    assert_eq!(fate(&tolerant, &bare, false), Some("next-rollout"));
+    assert_eq!(fate(&tolerant, &bare, true), Some("now"));
+    assert_eq!(fate(&tolerant, &tolerant, false), None);
+}
+
+#[test]
+fn what_was_so_already_is_not_the_changes_doing() {
+    let after = [tainted("new", "k:NoSchedule"), tainted("old", "k:NoSchedule")];
+    let change = change(&[tainted("new", ""), tainted("old", "k:NoSchedule")], &after, &[]);
+    assert_eq!(losses(&change, &daemon(""), true), ["next-rollout new"]);
+    assert_eq!(change.fate(&[], &daemon(""), true, "old"), None);
+}
+
+#[test]
+fn a_workload_is_stranded_when_no_other_node_or_pool_takes_it() {
+    let pool = Node::from_object(&yaml("{kind: Pool, metadata: {name: p}}"));
+    let removal = |others: &[Node]| change(&[node("n1", "kubernetes.io/hostname: n1", "")], &[], others);
+    assert!(removal(&[tainted("n2", "k:NoSchedule")]).strands(&scheduled("")));
+    assert!(!removal(&[tainted("n2", "")]).strands(&scheduled("")));
+    assert!(!removal(&[]).strands(&scheduled("nodeSelector: {never: had}")));
+    let with_pool = removal(&[pool]);
+    assert!(!with_pool.strands(&scheduled("")));
+    assert!(with_pool.strands(&scheduled("nodeSelector: {kubernetes.io/hostname: n1}")));
+    assert_eq!(losses(&with_pool, &daemon(""), true), ["removed n1"]);
+}
+
+#[test]
+fn workloads_that_lose_the_same_nodes_share_one_list() {
+    let change = tainting("k:NoSchedule");
+    let list = |fields| change.losses(&scheduled(fields), false).into_values().next().unwrap();
+    assert!(Arc::ptr_eq(&list(""), &list("tolerations: [{key: other}]")));
+}
