@@ -1,14 +1,14 @@
-//! Sorts files into modules and data.
+//! Sorts files into modules, data and Gatekeeper's objects.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::folder::{Listed, policy_files};
+use super::place::{File, Place, is_document};
 use crate::engine::Policies;
-use crate::manifest::read_text;
 use crate::model::limits::{MIB, POLICY_BYTES};
 use crate::model::value::with_field;
 use crate::model::{Fields, Problem, Value};
+use crate::policy::gatekeeper::{self, Document};
 use crate::rego::Source;
 use crate::yaml::Settings;
 
@@ -22,58 +22,71 @@ pub struct Contents {
     pub with_tests: bool,
 }
 
-pub fn is_data(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| ["json", "yaml", "yml"].iter().any(|own| extension == *own))
-}
-
 impl Contents {
-    /// Takes modules, and files named `data.json` or `data.yaml` as a bundle has them. Returns how much it met.
-    pub fn add_all(&mut self, root: &Path, files: Vec<Result<Listed, Problem>>) -> usize {
-        let problems_before = self.problems.len();
-        let mut modules = 0;
-        for listed in files {
-            let added = listed.and_then(|Listed { path, folders }| {
-                if path.extension().is_some_and(|extension| extension == "rego") {
-                    modules += 1;
-                    self.once(&path, |contents, text| contents.add_module(path.display().to_string(), text))
-                } else if is_data(&path) && path.file_stem().is_some_and(|stem| stem == "data") {
-                    self.once(&path, |contents, text| contents.merge(&path.display().to_string(), &folders, &text))
-                } else {
-                    Ok(())
-                }
-            });
-            self.problems.extend(added.err());
-        }
-        self.policies.sources.push(root.to_owned());
-        modules + self.problems.len() - problems_before
+    /// Takes modules, Gatekeeper's objects, and data as a bundle has it. Returns whether it met more than data.
+    pub fn add_policies(&mut self, argument: &str) -> bool {
+        self.add_each(argument, |contents, file| {
+            if file.name.ends_with(".rego") {
+                contents.once(file, |contents, text| contents.add_module(file.name.clone(), text))?;
+                Ok(true)
+            } else if file.is_bundle_data {
+                contents.add_data_file(file).map(|()| false)
+            } else if is_document(&file.name) {
+                contents.add_gatekeeper(file)
+            } else {
+                Ok(false)
+            }
+        })
     }
 
-    /// As in conftest, folders become keys under `data` and file names do not.
-    pub fn add_data(&mut self, roots: &[String]) {
-        for root in roots.iter().map(Path::new) {
-            let mut files = policy_files(root);
-            files.retain(|listed| listed.as_ref().map_or(true, |listed| is_data(&listed.path)));
-            if files.is_empty() {
-                self.problems
-                    .push(Problem::in_file(root.display(), "no data here: no file ends in .json, .yaml or .yml"));
-            }
-            for listed in files {
-                let added = listed.and_then(|Listed { path, folders }| {
-                    self.once(&path, |contents, text| contents.merge(&path.display().to_string(), &folders, &text))
-                });
-                self.problems.extend(added.err());
-            }
-            self.policies.sources.push(root.to_owned());
-        }
+    /// As in conftest, folders become keys under `data` and file names do not. Returns whether it met any.
+    pub fn add_data(&mut self, argument: &str) -> bool {
+        self.add_each(argument, |contents, file| {
+            if is_document(&file.name) { contents.add_data_file(file).map(|()| true) } else { Ok(false) }
+        })
     }
 
     pub fn finish(self) -> Result<Policies, Vec<Problem>> {
         if self.problems.is_empty() { Ok(self.policies) } else { Err(self.problems) }
     }
 
-    fn once(&mut self, path: &Path, add: impl FnOnce(&mut Self, String) -> Result<(), Problem>) -> Result<(), Problem> {
-        let is_new = self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned()));
-        if is_new { add(self, read_text(path)?) } else { Ok(()) }
+    /// A problem counts as something met, so that it is not also reported as an empty place.
+    fn add_each(&mut self, argument: &str, add: impl Fn(&mut Self, &File) -> Result<bool, Problem>) -> bool {
+        let Place { files, revision, path } = Place::open(argument);
+        let mut met = false;
+        for file in files {
+            let added = file.and_then(|file| add(self, &file));
+            met |= added != Ok(false);
+            self.problems.extend(added.err());
+        }
+        self.policies.sources.extend(path);
+        self.policies.revision = match (self.policies.revision.take(), revision) {
+            (Some(earlier), Some(own)) if earlier != own => Some(format!("{earlier}, {own}")),
+            (earlier, own) => earlier.or(own),
+        };
+        met
+    }
+
+    fn once(&mut self, file: &File, add: impl FnOnce(&mut Self, String) -> Result<(), Problem>) -> Result<(), Problem> {
+        if self.seen.insert(file.identity()) { add(self, file.text()?) } else { Ok(()) }
+    }
+
+    fn add_data_file(&mut self, file: &File) -> Result<(), Problem> {
+        self.once(file, |contents, text| contents.merge(&file.name, &file.folders, &text))
+    }
+
+    /// Policy folders also hold examples and fixtures, some broken on purpose. Those are not parsed.
+    fn add_gatekeeper(&mut self, file: &File) -> Result<bool, Problem> {
+        let text = file.text()?;
+        if !gatekeeper::is_mentioned_in(&text) {
+            return Ok(false);
+        }
+        let documents: Vec<_> = Document::all(&file.name, &text)?.into_iter().filter(Document::is_policy).collect();
+        let met = !documents.is_empty();
+        if met && self.seen.insert(file.identity()) {
+            self.policies.gatekeeper.extend(documents);
+        }
+        Ok(met)
     }
 
     fn add_module(&mut self, file: String, text: String) -> Result<(), Problem> {

@@ -1,7 +1,12 @@
 //! Reads policies and their data from where users keep them.
 
+mod archive;
+mod cache;
 mod contents;
 mod folder;
+mod oci;
+mod place;
+mod registry;
 
 use std::path::{Path, PathBuf};
 
@@ -18,25 +23,31 @@ pub fn read(policies: &[String], data: &[String]) -> Result<Policies, Vec<Proble
 pub fn read_with_tests(paths: &[String], policies: &[String], data: &[String]) -> Result<Policies, Vec<Problem>> {
     let mut contents = Contents::default();
     contents.with_tests = true;
-    for path in paths.iter().map(Path::new) {
-        contents.add_all(path, folder::policy_files(path));
+    for path in paths {
+        contents.add_policies(path);
     }
     contents.with_tests = false;
     read_into(contents, policies, data)
 }
 
 fn read_into(mut contents: Contents, policies: &[String], data: &[String]) -> Result<Policies, Vec<Problem>> {
-    for path in policies.iter().map(Path::new) {
-        if contents.add_all(path, folder::policy_files(path)) == 0 {
-            contents.problems.push(Problem::in_file(path.display(), "no policies here: no file ends in .rego"));
+    for place in policies {
+        if !contents.add_policies(place) {
+            let cause = "no policies here: no file ends in .rego, and none holds a ConstraintTemplate or a Constraint";
+            contents.problems.push(Problem::in_file(place, cause));
         }
     }
-    contents.add_data(data);
+    for place in data {
+        if !contents.add_data(place) {
+            contents.problems.push(Problem::in_file(place, "no data here: no file ends in .json, .yaml or .yml"));
+        }
+    }
     contents.finish()
 }
 
-/// The YAML and JSON files under a policy path.
+/// The YAML and JSON files under a policy path. A registry has none.
 pub fn document_files(root: &Path) -> impl Iterator<Item = Result<PathBuf, Problem>> {
-    let files = folder::policy_files(root).into_iter().map(|listed| listed.map(|listed| listed.path));
-    files.filter(|file| file.as_deref().map_or(true, contents::is_data))
+    let listed = if root.to_string_lossy().contains("://") { Vec::new() } else { folder::policy_files(root) };
+    let files = listed.into_iter().map(|listed| listed.map(|listed| listed.path));
+    files.filter(|file| file.as_deref().map_or(true, |file| place::is_document(&file.to_string_lossy())))
 }

@@ -15,7 +15,7 @@ use crate::model::{Problem, limits};
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Policies")]
 pub struct PolicyArgs {
-    /// Your own policies: a file or a folder; repeat for several
+    /// Your own policies: a file, a folder, a bundle.tar.gz or oci://REGISTRY/NAME:TAG; repeat for several
     #[arg(short, long, value_name = "PATH")]
     pub policy: Vec<String>,
 

@@ -9,14 +9,14 @@ use clap::Args;
 use regex::Regex;
 
 use super::policy_args::PolicyArgs;
-use crate::author::{Results, run_tests};
+use crate::author::{Results, TestFiles};
 use crate::bundle;
-use crate::engine::Harness;
 use crate::model::Problem;
 
 const EXAMPLES: &str = "\
 Examples:
   moorline test policy/                             `test_` rules, and case files with `# want:` comments
+  moorline test gatekeeper-library/library          gator's Suites
   moorline test policy/ --run spot --coverage
   moorline test policy/ -o text -o junit=tests.xml
 
@@ -84,11 +84,15 @@ fn test(args: &TestArgs) -> Result<Results, Vec<Problem>> {
         .cloned()
         .unwrap_or(vec![".".to_owned()]);
     let policies = bundle::read_with_tests(&paths, &settled.policies, &settled.data)?;
-    let harness = Harness::for_tests(policies, settled.config, &settled.options)?;
-    let mut results = run_tests(&harness, &paths, args.run.as_ref());
+    let files = TestFiles::find(&paths);
+    let harness = files.harness(policies, || Ok(args.policies.settle()?.config), &settled.options)?;
+    let mut results = files.run(&harness, &settled.options, args.run.as_ref());
     if results.errors.is_empty() && results.passed() + results.failed() == 0 {
-        let sought =
-            if args.run.is_some() { "no test matches --run" } else { "no `test_` rule and no `# want:` comment" };
+        let sought = if args.run.is_some() {
+            "no test matches --run"
+        } else {
+            "no `test_` rule, no `# want:` comment and no Suite"
+        };
         results.errors.push(Problem::new(format!("no tests found in {}: {sought}", paths.join(", "))));
     }
     if args.coverage {

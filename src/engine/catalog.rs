@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::gatekeeper::{Gatekeeper, is_embedded};
 use super::{builtin, host};
 use crate::config::Config;
 use crate::inventory::Needs;
@@ -18,6 +19,7 @@ pub struct Catalog {
     /// For each rule, its positions in `entries`.
     pub entries_of: Vec<Vec<usize>>,
     pub entries: Vec<Entry>,
+    pub gatekeeper: Gatekeeper,
 }
 
 /// A Rego rule that is evaluated from outside.
@@ -75,7 +77,7 @@ pub fn candidates(
         .filter(|info| info.shape != Shape::Function)
         .filter_map(|info| Some((info, result_rule(&info.name)?)))
         .collect();
-    if results.is_empty() {
+    if results.is_empty() || is_embedded(package) {
         return Ok(Vec::new());
     }
     let metadata = package.metadata.as_ref().map(Metadata::read).transpose()?.unwrap_or_default();
@@ -130,6 +132,7 @@ pub fn candidates(
                 .unwrap_or_else(|| !builtin && (combine || reaches.iter().any(|reach| reach.combined_input))),
             params: from_json(&metadata.params.clone().into()),
             forced_severity: None,
+            constraint: None,
             id,
         };
         Candidate { rule, package: name.clone(), entries }
@@ -172,7 +175,8 @@ pub fn near_misses(modules: &Modules) -> Vec<Problem> {
         let meant = is_near_miss(&info.name).filter(|_| info.shape == Shape::Set)?;
         let in_tests = info.file.ends_with("_test.rego");
         let message = format!("`{}` is never evaluated; name it `{meant}` or `{meant}_<suffix>`", info.name);
-        (!in_tests && !is_used(&path_of(package, info))).then(|| Problem::at(&info.file, info.line, message))
+        (!in_tests && !is_embedded(package) && !is_used(&path_of(package, info)))
+            .then(|| Problem::at(&info.file, info.line, message))
     };
     all().filter_map(suspect).collect()
 }

@@ -26,11 +26,19 @@ impl Engine {
         let workloads = &self.config().workloads;
         let mut outcome = Outcome::default();
         let world = || World::new(&self.catalog, context.inventory, subject);
-        let judges = |rule: &Rule, object| !rule.combined && rule.judges(object, workloads, generated);
+        let judges = |rule: &Rule, object| {
+            !rule.combined && rule.constraint.is_none() && rule.judges(object, workloads, generated)
+        };
         self.run(&Judged::whole(subject.object), |rule| judges(rule, subject.object), world, context, &mut outcome);
         for (path, deployment) in &Workloads::embedded(subject.object) {
             let judged = Judged { input: deployment, holder: subject.object, within: Some(path) };
             self.run(&judged, |rule| !rule.kinds.is_empty() && judges(rule, deployment), world, context, &mut outcome);
+        }
+        self.run_constraints(subject, context, &mut outcome);
+        if subject.file.is_none() {
+            // `_loc` speaks of files, and a live object has none.
+            let silenced = outcome.suppressed.iter_mut().map(|suppressed| &mut suppressed.finding);
+            outcome.findings.iter_mut().chain(silenced).for_each(|finding| finding.location = None);
         }
         outcome
     }
@@ -91,8 +99,8 @@ impl Engine {
             let slow = run.results.iter().find(|(_, result)| result.as_ref().is_err_and(|failure| failure.timed_out));
             match (&self.time_outs, slow.and_then(|(entry, _)| self.catalog.entries[*entry].rule)) {
                 // The other rules still get their turn.
-                (Some(time_outs), Some(slow)) => {
-                    time_outs[slow].fetch_update(Relaxed, Relaxed, |count| count.checked_add(1)).ok();
+                (Some(_), Some(slow)) => {
+                    self.note_time_out(slow);
                     entries.retain(|entry| {
                         self.catalog.entries[*entry].rule != Some(slow)
                             && run.results.iter().all(|(done, _)| done != entry)
@@ -106,7 +114,13 @@ impl Engine {
         }
     }
 
-    fn reason_to_skip(&self, rule: usize, context: &Context) -> Option<&'static str> {
+    pub(super) fn note_time_out(&self, rule: usize) {
+        if let Some(time_outs) = &self.time_outs {
+            time_outs[rule].fetch_update(Relaxed, Relaxed, |count| count.checked_add(1)).ok();
+        }
+    }
+
+    pub(super) fn reason_to_skip(&self, rule: usize, context: &Context) -> Option<&'static str> {
         if self.time_outs.as_ref().is_some_and(|counts| counts[rule].load(Relaxed) >= TIME_OUTS_TO_SUSPEND) {
             return Some("it kept running out of time");
         }

@@ -5,18 +5,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::catalog::{self, Candidate, Catalog, Entry};
+use super::gatekeeper::{self, Gatekeeper};
 use super::{Engine, builtin, host};
 use crate::config::{Config, Level};
 use crate::inventory::Needs;
 use crate::model::text::did_you_mean;
 use crate::model::value::{from_json, with_field};
 use crate::model::{FieldPath, Fields, Problem, Value, limits};
+use crate::policy::gatekeeper::{Document, Objects};
 use crate::rego::{self, Link, Modules, Source};
 
 /// The user's policies and data, as read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Policies {
     pub modules: Vec<Source>,
+    /// ConstraintTemplates, Constraints and what configures them.
+    pub gatekeeper: Vec<Document>,
     /// An object, if there is any data.
     pub data: Option<Value>,
     pub sources: Vec<PathBuf>,
@@ -34,6 +38,8 @@ pub struct Options {
     /// Stop running a rule that keeps running out of time. For runs that end, never for a webhook.
     pub suspend_slow_rules: bool,
     pub coverage: bool,
+    /// Run constraints as `gator verify` does: on objects as they are written, with all of the inventory in sight.
+    pub as_gator: bool,
 }
 
 impl Default for Options {
@@ -46,6 +52,7 @@ impl Default for Options {
             time_limit: limits::EVALUATION_TIME,
             suspend_slow_rules: true,
             coverage: false,
+            as_gator: false,
         }
     }
 }
@@ -55,7 +62,7 @@ impl Engine {
         let engine = Self::assemble(policies, config, options, None)?;
         if engine.rules().is_empty() {
             return Err(Problem::new(
-                "no rules to run: no loaded package has a `deny`, `violation` or `warn` rule that is turned on",
+                "no rules to run: no loaded package has a `deny`, `violation` or `warn` rule that is turned on, and no Constraint is",
             )
             .into());
         }
@@ -71,6 +78,8 @@ impl Engine {
     ) -> Result<Self, Vec<Problem>> {
         let embedded = builtin::sources(&policies.modules, options.builtin);
         policies.modules.extend(embedded);
+        let objects = Objects::read(&policies.gatekeeper, options.as_gator)?;
+        policies.modules.extend(gatekeeper::sources(&objects));
         let modules = rego::parse(policies.modules)?;
 
         let mut problems = catalog::near_misses(&modules);
@@ -80,6 +89,10 @@ impl Engine {
                 Ok(found) => candidates.extend(found),
                 Err(problem) => problems.push(problem),
             }
+        }
+        match gatekeeper::candidates(&objects, &modules, options.as_gator) {
+            Ok(found) => candidates.extend(found),
+            Err(found) => problems.extend(found),
         }
         candidates.sort_by(|a, b| (!a.rule.builtin, &a.rule.id).cmp(&(!b.rule.builtin, &b.rule.id)));
         problems.extend(clashes(&candidates));
@@ -91,7 +104,9 @@ impl Engine {
             return Err(problems);
         }
 
-        let catalog = tabulate(candidates, config, probes.map(|probes| probes(&modules)).unwrap_or_default());
+        let gatekeeper = Gatekeeper::new(objects, options.as_gator);
+        let catalog =
+            tabulate(candidates, config, gatekeeper, probes.map(|probes| probes(&modules)).unwrap_or_default());
         let program = modules.link(Link {
             data: policies.data.unwrap_or_else(Value::new_object),
             host_functions: host::FUNCTIONS,
@@ -197,7 +212,12 @@ fn configure(candidates: &mut Vec<Candidate>, config: &Config, options: &Options
 }
 
 /// `probes` come with the package that they test, whose parameters they get.
-fn tabulate(candidates: Vec<Candidate>, config: Config, probes: Vec<(Entry, String)>) -> Catalog {
+fn tabulate(
+    candidates: Vec<Candidate>,
+    config: Config,
+    gatekeeper: Gatekeeper,
+    probes: Vec<(Entry, String)>,
+) -> Catalog {
     let mut needs = Needs::new(config.workloads.clone(), config.pool_objects());
     let tested = |package: &str| candidates.iter().position(|candidate| candidate.package == package);
     let probes: Vec<Entry> =
@@ -217,5 +237,5 @@ fn tabulate(candidates: Vec<Candidate>, config: Config, probes: Vec<(Entry, Stri
         rules.push(rule);
     }
     entries.extend(probes);
-    Catalog { config, needs, rules, entries_of, entries }
+    Catalog { config, needs, rules, entries_of, entries, gatekeeper }
 }

@@ -3,6 +3,7 @@
 mod builtin;
 mod catalog;
 mod evaluate;
+mod gatekeeper;
 mod host;
 mod load;
 mod placer;
@@ -121,5 +122,6 @@ impl Engine {
 
 /// What `opa check`, Regal and editors need to know of our builtins.
 pub fn capabilities() -> serde_json::Value {
-    crate::rego::capabilities(host::FUNCTIONS)
+    let public = host::FUNCTIONS.iter().copied().filter(|(name, _)| *name != gatekeeper::FUNCTION);
+    crate::rego::capabilities(&public.collect::<Vec<_>>())
 }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use regex::{Regex, RegexBuilder};
 
+use crate::model::text::shorten;
 use crate::model::value::to_json;
 use crate::model::{Fields, Value};
 
@@ -35,6 +36,29 @@ impl<'a> Secrets<'a> {
             Some(pattern) => pattern.replace_all(text, HIDDEN).into_owned(),
             None => format!("{HIDDEN}: the text may quote a large Secret"),
         }
+    }
+
+    /// As JSON, with every string, key and number hidden that needs to be.
+    pub fn hide_in(&self, value: &Value) -> serde_json::Value {
+        match value {
+            _ if self.holders.is_empty() => to_json(value),
+            Value::Array(_) | Value::Set(_) => value.members().map(|member| self.hide_in(member)).collect(),
+            Value::Object(fields) => {
+                fields.iter_sorted().map(|(key, value)| (self.hide(&key.spelling()), self.hide_in(value))).collect()
+            }
+            scalar => match self.hide(&scalar.spelling()) {
+                same if same == scalar.spelling() => to_json(scalar),
+                hidden => hidden.into(),
+            },
+        }
+    }
+
+    pub fn shown(&self, value: &Value) -> String {
+        shorten(&self.hide(&to_json(value).to_string()), 120).into_owned()
+    }
+
+    pub fn in_result(&self, cause: &str, result: &Value) -> String {
+        format!("{cause}, in the result {}", self.shown(result))
     }
 
     pub fn are_in(&self, value: &Value) -> bool {

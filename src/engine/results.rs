@@ -5,10 +5,9 @@ use jiff::Timestamp;
 use super::Outcome;
 use super::catalog::{Catalog, Role};
 use super::redact::Secrets;
-use crate::model::text::shorten;
-use crate::model::value::to_json;
 use crate::model::{
-    Choice, Edit, FieldPath, Fields, Finding, Identity, Problem, Severity, Step, Suppressed, Value, fingerprint,
+    Choice, Edit, FieldPath, Fields, Finding, Identity, Location, Problem, Severity, Step, Suppressed, Value,
+    fingerprint,
 };
 use crate::policy::{Rule, silenced};
 use crate::rego::Failure;
@@ -67,14 +66,14 @@ impl<'a> Judged<'a> {
                     Ok(members @ (Value::Set(_) | Value::Array(_) | Value::Undefined)),
                 ) => (*severity, suffix, members),
                 (Role::Results { .. }, Ok(other)) => {
-                    fail(malformed(format!("it must give a set of results, and gave {}", shown(other, secrets))));
+                    fail(malformed(format!("it must give a set of results, and gave {}", secrets.shown(other))));
                     continue;
                 }
                 _ => continue,
             };
             for member in members.members() {
                 match self.finding(rule, rule.forced_severity.unwrap_or(severity), member, secrets) {
-                    Err(cause) => fail(malformed(format!("{cause}, in the result {}", shown(member, secrets)))),
+                    Err(cause) => fail(malformed(secrets.in_result(&cause, member))),
                     Ok(finding) => {
                         let by_policy = || {
                             excepted(position, suffix).then(|| ("policy", "the package's `exception` rule".to_owned()))
@@ -89,7 +88,13 @@ impl<'a> Judged<'a> {
         }
     }
 
-    fn finding(&self, rule: &Rule, severity: Severity, result: &Value, secrets: &Secrets) -> Result<Finding, String> {
+    pub fn finding(
+        &self,
+        rule: &Rule,
+        severity: Severity,
+        result: &Value,
+        secrets: &Secrets,
+    ) -> Result<Finding, String> {
         let message = result.text().or_else(|| result.field("msg").text()).ok_or("there is no `msg` string")?;
         let mut message = secrets.hide(message);
         let mut fault = match result.field("key") {
@@ -100,8 +105,10 @@ impl<'a> Judged<'a> {
             let name = self.input.at(&["metadata", "name"]).spelling();
             (message, fault) = (format!("deployment {name}: {message}"), format!("{name}/{fault}"));
         }
-        // conftest and Gatekeeper policies may use these keys for details of their own, which are not lists.
-        let path = match result.field("path") {
+        let ours = |key| Some(result.field(key)).filter(|value| is_ours(key, value)).unwrap_or(&Value::Undefined);
+        let others = result.entries().filter(|(key, value)| !rule.builtin && !is_ours(key, value));
+        let location = stated_location(result).map(|stated| Location { file: secrets.hide(&stated.file), ..stated });
+        let path = match ours("path") {
             path @ Value::Array(_) => FieldPath::from_value(path).ok_or("`path` must be a list of keys and indexes")?,
             _ => FieldPath::default(),
         };
@@ -119,11 +126,12 @@ impl<'a> Judged<'a> {
             message,
             object,
             path: self.in_holder(&path).or_else(|| self.within.cloned()).unwrap_or_default(),
-            location: None,
             help: result.field("help").text().filter(|help| !help.is_empty()).map(|help| secrets.hide(help)),
-            fix: self.edits(result.field("fix"), secrets)?,
-            choices: result
-                .field("choices")
+            // Edits are for the object's own file.
+            fix: if location.is_some() { Vec::new() } else { self.edits(ours("fix"), secrets)? },
+            location,
+            metadata: others.map(|(key, value)| (secrets.hide(key), secrets.hide_in(value))).collect(),
+            choices: ours("choices")
                 .members()
                 .filter(|choice| choice.is_object())
                 .map(choice)
@@ -153,6 +161,25 @@ impl<'a> Judged<'a> {
     }
 }
 
-fn shown(value: &Value, secrets: &Secrets) -> String {
-    shorten(&secrets.hide(&to_json(value).to_string()), 120).into_owned()
+/// conftest's `_loc`, by which a result names its own file and line.
+fn stated_location(result: &Value) -> Option<Location> {
+    let file = result.at(&["_loc", "file"]).text().filter(|file| !file.is_empty())?;
+    let line = result.at(&["_loc", "line"]).as_u32().ok().filter(|line| *line > 0);
+    Some(Location { file: file.to_owned(), line: line.map(|line| line as usize), column: None })
+}
+
+/// Other tools' policies may use these keys for details of their own, so the form of the value decides.
+fn is_ours(key: &str, value: &Value) -> bool {
+    let each_has = |field| value.members().any(|member| !member.field(field).is_absent());
+    match key {
+        "msg" | "key" => true,
+        "_loc" => !value.field("file").str().is_empty(),
+        "help" => value.text().is_some(),
+        "path" => value.as_array().is_ok(),
+        "fix" => {
+            each_has("op") || !value.field("op").is_absent() || value.as_array().is_ok_and(|edits| edits.is_empty())
+        }
+        "choices" => each_has("title") || value.as_array().is_ok_and(|choices| choices.is_empty()),
+        _ => false,
+    }
 }

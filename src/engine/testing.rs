@@ -38,7 +38,7 @@ fn probes(modules: &Modules, wanted: impl Fn(&Package, &str) -> bool) -> Vec<(En
         let rules = package.rules.iter().filter(|info| info.shape != Shape::Function && wanted(package, &info.name));
         rules.map(|info| (Entry::new(package, info, Role::Value), tested.clone())).collect()
     };
-    modules.packages().iter().flat_map(of_package).collect()
+    modules.packages().iter().filter(|package| !super::gatekeeper::is_embedded(package)).flat_map(of_package).collect()
 }
 
 impl Harness {

@@ -18,7 +18,7 @@ pub use discover::{Discovery, Found, Rendering};
 pub use read::{Document, Manifest, Read, Reader};
 pub use render::{HelmOptions, Package};
 pub use source::{SkippedFile, Source};
-pub use text::read_text;
+pub use text::{read_text, text_of};
 
 use crate::model::{Problem, Value};
 

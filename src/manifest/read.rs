@@ -201,7 +201,7 @@ fn take_snapshot_header(
 impl Document<'_> {
     /// Gives each finding about an object of this document its file, line and excerpt.
     pub fn locate<'a>(&self, findings: impl IntoIterator<Item = (&'a Manifest, &'a mut Finding)>) {
-        let mut findings = findings.into_iter().peekable();
+        let mut findings = findings.into_iter().filter(|(_, finding)| finding.location.is_none()).peekable();
         if findings.peek().is_none() {
             return;
         }

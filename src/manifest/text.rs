@@ -17,10 +17,18 @@ pub(super) struct Decoded {
 
 /// The text of a file in UTF-8 or UTF-16, without its byte order mark.
 pub fn read_text(path: &Path) -> Result<String, Problem> {
-    let Decoded { text, lossy } = from_file(path)?;
+    exact(path.display(), from_file(path)?)
+}
+
+/// The same for a file that is already in memory.
+pub fn text_of(name: &str, bytes: &[u8]) -> Result<String, Problem> {
+    exact(name, from_reader(bytes, bytes.len() as u64).map_err(|message| Problem::in_file(name, message))?)
+}
+
+fn exact(name: impl std::fmt::Display, Decoded { text, lossy }: Decoded) -> Result<String, Problem> {
     if lossy {
         let line = line_at(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
-        return Err(Problem::at(path.display(), line, "this line is not valid UTF-8; save the file as UTF-8"));
+        return Err(Problem::at(name, line, "this line is not valid UTF-8; save the file as UTF-8"));
     }
     Ok(text)
 }

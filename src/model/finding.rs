@@ -59,6 +59,9 @@ pub struct Finding {
     pub fix: Vec<Edit>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<Choice>,
+    /// The keys of the policy's result that mean nothing to Moorline, such as Gatekeeper's `details`.
+    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
+    pub metadata: serde_json::Map<String, serde_json::Value>,
     /// The source line at `location`, where it is safe to show.
     #[serde(skip)]
     pub excerpt: Option<String>,
@@ -96,7 +99,7 @@ impl Finding {
 pub struct Suppressed {
     #[serde(flatten)]
     pub finding: Finding,
-    /// `exception`, `annotation`, `policy` or `baseline`.
+    /// `exception`, `annotation`, `policy`, `dryrun` or `baseline`.
     pub by: &'static str,
     pub reason: String,
 }

@@ -1,8 +1,11 @@
 //! What a rule is, apart from its Rego: which objects it judges, what it needs, and who may silence it.
 
+pub mod gatekeeper;
 mod metadata;
 mod names;
 mod suppression;
+
+use std::sync::Arc;
 
 pub use metadata::{Metadata, Requires};
 pub use names::{is_near_miss, result_rule};
@@ -37,6 +40,8 @@ pub struct Rule {
     pub params: Value,
     /// What the configuration makes of every finding.
     pub forced_severity: Option<Severity>,
+    /// The Gatekeeper constraint that it stands for.
+    pub constraint: Option<Arc<gatekeeper::Constraint>>,
 }
 
 impl Rule {

@@ -58,6 +58,16 @@ impl Settings {
         self.lines_before + line_at(&self.text, offset)
     }
 
+    /// How many lines of the file come before the string at `path`, if its lines are lines of the file, as in a `|` block.
+    pub fn lines_before_block(&self, path: &FieldPath) -> Option<usize> {
+        let (block, line) = (self.value.follow(path).text()?, self.line(path));
+        let starts_after = |before: &usize| {
+            let mut written = self.text.lines().skip(before - self.lines_before);
+            block.lines().all(|own| written.next().is_some_and(|line| line.trim() == own.trim()))
+        };
+        [line, line - 1].into_iter().find(starts_after)
+    }
+
     pub fn problem(&self, path: &FieldPath, message: impl Display) -> Problem {
         Problem::at(&self.file, self.line(path), message)
     }

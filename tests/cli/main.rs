@@ -2,8 +2,11 @@
 
 mod authoring;
 mod baseline;
+mod bundles;
 mod check;
+mod conftest;
 mod fix;
+mod gatekeeper;
 mod library;
 mod policies;
 mod reading;

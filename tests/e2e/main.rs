@@ -1,6 +1,8 @@
 //! Tests against real programs, which must be on the PATH.
 
 mod audit;
+mod bundles;
+mod conftest;
 mod differential;
 mod harness;
 mod render;

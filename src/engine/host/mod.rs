@@ -38,6 +38,7 @@ pub const FUNCTIONS: &[(&str, u8)] = &[
     ("moorline.resources", 2),
     ("moorline.selector_matches", 2),
     ("moorline.stay", 3),
+    (super::gatekeeper::FUNCTION, 1),
     ("moorline.template", 2),
     ("moorline.template_path", 2),
 ];

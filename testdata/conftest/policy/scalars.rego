@@ -1,0 +1,3 @@
+package team.scalars
+
+warn := [sprintf("%v", [input.data])] if input.kind == "ConfigMap"

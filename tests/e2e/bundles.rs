@@ -1,0 +1,133 @@
+//! Bundles made by OPA, oras and conftest, in a real registry that wants a password.
+
+use std::net::TcpStream;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::harness::{Process, eventually, free_ports, moorline, self_signed};
+use crate::support::{Project, Run};
+use crate::tool;
+
+const LOGIN: &str = "pusher:open-sesame";
+const HTPASSWD: &str = "pusher:$2b$04$abcdefghijklmnopqrstuuXcjcm5avyCiJoD2uS24xa2lb6fjMB3G\n";
+const POLICY: &str = "package main\n\ndeny contains data.words.refusal if input.kind == \"ConfigMap\"\n";
+
+struct Registry {
+    host: String,
+    process: Option<Process>,
+    project: Project,
+}
+
+impl Registry {
+    fn start(with_tls: bool) -> Self {
+        let ([port], (certificate, key)) = (free_ports(), self_signed());
+        let host = format!("127.0.0.1:{port}");
+        let tls = if with_tls { json!({"certificate": "tls.crt", "key": "tls.key"}) } else { json!({}) };
+        let config = json!({
+            "version": 0.1, "storage": {"inmemory": {}}, "http": {"addr": host, "tls": tls},
+            "auth": {"htpasswd": {"realm": "test", "path": "htpasswd"}},
+        });
+        let logins = json!({"auths": {&host: {"auth": data_encoding::BASE64.encode(LOGIN.as_bytes())}}});
+        let project = Project::new(&[
+            ("registry.json", &config.to_string()),
+            ("htpasswd", HTPASSWD),
+            ("tls.crt", &certificate),
+            ("tls.key", &key),
+            ("home/.docker/config.json", &logins.to_string()),
+            ("policy/main.rego", POLICY),
+            ("m.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"),
+        ]);
+        let mut registry = Self { host, process: None, project };
+        let mut server = registry.command(tool("docker-registry"), "serve registry.json");
+        let mut process = Process::start(&mut server, registry.project.path("registry.log"));
+        eventually("the registry listens", || {
+            process.assert_running();
+            TcpStream::connect(&registry.host).is_ok()
+        });
+        registry.process = Some(process);
+        registry
+    }
+
+    /// Logged in, and trusting the registry's certificate. `HOST` stands for its address.
+    fn command(&self, mut command: Command, arguments: &str) -> Command {
+        command.args(arguments.replace("HOST", &self.host).split(' ')).current_dir(self.project.path("")).env_clear();
+        command.env("HOME", self.project.path("home")).env("SSL_CERT_FILE", self.project.path("tls.crt"));
+        command
+    }
+
+    #[track_caller]
+    fn run(&self, program: &str, arguments: &str) -> String {
+        let run = Run::of(&mut self.command(tool(program), arguments));
+        assert_eq!(run.status, 0, "{run:?}");
+        run.stdout
+    }
+
+    /// Builds `b.tar.gz`, whose revision is also its message.
+    fn build(&self, refusal: &str) {
+        self.project.write("policy/words/data.json", json!({"refusal": refusal}).to_string());
+        self.run("opa", &format!("build -b policy --revision {refusal} -o b.tar.gz"));
+    }
+
+    fn check(&self, bundle: &str) -> Command {
+        self.command(moorline(), &format!("check --no-builtin -o json m.yaml -p {bundle}"))
+    }
+}
+
+/// The first finding's message, or the errors.
+fn verdict(check: &mut Command) -> Result<String, String> {
+    let run = Run::of(check);
+    match run.status {
+        1 => Ok(run.json()["findings"][0]["message"].as_str().unwrap().to_owned()),
+        2 => Err(run.errors().concat()),
+        _ => panic!("{run:?}"),
+    }
+}
+
+#[test]
+fn every_way_to_pack_a_policy_gives_its_verdict() {
+    let registry = Registry::start(true);
+    registry.build("first");
+    registry.run("oras", "push HOST/archive:1 b.tar.gz");
+    registry.run("oras", "push HOST/folder:1 policy");
+    registry.run("conftest", "push HOST/conftest:1 -p policy -d policy");
+    for bundle in ["policy", "b.tar.gz", "oci://HOST/archive:1", "oci://HOST/folder:1", "oci://HOST/conftest:1"] {
+        assert_eq!(verdict(&mut registry.check(bundle)).as_deref(), Ok("first"), "{bundle}");
+    }
+}
+
+#[test]
+fn a_pull_needs_the_password_a_trusted_certificate_and_a_tag_that_exists() {
+    let registry = Registry::start(true);
+    registry.build("first");
+    registry.run("oras", "push HOST/rules:1 b.tar.gz");
+    let check = || registry.check("oci://HOST/rules:1");
+    for (refusal, cause) in [
+        (verdict(check().env("HOME", registry.project.path("nobody"))), "log in"),
+        (verdict(check().env_remove("SSL_CERT_FILE")), "certificate"),
+        (verdict(&mut registry.check("oci://HOST/rules:2")), "no such"),
+    ] {
+        assert!(refusal.as_ref().is_err_and(|error| error.contains(cause)), "{cause}: {refusal:?}");
+    }
+}
+
+#[test]
+fn a_tag_moves_and_a_digest_is_served_from_the_cache() {
+    let mut registry = Registry::start(false);
+    let mut digests = Vec::new();
+    for refusal in ["first", "second"] {
+        registry.build(refusal);
+        registry.run("oras", "push --plain-http HOST/rules:1 b.tar.gz");
+        digests.push(registry.run("oras", "resolve --plain-http HOST/rules:1"));
+        assert_eq!(verdict(&mut registry.check("oci://HOST/rules:1")).as_deref(), Ok(refusal));
+    }
+    registry.process = None;
+    let pinned = || verdict(&mut registry.check(&format!("oci://HOST/rules@{}", digests[0].trim())));
+    assert_eq!(pinned().as_deref(), Ok("first"));
+    verdict(&mut registry.check("oci://HOST/rules:1")).unwrap_err();
+
+    for file in std::fs::read_dir(registry.project.path("home/.cache/moorline/blobs/v1")).unwrap() {
+        std::fs::write(file.unwrap().path(), "damaged").unwrap();
+    }
+    pinned().unwrap_err();
+}
