@@ -10,6 +10,7 @@ mod engine;
 mod explain;
 mod fix;
 mod gate;
+mod install;
 mod inventory;
 mod manifest;
 mod model;
@@ -17,6 +18,7 @@ mod placement;
 mod policy;
 mod rego;
 mod report;
+mod webhook;
 mod whatif;
 mod yaml;
 

@@ -46,7 +46,8 @@ impl Contents {
         })
     }
 
-    pub fn finish(self) -> Result<Policies, Vec<Problem>> {
+    pub fn finish(mut self) -> Result<Policies, Vec<Problem>> {
+        self.policies.files.extend(self.seen);
         if self.problems.is_empty() { Ok(self.policies) } else { Err(self.problems) }
     }
 

@@ -45,7 +45,7 @@ pub struct AuditArgs {
     baseline: BaselineArgs,
 }
 
-fn namespace(name: &str) -> Result<String, &'static str> {
+pub fn namespace(name: &str) -> Result<String, &'static str> {
     let is_name = !name.is_empty() && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
     is_name.then(|| name.to_owned()).ok_or("a namespace's name has only lower-case letters, digits and `-`")
 }

@@ -6,12 +6,14 @@ mod cluster_args;
 mod eval;
 mod explain;
 mod fix;
+mod install;
 mod inventory_args;
 mod new;
 mod output;
 mod policy_args;
 mod render_args;
 mod rules;
+mod serve;
 mod test;
 mod whatif;
 
@@ -52,6 +54,10 @@ enum Command {
     Explain(Box<explain::ExplainArgs>),
     /// Say what a taint, a label or the loss of a node would do, without doing it
     Whatif(Box<whatif::WhatifArgs>),
+    /// Run the validating admission webhook
+    Serve(Box<serve::ServeArgs>),
+    /// Print the manifests that run the webhook in a cluster
+    Install(Box<install::InstallArgs>),
     /// List the rules, or print the page of one
     Rules(rules::RulesArgs),
     /// Start a rule of your own, with its tests
@@ -74,6 +80,8 @@ impl Command {
             Self::Audit(args) => audit::run(*args),
             Self::Explain(args) => explain::run(*args),
             Self::Whatif(args) => whatif::run(*args),
+            Self::Serve(args) => serve::run(*args),
+            Self::Install(args) => install::run(*args),
             Self::Rules(args) => rules::run(args),
             Self::New(args) => new::run(args),
             Self::Test(args) => test::run(args),

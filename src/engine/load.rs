@@ -16,7 +16,7 @@ use crate::policy::gatekeeper::{Document, Objects};
 use crate::rego::{self, Link, Modules, Source};
 
 /// The user's policies and data, as read.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Policies {
     pub modules: Vec<Source>,
     /// ConstraintTemplates, Constraints and what configures them.
@@ -24,6 +24,8 @@ pub struct Policies {
     /// An object, if there is any data.
     pub data: Option<Value>,
     pub sources: Vec<PathBuf>,
+    /// What was read under them, by canonical path.
+    pub files: std::collections::BTreeSet<PathBuf>,
     pub revision: Option<String>,
 }
 

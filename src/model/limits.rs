@@ -23,5 +23,13 @@ pub const EVALUATION_BYTES: usize = 256 * MIB;
 pub const EVALUATION_TIME: Duration = Duration::from_secs(2);
 /// The API server takes objects of 3 MiB, and an update carries two.
 pub const BODY_BYTES: usize = 8 * MIB;
+/// The bodies that a webhook holds at one time, beyond the start of each.
+pub const BODIES_BYTES: usize = 32 * MIB;
+/// For a TLS handshake, and for a request's body.
+pub const BODY_TIME: Duration = Duration::from_secs(5);
+pub const CONNECTIONS: usize = 1000;
+pub const QUEUE_LENGTH: usize = 256;
+/// With the evaluation of a new and an old object, it stays within the API server's usual 10 s.
+pub const QUEUE_TIME: Duration = Duration::from_secs(3);
 /// The interpreter and our own walks recurse once per level of nesting.
 pub const STACK_BYTES: usize = 16 * MIB;

@@ -5,7 +5,7 @@ pub mod coverage;
 pub mod forecast;
 mod json;
 pub mod paint;
-mod remedy;
+pub mod remedy;
 mod text;
 
 use std::collections::BTreeMap;

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde_json::json;
 
+use crate::harness::server::Server;
 use crate::harness::{Process, eventually, free_ports, moorline, self_signed};
 use crate::support::{Project, Run};
 use crate::tool;
@@ -130,4 +131,27 @@ fn a_tag_moves_and_a_digest_is_served_from_the_cache() {
         std::fs::write(file.unwrap().path(), "damaged").unwrap();
     }
     pinned().unwrap_err();
+}
+
+#[test]
+fn serve_follows_a_tag_and_outlasts_its_registry() {
+    let mut registry = Registry::start(true);
+    let publish = |refusal: &str| {
+        registry.build(refusal);
+        registry.run("oras", "push HOST/policy:live b.tar.gz");
+    };
+    publish("first");
+    let flags = "serve --no-builtin -p oci://HOST/policy:live --poll 50ms --bundle-poll 200ms";
+    let server = Server::start(&mut registry.command(moorline(), flags));
+    let denial = || server.create(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}})).denial;
+    assert_eq!(denial().unwrap(), "[main] first");
+
+    publish("second");
+    eventually("the new revision is in force", || denial().unwrap() == "[main] second");
+    assert_eq!(server.metric(r#"policy_info{revision="second""#), 1.0);
+
+    registry.process = None;
+    server.wait_for_metric("reload_failing", |failing| failing == 1.0);
+    assert_eq!(denial().unwrap(), "[main] second");
+    assert_eq!(server.metric(r#"reloads_total{result="success"}"#), 1.0);
 }

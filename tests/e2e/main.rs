@@ -8,6 +8,7 @@ mod harness;
 mod render;
 #[path = "../cli/support.rs"]
 mod support;
+mod webhook;
 
 use std::process::Command;
 

@@ -3,6 +3,9 @@
 mod api;
 mod cluster;
 mod process;
+#[path = "../../cli/server.rs"]
+pub mod server;
+mod webhook;
 
 use std::fmt::Debug;
 use std::net::TcpListener;
@@ -12,6 +15,7 @@ use std::time::{Duration, Instant};
 pub use api::Api;
 pub use cluster::{Cluster, Options};
 pub use process::Process;
+pub use webhook::{Webhook, install, serve};
 
 /// Long enough for a machine that is busy with other work.
 const PATIENCE: Duration = Duration::from_secs(120);

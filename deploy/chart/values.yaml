@@ -1,0 +1,43 @@
+# As built from deploy/Dockerfile. Empty for moorline:<appVersion>.
+image: ""
+imagePullSecrets: []
+replicas: 2
+
+# enforce: errors deny. warn: every finding is a warning.
+mode: enforce
+# What a rule that fails or runs out of time does to a request: deny or warn.
+onError: deny
+# What becomes of a request that no replica answers: Fail or Ignore. Empty for Fail, or Ignore in warn mode.
+failurePolicy: ""
+# Not judged, as the release's own namespace is not.
+excludeNamespaces: []
+# Users to trust as the built-in controllers are.
+controllers: []
+# Such as 1h, to audit the cluster that often and show the counts as metrics.
+auditInterval: ""
+# A docker-registry Secret with the login for oci:// policies.
+registrySecret: ""
+
+# Set at most one. With none, Moorline issues and renews its own certificate.
+certificate:
+  # An Issuer's name, or ClusterIssuer/NAME.
+  certManager: ""
+  openshift: false
+  # PEM that vouches for the certificate which you put in the Secret moorline-tls.
+  caBundle: ""
+
+priorityClassName: system-cluster-critical
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+podAnnotations: {}
+resources:
+  requests:
+    cpu: 100m
+    memory: 128Mi
+  limits:
+    memory: 1Gi
+
+# What follows is for the built-in rules. For your own policies or configuration, replace it with the output of
+# `moorline install --helm-values -p policy/`.
