@@ -41,3 +41,141 @@ resources:
 
 # What follows is for the built-in rules. For your own policies or configuration, replace it with the output of
 # `moorline install --helm-values -p policy/`.
+policies:
+  args: []
+  audited:
+  - apiGroups:
+    - ""
+    resources:
+    - nodes
+    - pods
+    - podtemplates
+    - replicationcontrollers
+  - apiGroups:
+    - apps
+    resources:
+    - daemonsets
+    - deployments
+    - replicasets
+    - statefulsets
+  - apiGroups:
+    - apps.openshift.io
+    resources:
+    - deploymentconfigs
+  - apiGroups:
+    - argoproj.io
+    resources:
+    - rollouts
+  - apiGroups:
+    - batch
+    resources:
+    - cronjobs
+    - jobs
+  - apiGroups:
+    - operators.coreos.com
+    resources:
+    - clusterserviceversions
+  - apiGroups:
+    - policy
+    resources:
+    - poddisruptionbudgets
+  binaryData: {}
+  data: {}
+  items: []
+  judged:
+  - apiGroups:
+    - ""
+    resources:
+    - pods
+    - pods/ephemeralcontainers
+    - pods/resize
+    - podtemplates
+    - replicationcontrollers
+  - apiGroups:
+    - apps
+    resources:
+    - daemonsets
+    - deployments
+    - replicasets
+    - statefulsets
+  - apiGroups:
+    - apps.openshift.io
+    resources:
+    - deploymentconfigs
+  - apiGroups:
+    - argoproj.io
+    resources:
+    - rollouts
+  - apiGroups:
+    - batch
+    resources:
+    - cronjobs
+    - jobs
+  - apiGroups:
+    - operators.coreos.com
+    resources:
+    - clusterserviceversions
+  - apiGroups:
+    - policy
+    resources:
+    - poddisruptionbudgets
+  judgesNodes: true
+  watched:
+  - apiGroups:
+    - ""
+    resources:
+    - limitranges
+    - namespaces
+    - nodes
+    - pods
+    - podtemplates
+    - replicationcontrollers
+    - resourcequotas
+  - apiGroups:
+    - apps
+    resources:
+    - daemonsets
+    - deployments
+    - replicasets
+    - statefulsets
+  - apiGroups:
+    - apps.openshift.io
+    resources:
+    - deploymentconfigs
+  - apiGroups:
+    - argoproj.io
+    resources:
+    - rollouts
+  - apiGroups:
+    - autoscaling
+    resources:
+    - horizontalpodautoscalers
+  - apiGroups:
+    - batch
+    resources:
+    - cronjobs
+    - jobs
+  - apiGroups:
+    - hypershift.openshift.io
+    resources:
+    - hostedcontrolplanes
+  - apiGroups:
+    - karpenter.sh
+    resources:
+    - nodepools
+  - apiGroups:
+    - machine.openshift.io
+    resources:
+    - machinesets
+  - apiGroups:
+    - node.k8s.io
+    resources:
+    - runtimeclasses
+  - apiGroups:
+    - operators.coreos.com
+    resources:
+    - clusterserviceversions
+  - apiGroups:
+    - scheduling.k8s.io
+    resources:
+    - priorityclasses

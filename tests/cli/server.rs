@@ -2,11 +2,15 @@
 
 use std::fmt::Debug;
 use std::fs::{self, File};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use reqwest::blocking::Client;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -160,9 +164,22 @@ pub fn certificate() -> (String, String) {
     (made.cert.pem(), made.signing_key.serialize_pem())
 }
 
+/// For a test that writes its requests byte by byte.
+pub fn raw_client(authority: &str, stream: TcpStream) -> StreamOwned<ClientConnection, TcpStream> {
+    let mut roots = RootCertStore::empty();
+    roots.add(CertificateDer::from_pem_slice(authority.as_bytes()).unwrap()).unwrap();
+    let config = ClientConfig::builder_with_provider(provider().into()).with_safe_default_protocol_versions().unwrap();
+    let config = config.with_root_certificates(roots).with_no_client_auth();
+    StreamOwned::new(ClientConnection::new(config.into(), "127.0.0.1".try_into().unwrap()).unwrap(), stream)
+}
+
+#[expect(deprecated, reason = "the provider that the binary uses")]
+fn provider() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
 fn client(authority: &str) -> Client {
-    #[expect(deprecated, reason = "the provider that the binary uses")]
-    rustls::crypto::ring::default_provider().install_default().ok();
+    provider().install_default().ok();
     let roots = reqwest::Certificate::from_pem_bundle(authority.as_bytes()).unwrap();
     Client::builder().no_proxy().tls_certs_only(roots).timeout(PATIENCE).build().unwrap()
 }

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{Cluster, eventually_ok, moorline};
 use super::server::Server;
+use super::{Cluster, eventually_ok, moorline};
 
 const REGISTRATIONS: &str = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";
 const PROBE: &str = "moorline-test/probe";

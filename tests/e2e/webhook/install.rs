@@ -5,8 +5,8 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{agent, managed};
-use crate::harness::{Cluster, eventually_ok, install, moorline};
 use crate::harness::server::{certificate, mount};
+use crate::harness::{Cluster, eventually_ok, install, moorline};
 use crate::support::{Project, Run};
 use crate::tool;
 

@@ -9,8 +9,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, eventually_ok};
 use crate::harness::server::Server;
+use crate::harness::{Cluster, eventually_ok};
 
 /// A Deployment or a DaemonSet, with these fields in its pod.
 fn workload(kind: &str, namespace: &str, name: &str, mut pod: Value) -> Value {

@@ -6,13 +6,11 @@ use std::net::TcpStream;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
+use rustls::{ClientConnection, StreamOwned};
 use serde_json::{Value, json};
 
 use crate::harness::eventually;
-use crate::harness::server::{Answer, Server, creation};
+use crate::harness::server::{Answer, Server, creation, raw_client};
 use crate::support::Project;
 
 /// On a heavy object it runs until the time limit, which fixes the capacity whatever the machine.
@@ -37,11 +35,7 @@ fn connect(server: &Server) -> TcpStream {
 
 /// Sends the head of a request whose body has this length, and this much of the body.
 fn begin(server: &Server, length: usize, sent: &[u8]) -> Tls {
-    let mut roots = RootCertStore::empty();
-    roots.add(CertificateDer::from_pem_slice(server.authority.as_bytes()).unwrap()).unwrap();
-    let config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
-    let connection = ClientConnection::new(config.into(), "127.0.0.1".try_into().unwrap()).unwrap();
-    let mut stream = StreamOwned::new(connection, connect(server));
+    let mut stream = raw_client(&server.authority, connect(server));
     let head = format!("POST /validate HTTP/1.1\r\nhost: test\r\ncontent-length: {length}\r\n\r\n");
     stream.write_all(head.as_bytes()).and_then(|()| stream.flush()).unwrap();
     // The server may refuse, and hang up, before all is sent.
