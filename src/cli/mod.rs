@@ -14,6 +14,7 @@ mod policy_args;
 mod render_args;
 mod rules;
 mod serve;
+mod snapshot;
 mod test;
 mod whatif;
 
@@ -58,6 +59,8 @@ enum Command {
     Serve(Box<serve::ServeArgs>),
     /// Print the manifests that run the webhook in a cluster
     Install(Box<install::InstallArgs>),
+    /// Write what rules look up in a cluster to a file, for use with --inventory
+    Snapshot(Box<snapshot::SnapshotArgs>),
     /// List the rules, or print the page of one
     Rules(rules::RulesArgs),
     /// Start a rule of your own, with its tests
@@ -82,6 +85,7 @@ impl Command {
             Self::Whatif(args) => whatif::run(*args),
             Self::Serve(args) => serve::run(*args),
             Self::Install(args) => install::run(*args),
+            Self::Snapshot(args) => snapshot::run(*args),
             Self::Rules(args) => rules::run(args),
             Self::New(args) => new::run(args),
             Self::Test(args) => test::run(args),

@@ -131,8 +131,9 @@ impl Engine {
                 .nodes()
                 .is_empty()
                 .then_some("it needs Nodes or pools, and the inventory has none"),
-            Requires::CompleteInventory => (!context.inventory.is_complete())
-                .then_some("it needs a whole cluster's inventory (--inventory or --live)"),
+            Requires::CompleteInventory => {
+                (!context.inventory.is_complete()).then_some("it needs a whole cluster (a snapshot or --live)")
+            }
         }
     }
 }

@@ -41,6 +41,11 @@ impl Needs {
         self.workloads.expand(served)
     }
 
+    /// The kinds of which a rule may read any field.
+    pub fn whole(&self) -> impl Iterator<Item = &Kind> {
+        self.kinds.iter().filter(|(_, whole)| *whole).map(|(kind, _)| kind)
+    }
+
     /// What is kept of an object: all that a snapshot need hold for [`Self::entries`] to give the same again.
     pub fn trimmed(&self, object: &Value) -> Option<Value> {
         let is_topmost = || self.workloads.source(object).is_some() && !self.workloads.is_generated(object);

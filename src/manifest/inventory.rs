@@ -7,12 +7,10 @@ use crate::inventory::{Entry, Inventory, Needs};
 use crate::model::Problem;
 
 impl Reader {
-    /// The objects of `--inventory`. They stand for a whole cluster, and yield to any object of a checked file.
+    /// The objects of `--inventory`. They yield to any object of a checked file. Only a snapshot is a whole cluster.
     pub fn cluster_inventory(&self, paths: &[PathBuf], needs: &Needs) -> Result<Inventory, Vec<Problem>> {
         let mut inventory = Inventory::new(needs);
-        if paths.is_empty() {
-            return Ok(inventory);
-        }
+        let mut snapshots = Vec::new();
         let (reader, mut errors) = (Reader { takes_snapshots: true, ..self.clone() }, Vec::new());
         for path in paths {
             let found = Discovery::default().find(std::slice::from_ref(path));
@@ -24,8 +22,12 @@ impl Reader {
             }
             errors.extend(found.errors.into_iter().chain(read.errors));
             inventory.extend(read.items);
+            snapshots.extend(read.snapshots);
         }
-        inventory.set_complete();
+        errors.extend(snapshots.iter().filter_map(|snapshot| snapshot.check_covers(needs, &inventory).err()));
+        if !snapshots.is_empty() {
+            inventory.set_complete();
+        }
         if errors.is_empty() { Ok(inventory) } else { Err(errors) }
     }
 

@@ -6,6 +6,7 @@ mod kustomization;
 mod locate;
 mod read;
 mod render;
+pub mod snapshot;
 mod source;
 mod text;
 mod unpack;

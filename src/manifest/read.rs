@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::locate::Lines;
+use super::snapshot::Header;
 use super::source::{Content, SkippedFile, Source};
 use super::{render, unpack};
 use crate::model::kinds::is_cluster_scoped;
@@ -14,7 +15,6 @@ use crate::model::value::with_field;
 use crate::model::{FieldPath, Fields, Finding, Location, Origin, Problem, Value};
 use crate::yaml::{self, Syntax, SyntaxError, layout};
 
-const SNAPSHOT_VERSION: &str = "moorline/v1";
 const TEMPLATE_MARKERS: [&str; 4] = ["{{", "{%", "<%", "${"];
 const NOT_A_MANIFEST: &str = "not a Kubernetes manifest";
 
@@ -52,8 +52,7 @@ pub struct Read<T> {
     pub objects: usize,
     pub skipped: Vec<SkippedFile>,
     pub errors: Vec<Problem>,
-    /// For each snapshot, its file and the kinds that it covers.
-    pub snapshots: Vec<(Arc<Path>, Vec<String>)>,
+    pub(super) snapshots: Vec<Header>,
 }
 
 impl<T> Default for Read<T> {
@@ -101,10 +100,11 @@ impl Reader {
         let text = source.text()?;
         let (lines, mut parts) = (Lines::new(&text), yaml::split(&text));
         let wanted = source.named || self.takes_snapshots;
-        let snapshot = take_snapshot_header(source, wanted, &text, &mut parts)?;
+        let snapshot = Header::take(&source.path, &text, &mut parts);
         if snapshot.is_some() && !wanted {
             return Ok(Read::skipping(SkippedFile::whole(&source.path, "a snapshot, for use with --inventory")));
         }
+        snapshot.iter().try_for_each(Header::check_version)?;
         let read_part = |(range, syntax)| self.read_document(source, &lines, range, syntax, visit);
         let mut read = parts.into_par_iter().map(read_part).reduce(Read::default, Read::and);
         read.files = usize::from(read.objects > 0);
@@ -117,7 +117,7 @@ impl Reader {
             let reason = read.skipped.first().map_or("holds no objects", |first| first.reason);
             read.skipped = vec![SkippedFile::whole(&source.path, reason)];
         }
-        read.snapshots.extend(snapshot.map(|kinds| (source.path.clone(), kinds)));
+        read.snapshots.extend(snapshot);
         Ok(read)
     }
 
@@ -169,33 +169,6 @@ impl Reader {
             _ => object,
         }
     }
-}
-
-/// If the text is a snapshot, removes its first document and returns the kinds that it lists.
-fn take_snapshot_header(
-    source: &Source,
-    wanted: bool,
-    text: &str,
-    parts: &mut Vec<(Range<usize>, Syntax)>,
-) -> Result<Option<Vec<String>>, Problem> {
-    // A comment and `---` may come first.
-    for (index, (range, syntax)) in parts.iter().enumerate().take(2) {
-        if range.len() > crate::model::limits::MIB || !text[range.clone()].contains("moorline/") {
-            continue;
-        }
-        let header = yaml::read(text, range.clone(), *syntax).unwrap_or(Value::Null);
-        let version = header.field("apiVersion").str();
-        if header.field("kind").str() != "Snapshot" || !version.starts_with("moorline/") {
-            continue;
-        }
-        if version != SNAPSHOT_VERSION && wanted {
-            let message = format!("this snapshot is {version}, and this Moorline reads only {SNAPSHOT_VERSION}");
-            return Err(Problem::in_file(source.path.display(), message));
-        }
-        parts.remove(index);
-        return Ok(Some(header.field("kinds").items().iter().map(Fields::spelling).collect()));
-    }
-    Ok(None)
 }
 
 impl Document<'_> {

@@ -1,15 +1,127 @@
 //! `audit`, `snapshot` and `--live` against a real API server.
 
-use crate::harness::{Cluster, Options, moorline};
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Cluster, Options, eventually, moorline};
+use crate::support::Run;
+
+const NETWORK_PLUGIN: &str = include_str!("../../testdata/incidents/2-network-plugin.yaml");
+
+fn run(cluster: &Cluster, kubeconfig: Option<&Path>, arguments: &str) -> Run {
+    let mut command = moorline();
+    command.args(arguments.split_whitespace()).current_dir(cluster.folder());
+    Run::of(command.args(kubeconfig.iter().flat_map(|file| [Path::new("--kubeconfig"), file])))
+}
+
+fn as_admin(cluster: &Cluster, arguments: &str) -> Run {
+    run(cluster, Some(&cluster.kubeconfig()), arguments)
+}
+
+fn write(cluster: &Cluster, name: &str, text: &str) {
+    fs::write(cluster.folder().join(name), text).unwrap();
+}
+
+fn deployment(name: &str, mut pod: Value) -> Value {
+    pod["containers"] = json!([{"name": "main", "image": "app:1", "env": [{"name": "KEY", "value": "hunter2"}]}]);
+    let labels = json!({"app": name});
+    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name, "labels": labels},
+           "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}})
+}
+
+fn on_any_role(name: &str) -> Value {
+    let roles = ["master", "control-plane"].map(|role| format!("node-role.kubernetes.io/{role}"));
+    deployment(name, json!({"tolerations": roles.map(|key| json!({"key": key, "operator": "Exists"}))}))
+}
+
+fn rule(kinds: &str, inventory: &str, body: &str) -> String {
+    format!(
+        "# METADATA\n# custom:\n#   id: own\n#   kinds: [{kinds}]\n#   inventory: [{inventory}]\npackage own\n{body}\n"
+    )
+}
 
 #[test]
-fn finds_an_incident_and_needs_the_right_to_list() {
-    let mut cluster = Cluster::with(Options { controllers: true, scheduler: true, ..Options::default() });
-    cluster.api.create_node(&serde_json::json!({"metadata": {"name": "n1"}})).unwrap();
+fn a_workload_is_reported_once_and_the_scope_can_be_narrowed() {
+    let cluster = Cluster::with(Options { controllers: true, ..Options::default() });
+    ["sdn", "shop"].iter().for_each(|namespace| cluster.api.create_namespace(namespace));
+    cluster.apply(NETWORK_PLUGIN);
+    cluster.api.create_all("/apis/apps/v1/namespaces/shop/deployments", &[on_any_role("db"), on_any_role("web")]);
+    eventually("the pods exist", || {
+        cluster.api.get("/api/v1/namespaces/shop/pods").unwrap()["items"].as_array().unwrap().len() == 2
+    });
+
+    let of_roles =
+        |scope: &str| as_admin(&cluster, &format!("audit -o json --rule role-tolerated-not-selected {scope}"));
+    assert_eq!(of_roles("").findings(), [" role-tolerated-not-selected db", " role-tolerated-not-selected web"]);
+    assert_eq!(of_roles("-n shop -l app=web").findings(), [" role-tolerated-not-selected web"]);
+    assert_eq!(of_roles("-n sdn").findings(), [""; 0]);
+    assert_eq!(of_roles("-n shpo").errors(), ["the cluster has no namespace `shpo`"]);
+    assert_eq!(["audit", "audit -n shop"].map(|arguments| as_admin(&cluster, arguments).status), [1, 0]);
+}
+
+#[test]
+fn a_missing_permission_is_named_and_the_rest_is_reported() {
+    let cluster = Cluster::start();
     cluster.api.create_namespace("sdn");
-    cluster.apply(include_str!("../../testdata/incidents/2-network-plugin.yaml"));
-    cluster.restart_api_server();
-    let audit = |kubeconfig| moorline().arg("audit").arg("--kubeconfig").arg(kubeconfig).status().unwrap().code();
-    assert_eq!(audit(cluster.kubeconfig()), Some(1));
-    assert_eq!(audit(cluster.kubeconfig_of("default", "default")), Some(2));
+    cluster.apply(NETWORK_PLUGIN);
+    cluster.kubectl(&["create", "clusterrole", "some", "--verb=list", "--resource=daemonsets"]);
+    cluster.kubectl(&["create", "clusterrolebinding", "some", "--clusterrole=some", "--serviceaccount=sdn:default"]);
+
+    let audit = run(&cluster, Some(&cluster.kubeconfig_of("sdn", "default")), "audit -o json");
+    assert_eq!(audit.status, 2);
+    assert!(audit.findings().iter().any(|finding| finding.contains("daemonset-tolerations")), "{audit:?}");
+    let errors = audit.errors().join("\n");
+    assert!(errors.contains("the permission to `list` nodes across the cluster is missing"), "{errors}");
+    assert!(!errors.contains("secrets") && !errors.contains("rollouts"), "{errors}");
+}
+
+#[test]
+fn long_lists_are_paged_and_secrets_are_read_only_by_kind() {
+    let cluster = Cluster::start();
+    let maps: Vec<Value> = (0..1100).map(|n| json!({"metadata": {"name": format!("map-{n}")}})).collect();
+    cluster.api.create_all("/api/v1/namespaces/default/configmaps", &maps);
+    cluster.kubectl(&["create", "secret", "generic", "map-secret", "--from-literal=key=hunter2"]);
+    let body = r#"deny contains json.marshal(input) if startswith(input.metadata.name, "map-")"#;
+
+    write(&cluster, "own.rego", &format!("package own\n{body}\n"));
+    assert_eq!(as_admin(&cluster, "audit --no-builtin -p own.rego -o json").findings().len(), maps.len());
+
+    write(&cluster, "own.rego", &rule("Secret", "", body));
+    let audit = as_admin(&cluster, "audit --no-builtin -p own.rego -o json");
+    assert_eq!(audit.findings(), [" own map-secret"]);
+    assert!(!audit.stdout.contains("aHVudGVyMg"), "{audit:?}");
+}
+
+#[test]
+fn a_snapshot_is_stable_and_gives_the_clusters_answers() {
+    let cluster = Cluster::start();
+    let taints = json!([{"key": "gpu", "effect": "NoSchedule"}]);
+    let node =
+        json!({"metadata": {"name": "n1", "labels": {"pool": "gpu", "spot": "yes"}}, "spec": {"taints": taints}});
+    cluster.api.create_node(&node).unwrap();
+    cluster.apply(&deployment("running", json!({})).to_string());
+    let snapshot = as_admin(&cluster, "snapshot").stdout;
+    assert!(snapshot.contains("name: running") && !snapshot.contains("hunter2"), "{snapshot}");
+
+    let heartbeat = json!({"status": {"conditions": [{"type": "Ready", "status": "True", "reason": "Again"}]}});
+    cluster.api.patch("/api/v1/nodes/n1/status", &heartbeat).unwrap();
+    assert_eq!(as_admin(&cluster, "snapshot cluster.yaml").status, 0);
+    assert_eq!(fs::read_to_string(cluster.folder().join("cluster.yaml")).unwrap(), snapshot);
+
+    let pod = json!({"nodeSelector": {"pool": "gpu"}, "priorityClassName": "absent"});
+    write(&cluster, "new.json", &deployment("new", pod).to_string());
+    let offline = run(&cluster, None, "check new.json -o json --inventory cluster.yaml");
+    assert_eq!(offline.findings(), ["new.json:1 unschedulable new", "new.json:1 missing-class new"]);
+    assert_eq!(offline.json()["findings"], as_admin(&cluster, "check new.json -o json --live").json()["findings"]);
+
+    write(&cluster, "own.rego", &rule("Workload", "Service, Node", r#"deny contains "never" if false"#));
+    assert_eq!(
+        run(&cluster, None, "check new.json -o json --inventory cluster.yaml -p own.rego").errors(),
+        ["cluster.yaml the rules look up Service, Node, which this snapshot does not hold in full; \
+          take it again with these policies"]
+    );
+    as_admin(&cluster, "snapshot cluster.yaml -p own.rego");
+    assert_eq!(run(&cluster, None, "check new.json --inventory cluster.yaml -p own.rego").status, 1);
 }

@@ -6,6 +6,7 @@ mod process;
 #[path = "../../cli/server.rs"]
 pub mod server;
 mod webhook;
+mod tool;
 
 use std::fmt::Debug;
 use std::net::TcpListener;
@@ -16,6 +17,7 @@ pub use api::Api;
 pub use cluster::{Cluster, Options};
 pub use process::Process;
 pub use webhook::{Webhook, install, serve};
+pub use tool::tool;
 
 /// Long enough for a machine that is busy with other work.
 const PATIENCE: Duration = Duration::from_secs(120);

@@ -1,0 +1,67 @@
+//! `moorline snapshot`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+
+use super::Problems;
+use super::cluster_args::ClusterArgs;
+use super::policy_args::PolicyArgs;
+use crate::cluster::Page;
+use crate::engine::Placer;
+use crate::manifest::snapshot;
+use crate::model::Problem;
+use crate::model::kinds::{Kind, WORKLOAD};
+
+const EXAMPLES: &str = "\
+Examples:
+  moorline snapshot > cluster.yaml                   a file to commit
+  moorline check deploy/ --inventory cluster.yaml    the cluster's answers, with no credentials
+
+Take it with the policies that will use it: it holds only what they look up.";
+
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES)]
+pub struct SnapshotArgs {
+    /// Where to write it, once all of it has been read [default: standard output]
+    file: Option<PathBuf>,
+
+    /// Also keep the Pods of workloads, so that `whatif` can name them. They change with every rollout
+    #[arg(long)]
+    pods: bool,
+
+    #[command(flatten)]
+    cluster: ClusterArgs,
+
+    #[command(flatten)]
+    policies: PolicyArgs,
+}
+
+pub fn run(args: SnapshotArgs) -> anyhow::Result<u8> {
+    let text = take(&args).map_err(Problems)?;
+    match &args.file {
+        Some(file) => std::fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))?,
+        None => io::stdout().write_all(text.as_bytes()).context("cannot write the snapshot")?,
+    }
+    Ok(0)
+}
+
+fn take(args: &SnapshotArgs) -> Result<String, Vec<Problem>> {
+    let engine = args.policies.load()?;
+    let mut needs = engine.needs().clone();
+    // `explain` and `whatif` read a snapshot too, whatever the rules are.
+    let placement = Placer::needs(engine.config()).kinds();
+    let workloads = [WORKLOAD].into_iter().chain(args.pods.then_some("Pod")).map(Kind::parse);
+    placement.into_iter().chain(workloads).for_each(|kind| needs.add(kind, false));
+
+    let mut objects = Vec::new();
+    let survey = args.cluster.ask(async |connection| {
+        let keep = |_: &_, page: Page| {
+            objects.extend(page.objects.iter().filter_map(|object| needs.trimmed(object)));
+        };
+        connection.survey(&needs, None, keep).await
+    })??;
+    if survey.errors.is_empty() { Ok(snapshot::write(&needs, objects)) } else { Err(survey.errors) }
+}
