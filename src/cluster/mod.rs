@@ -13,3 +13,8 @@ pub use discovery::Resource;
 pub use inventory::Survey;
 pub use list::{Filter, Page};
 pub use watcher::Watcher;
+
+#[cfg(test)]
+mod stand_in;
+#[cfg(test)]
+mod tests;
