@@ -3,12 +3,20 @@
 pub mod baseline;
 pub mod coverage;
 pub mod forecast;
+mod github;
+mod gitlab;
 mod json;
+mod junit;
+mod markdown;
 pub mod paint;
+mod plain;
+mod policy_report;
 pub mod remedy;
+mod sarif;
 mod text;
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -22,6 +30,12 @@ use crate::policy::Rule;
 pub enum Format {
     Text,
     Json,
+    Sarif,
+    Github,
+    Gitlab,
+    Junit,
+    Markdown,
+    PolicyReport,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,6 +50,12 @@ impl Format {
         match self {
             Self::Text => text::write(report, style, out),
             Self::Json => json::write(report, out),
+            Self::Sarif => sarif::write(report, out),
+            Self::Github => github::write(report, out),
+            Self::Gitlab => gitlab::write(report, out),
+            Self::Junit => junit::write(report, out),
+            Self::Markdown => markdown::write(report, style, out),
+            Self::PolicyReport => policy_report::write(report, out),
         }
     }
 }
@@ -75,6 +95,16 @@ pub enum Skipped {
         reason: String,
         rule: String,
     },
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::File { reason, file, line: None } => write!(out, "skipped {file}: {reason}"),
+            Self::File { reason, file, line: Some(line) } => write!(out, "skipped {file}:{line}: {reason}"),
+            Self::Rule { reason, rule } => write!(out, "skipped rule {rule}: {reason}"),
+        }
+    }
 }
 
 impl From<SkippedFile> for Skipped {
@@ -160,3 +190,6 @@ impl Report {
         if self.errors.is_empty() { fail_on.is_some_and(fails).into() } else { 2 }
     }
 }
+
+#[cfg(test)]
+mod tests;

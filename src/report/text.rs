@@ -37,6 +37,11 @@ pub fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<(
     writeln!(out, "{}", page.verdict(report))
 }
 
+/// The closing sentences, for other formats.
+pub fn verdict(report: &Report) -> String {
+    Page { style: Style::default(), renderer: Renderer::plain() }.verdict(report)
+}
+
 struct Page {
     style: Style,
     renderer: Renderer,

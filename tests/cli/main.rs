@@ -6,6 +6,7 @@ mod bundles;
 mod check;
 mod conftest;
 mod fix;
+mod formats;
 mod gatekeeper;
 mod install;
 mod library;
