@@ -9,9 +9,11 @@ use rayon::prelude::*;
 
 use crate::cluster::{Connection, Filter, Resource, Survey};
 use crate::engine::{Context, Engine, Outcome, Subject};
-use crate::model::kinds::Kind;
+use crate::inventory::Query;
+use crate::model::kinds::{Kind, WORKLOAD};
 use crate::model::text::some_of;
 use crate::model::{Fields, LabelSelector, Problem, Value, Workloads, limits};
+use crate::report::picture::Scene;
 use crate::report::{Report, Skipped};
 use held::Held;
 
@@ -80,6 +82,12 @@ async fn audit(connection: &Connection, engine: &Engine, scope: &Scope, report: 
         }
     }
 
+    if engine.serves_picture() {
+        let (inventory, kind, query) = (context.inventory, Kind::parse(WORKLOAD), Query::default());
+        let workloads = inventory.search(&kind, &query).filter(|it| choice.is_in_scope(it));
+        let workloads = workloads.map(|it| (None, it.clone())).collect();
+        report.draw(engine, vec![Scene { inventory: inventory.clone(), package: None, workloads }], context.now);
+    }
     for rule in engine.rules().iter().filter(|rule| rule.combined) {
         report.skip(Skipped::Rule {
             rule: rule.id.clone(),
@@ -115,12 +123,17 @@ impl<'a> Choice<'a> {
         })
     }
 
-    fn takes(&self, object: &Value) -> bool {
-        let (metadata, workloads) = (object.field("metadata"), &self.engine.config().workloads);
-        let generated = workloads.is_generated(object);
-        let mut rules = self.engine.rules().iter().filter(|rule| !rule.combined);
+    fn is_in_scope(&self, object: &Value) -> bool {
+        let metadata = object.field("metadata");
         self.namespace.is_none_or(|namespace| metadata.field("namespace").str() == namespace)
             && self.selector.as_ref().is_none_or(|selector| selector.matches(metadata.field("labels")))
+    }
+
+    fn takes(&self, object: &Value) -> bool {
+        let workloads = &self.engine.config().workloads;
+        let generated = workloads.is_generated(object);
+        let mut rules = self.engine.rules().iter().filter(|rule| !rule.combined);
+        self.is_in_scope(object)
             && (rules.any(|rule| rule.judges(object, workloads, generated)) || !Workloads::embedded(object).is_empty())
     }
 }

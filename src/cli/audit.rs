@@ -14,6 +14,7 @@ Examples:
   moorline audit                                    every namespace of the current context
   moorline audit -n shop -l app=web                 some of its objects
   moorline audit --context prod -o json=prod.json   another cluster, into a file
+  moorline audit -o html=report.html                with the picture of workloads by pools
 
 Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not check everything.";
 
@@ -61,7 +62,7 @@ pub fn run(args: AuditArgs) -> anyhow::Result<u8> {
 }
 
 fn audit(args: &AuditArgs) -> Result<Report, Vec<Problem>> {
-    let engine = args.policies.load()?;
+    let engine = args.policies.load_for(&args.output)?;
     let scope = Scope { namespace: args.namespace.clone(), selector: args.selector.clone() };
     Ok(args.cluster.ask(async |connection| audit::run(connection, &engine, &scope).await)?)
 }

@@ -21,6 +21,7 @@ Examples:
   moorline check charts/web --values prod.yaml      a Helm chart, rendered
   moorline check --render .                         with every chart and overlay below
   helm template web charts/web | moorline check -   from a pipe
+  moorline check . -o text -o sarif=out.sarif       several reports from one run
   moorline check deploy/ --fix                      apply the fixes that have one right answer
   moorline check . --write-baseline baseline.json   accept today's findings, and then
   moorline check . --baseline baseline.json         fail only on new ones
@@ -67,7 +68,7 @@ pub fn run(mut args: CheckArgs) -> anyhow::Result<u8> {
 }
 
 fn check(args: &CheckArgs) -> Result<Report, Vec<Problem>> {
-    let engine = args.policies.load()?;
+    let engine = args.policies.load_for(&args.output)?;
     let cluster = args.inventory.load(engine.needs())?;
     let inputs = engine.sources().iter().chain(&args.inventory.inventory);
     let own_files = inputs.chain(args.baseline.files()).chain(args.output.files()).cloned().collect();

@@ -8,8 +8,8 @@ use anstream::{AutoStream, ColorChoice};
 use anyhow::Context;
 use clap::{Args, ValueEnum};
 
-use crate::model::Severity;
 use crate::model::text::{count, one_line};
+use crate::model::{Problem, Severity};
 use crate::report::baseline::Baseline;
 use crate::report::{Format, Report, Style};
 
@@ -66,6 +66,10 @@ impl OutputArgs {
         self.output.iter().filter_map(|output| output.file.as_ref())
     }
 
+    pub fn shows_picture(&self) -> bool {
+        self.output.iter().any(|output| output.format == Format::Html)
+    }
+
     /// Keeps only the outputs that go to files, so that something else can use standard output.
     pub fn leave_stdout(&mut self) {
         self.output.retain(|output| output.file.is_some());
@@ -73,6 +77,7 @@ impl OutputArgs {
 
     /// Sorts the report, writes it in every format that was asked for, and returns the exit status.
     pub fn deliver(&self, mut report: Report) -> anyhow::Result<u8> {
+        report.errors.extend(self.clash());
         report.sort();
         // One destination that fails does not cost the others their report.
         let written: Vec<_> = self.output.iter().map(|output| self.write(output, &report)).collect();
@@ -88,6 +93,16 @@ impl OutputArgs {
             FailOn::Warning => Some(Severity::Warning),
             FailOn::Never => None,
         }))
+    }
+
+    /// Two reports in one place spoil each other, unless both are for a log.
+    fn clash(&self) -> Option<Problem> {
+        let for_log = |it: &Output| it.file.is_none() && matches!(it.format, Format::Text | Format::Github);
+        let clash = |a: &Output, b: &Output| a.file == b.file && !(for_log(a) && for_log(b));
+        let mut outputs = self.output.iter().enumerate();
+        let (_, second) = outputs.find(|(index, b)| self.output[..*index].iter().any(|a| clash(a, b)))?;
+        let place = second.file.as_ref().map_or("standard output".into(), |file| file.to_string_lossy());
+        Some(Problem::new(format!("two reports go to {place}; give each its own file, as in `-o json=report.json`")))
     }
 
     fn write(&self, output: &Output, report: &Report) -> anyhow::Result<()> {

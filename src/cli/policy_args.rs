@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 
+use super::output::OutputArgs;
 use crate::bundle;
 use crate::config::{Config, DEFAULT_FILE};
 use crate::engine::{Engine, Options, Policies};
@@ -93,6 +94,13 @@ impl PolicyArgs {
             config,
             config_file,
         })
+    }
+
+    /// With what the formats that were asked for need of an engine.
+    pub fn load_for(&self, output: &OutputArgs) -> Result<Arc<Engine>, Vec<Problem>> {
+        let mut settled = self.settle()?;
+        settled.options.picture = output.shows_picture();
+        settled.load()
     }
 
     pub fn load(&self) -> Result<Arc<Engine>, Vec<Problem>> {

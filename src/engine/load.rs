@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::catalog::{self, Candidate, Catalog, Entry};
 use super::gatekeeper::{self, Gatekeeper};
-use super::{Engine, builtin, host};
+use super::{Engine, builtin, critical, host};
 use crate::config::{Config, Level};
 use crate::inventory::Needs;
 use crate::model::text::did_you_mean;
@@ -42,6 +42,8 @@ pub struct Options {
     pub coverage: bool,
     /// Run constraints as `gator verify` does: on objects as they are written, with all of the inventory in sight.
     pub as_gator: bool,
+    /// Also keep in the inventory, and answer, what the workload-by-pool picture needs, whichever rules run.
+    pub picture: bool,
 }
 
 impl Default for Options {
@@ -55,6 +57,7 @@ impl Default for Options {
             suspend_slow_rules: true,
             coverage: false,
             as_gator: false,
+            picture: false,
         }
     }
 }
@@ -78,6 +81,7 @@ impl Engine {
         options: &Options,
         probes: Option<&dyn Fn(&Modules) -> Vec<(Entry, String)>>,
     ) -> Result<Self, Vec<Problem>> {
+        policies.modules.extend(options.picture.then(critical::source));
         let embedded = builtin::sources(&policies.modules, options.builtin);
         policies.modules.extend(embedded);
         let objects = Objects::read(&policies.gatekeeper, options.as_gator)?;
@@ -107,8 +111,13 @@ impl Engine {
         }
 
         let gatekeeper = Gatekeeper::new(objects, options.as_gator);
-        let catalog =
+        let mut catalog =
             tabulate(candidates, config, gatekeeper, probes.map(|probes| probes(&modules)).unwrap_or_default());
+        let criticality = critical::entry(&modules).filter(|_| options.picture).map(|entry| {
+            host::reads(host::NODE_CHANGE, &catalog.config).into_iter().for_each(|kind| catalog.needs.add(kind, false));
+            catalog.entries.push(entry);
+            catalog.entries.len() - 1
+        });
         let program = modules.link(Link {
             data: policies.data.unwrap_or_else(Value::new_object),
             host_functions: host::FUNCTIONS,
@@ -120,6 +129,7 @@ impl Engine {
             time_outs: options.suspend_slow_rules.then(|| catalog.rules.iter().map(|_| 0.into()).collect()),
             catalog: Arc::new(catalog),
             program,
+            criticality,
             sources: policies.sources,
             revision: policies.revision,
             time_limit: options.time_limit,

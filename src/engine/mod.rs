@@ -2,6 +2,7 @@
 
 mod builtin;
 mod catalog;
+mod critical;
 mod evaluate;
 mod gatekeeper;
 mod host;
@@ -78,6 +79,8 @@ pub struct Engine {
     sources: Vec<PathBuf>,
     revision: Option<String>,
     time_limit: Duration,
+    /// The entry behind [`Self::why_critical`].
+    criticality: Option<usize>,
     /// How often each rule has run out of time. Absent in a webhook, where one request must not affect the next.
     time_outs: Option<Vec<AtomicU8>>,
 }

@@ -41,6 +41,22 @@ fn probes(modules: &Modules, wanted: impl Fn(&Package, &str) -> bool) -> Vec<(En
     modules.packages().iter().filter(|package| !super::gatekeeper::is_embedded(package)).flat_map(of_package).collect()
 }
 
+impl Engine {
+    /// The value of one entry, which may be undefined, and what was printed.
+    pub(super) fn value(
+        &self,
+        probe: usize,
+        subject: &Subject,
+        context: &Context,
+    ) -> (Result<Value, Problem>, Vec<String>) {
+        let functions = Functions::new(World::new(&self.catalog, context.inventory, subject));
+        let mut run = self.program.run(subject.object, &[probe], Rc::new(functions), self.time_limit);
+        let value =
+            run.results.pop().map_or(Ok(Value::Undefined), |(_, result)| result.map_err(|failure| failure.problem));
+        (value, run.prints)
+    }
+}
+
 impl Harness {
     pub fn for_tests(policies: Policies, config: Config, options: &Options) -> Result<Self, Vec<Problem>> {
         let tests =
@@ -79,16 +95,7 @@ impl Harness {
     /// The query's value, which may be undefined, and what was printed. Neither holds the values of a Secret.
     pub fn query(&self, subject: &Subject, context: &Context) -> (Result<Value, Problem>, Vec<String>) {
         let object = &crate::inventory::without_secret_values(subject.object);
-        self.value(self.engine.catalog.entries.len() - 1, &Subject { object, ..*subject }, context)
-    }
-
-    fn value(&self, probe: usize, subject: &Subject, context: &Context) -> (Result<Value, Problem>, Vec<String>) {
-        let engine = &self.engine;
-        let functions = Functions::new(World::new(&engine.catalog, context.inventory, subject));
-        let mut run = engine.program.run(subject.object, &[probe], Rc::new(functions), engine.time_limit);
-        let value =
-            run.results.pop().map_or(Ok(Value::Undefined), |(_, result)| result.map_err(|failure| failure.problem));
-        (value, run.prints)
+        self.engine.value(self.engine.catalog.entries.len() - 1, &Subject { object, ..*subject }, context)
     }
 
     pub fn run_test(&self, probe: usize, context: &Context) -> TestResult {
@@ -97,7 +104,7 @@ impl Harness {
             (Verdict::Skipped, Vec::new())
         } else {
             let (value, prints) =
-                self.value(probe, &Subject { object: &Value::Undefined, file: None, request: None }, context);
+                self.engine.value(probe, &Subject { object: &Value::Undefined, file: None, request: None }, context);
             (value.map_or_else(|problem| Verdict::Failed(problem.to_string()), |value| verdict(&value)), prints)
         };
         TestResult { name: format!("data.{}", path.join(".")), file: file.clone(), line: *line, verdict, prints }

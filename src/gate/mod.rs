@@ -11,6 +11,7 @@ use crate::manifest::{Document, Found, HelmOptions, Manifest, Read, Reader, Sour
 use crate::model::text::count;
 use crate::model::{Finding, Identity, Location, Problem, Value};
 use crate::report::Report;
+use crate::report::picture::{Scene, workloads_in};
 
 pub struct Gate<'a> {
     pub engine: &'a Engine,
@@ -29,21 +30,27 @@ impl Gate<'_> {
 
         let shared = self.inventory(&self.cluster, &found.sources);
         absorb(&mut report, self.judge(&found.sources, &shared));
+        let mut scenes = Vec::from_iter(self.scene(&found.sources, &shared, None));
         // Overlays of one base hold the same objects, so each sees the plain files and no other overlay.
         let rendered = found.packages.par_iter().map(|package| {
             let source = [package.render(&self.helm)?];
-            let mut read = self.judge(&source, &self.inventory(&shared, &source));
+            let inventory = self.inventory(&shared, &source);
+            let mut read = self.judge(&source, &inventory);
             if !package.is_chart() {
                 read.items.iter_mut().flat_map(findings).for_each(|finding| name_overlay(finding, package.path()));
             }
-            Ok(read)
+            Ok((read, self.scene(&source, &inventory, Some(package.path()))))
         });
         for read in rendered.collect::<Vec<Result<_, Problem>>>() {
             match read {
-                Ok(read) => absorb(&mut report, read),
+                Ok((read, scene)) => {
+                    absorb(&mut report, read);
+                    scenes.extend(scene);
+                }
                 Err(problem) => report.errors.push(problem),
             }
         }
+        report.draw(self.engine, scenes, self.now);
 
         if report.errors.is_empty() && report.objects == 0 {
             report.errors.push(nothing_to_check(&report));
@@ -62,6 +69,18 @@ impl Gate<'_> {
             inventory.extend(self.reader.entries(sources, needs).items);
         }
         Arc::new(inventory)
+    }
+
+    /// A third pass, only where a picture is wanted and there are nodes to draw.
+    fn scene(&self, sources: &[Source], inventory: &Arc<Inventory>, package: Option<&Path>) -> Option<Scene> {
+        let with_file = |object: &Manifest| -> Vec<_> {
+            workloads_in(&object.value, self.engine).into_iter().map(|it| (Some(object.file.clone()), it)).collect()
+        };
+        (self.engine.serves_picture() && !inventory.nodes().nodes().is_empty()).then(|| Scene {
+            inventory: inventory.clone(),
+            package: package.map(|path| path.display().to_string()),
+            workloads: self.reader.read(sources, |it| it.objects.iter().flat_map(with_file).collect()).items,
+        })
     }
 
     fn judge(&self, sources: &[Source], inventory: &Arc<Inventory>) -> Read<Outcome> {

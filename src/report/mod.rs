@@ -5,10 +5,12 @@ pub mod coverage;
 pub mod forecast;
 mod github;
 mod gitlab;
+mod html;
 mod json;
 mod junit;
 mod markdown;
 pub mod paint;
+pub mod picture;
 mod plain;
 mod policy_report;
 pub mod remedy;
@@ -36,6 +38,7 @@ pub enum Format {
     Junit,
     Markdown,
     PolicyReport,
+    Html,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -55,6 +58,7 @@ impl Format {
             Self::Gitlab => gitlab::write(report, out),
             Self::Junit => junit::write(report, out),
             Self::Markdown => markdown::write(report, style, out),
+            Self::Html => html::write(report, out),
             Self::PolicyReport => policy_report::write(report, out),
         }
     }
@@ -78,6 +82,8 @@ pub struct Report {
     pub evaluations: usize,
     /// Only from `whatif`.
     pub forecast: Option<forecast::Forecast>,
+    /// Drawn only for a format that shows them.
+    pictures: Vec<picture::Picture>,
 }
 
 /// Something that was not judged, and why.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, Run};
 
-const FORMATS: [&str; 8] = ["text", "json", "sarif", "github", "gitlab", "junit", "markdown", "policy-report"];
+const FORMATS: [&str; 9] = ["text", "json", "sarif", "github", "gitlab", "junit", "markdown", "policy-report", "html"];
 
 const CNI: &str = "\
 apiVersion: apps/v1
@@ -222,4 +222,53 @@ fn a_long_policy_report_is_split_and_loses_nothing() {
         assert!(names.insert(document.lines().find(|line| line.starts_with("  name: ")).unwrap()));
     }
     assert_eq!((names.len(), run.stdout.matches("result: fail").count()), (3, 700));
+}
+
+#[test]
+fn one_run_writes_several_formats_but_never_two_to_one_place() {
+    let project = Project::new(&[("cni.yaml", CNI)]);
+    let to_files = FORMATS.map(|format| format!("-o {format}=report-{format}.yaml")).join(" ");
+    // The second run meets the reports of the first, and must not judge them.
+    for _ in 0..2 {
+        let run = project.run(&format!("check . -o text -o github {to_files}"));
+        assert!(run.status == 1 && run.stdout.contains("::error ") && run.stdout.contains("1 object in"), "{run:?}");
+    }
+    for format in FORMATS {
+        let report = std::fs::read_to_string(project.path(&format!("report-{format}.yaml"))).unwrap();
+        assert!(report.contains("daemonset-tolerations"), "{report}");
+    }
+    for outputs in ["-o json -o sarif", "-o json=a -o sarif=a"] {
+        let run = project.run(&format!("check cni.yaml {outputs}"));
+        assert!(run.status == 2 && run.stderr.contains("two reports go to"), "{run:?}");
+    }
+}
+
+#[test]
+fn hostile_text_cannot_steer_a_terminal_or_end_a_script() {
+    assert!(hostile("text").contains(HOSTILE_SHOWN));
+    let page = hostile("html");
+    assert_eq!((page.matches("<script").count(), page.matches("</script").count()), (2, 2));
+    assert_eq!(page_data(&page)["findings"][0]["message"], format!("saw {HOSTILE_SHOWN}"));
+}
+
+fn page_data(page: &str) -> Value {
+    let (_, rest) = page.split_once(r#"id="data">"#).unwrap();
+    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
+}
+
+#[test]
+fn the_picture_is_drawn_whichever_rules_run() {
+    let config = "version: 1\npools:\n- name: gpu\n  taints: [{key: gpu, effect: NoSchedule}]\n- name: web\n";
+    let plain = CNI.replace("cni,", "plain,").replace("system-node-critical", "low");
+    let files = [("moorline.yaml", config), ("cni.yaml", CNI), ("plain.yaml", &plain), ("p/echo.rego", ECHO)];
+    for rules in ["", "--no-builtin -p p"] {
+        let picture = &page_data(&check(&files, &format!("-o html {rules}")).stdout)["pictures"][0];
+        assert_eq!(picture["rows"][0]["critical"], "it has priority class system-node-critical");
+        assert_eq!(
+            (&picture["rows"][1]["source"], &picture["rows"][1]["critical"]),
+            (&json!("plain.yaml"), &json!(null))
+        );
+        assert_eq!(picture["patterns"], json!([[[0, 0, false], [1, 1, false]]]));
+        assert_eq!(picture["reasons"], json!(["taint gpu:NoSchedule is not tolerated", ""]));
+    }
 }

@@ -1,6 +1,7 @@
 //! A real control plane on loopback, with no kubelet and no containers.
 
 mod api;
+mod browser;
 mod cluster;
 mod process;
 #[path = "../../cli/server.rs"]
@@ -14,6 +15,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use api::Api;
+pub use browser::Browser;
 pub use cluster::{Cluster, Options};
 pub use process::Process;
 pub use webhook::{Webhook, install, serve};
