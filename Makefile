@@ -3,10 +3,10 @@ TOOLS := $(CURDIR)/.tools
 export PATH := $(PATH):$(TOOLS)/bin
 
 # Each is a program, and the conda-forge package that has it.
-LINT_TOOLS := regal=regal actionlint=actionlint
+LINT_TOOLS := regal=regal actionlint=actionlint shellcheck=shellcheck biome=biome tsc=typescript
 E2E_TOOLS := etcd=etcd kube-apiserver=kubernetes-server kube-controller-manager=kubernetes-server \
 	kube-scheduler=kubernetes-server kubectl=kubernetes-client opa=opa conftest=conftest helm=kubernetes-helm \
-	kustomize=kustomize oras=oras
+	kustomize=kustomize oras=oras pre-commit=pre-commit
 BENCH_TOOLS := opa=opa conftest=conftest etcd=etcd kube-apiserver=kubernetes-server
 
 define provide
@@ -30,7 +30,12 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
 	regal lint policies $(wildcard examples)
-	$(if $(wildcard .github/workflows),actionlint)
+	actionlint
+	shellcheck .ci/run .github/action/*.sh
+	biome lint --error-on-warnings src/report/html/page.*
+	@# conda-forge's tsc finds its own files through CONDA_PREFIX.
+	CONDA_PREFIX="$$(dirname "$$(command -v tsc)")/.." tsc --noEmit --strict --allowJs --checkJs --target es2022 \
+		--moduleDetection force src/report/html/page.js
 
 # One at a time: each test may start a control plane.
 e2e:

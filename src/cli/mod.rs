@@ -71,6 +71,9 @@ enum Command {
     Eval(eval::EvalArgs),
     /// Write the Rego library and the capabilities file, for opa check, Regal and editors
     Library(new::LibraryArgs),
+    /// Print the JSON Schema of moorline.yaml, for editors
+    #[command(after_help = "Example:\n  moorline schema > moorline.schema.json")]
+    Schema,
     /// Print the completion script for a shell
     #[command(after_help = "Example:\n  source <(moorline completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -91,6 +94,7 @@ impl Command {
             Self::Test(args) => test::run(args),
             Self::Eval(args) => eval::run(args),
             Self::Library(args) => new::write_library(args),
+            Self::Schema => Ok(io::stdout().write_all(crate::config::SCHEMA.as_bytes()).map(|()| 0)?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "moorline", &mut script);

@@ -19,6 +19,7 @@ use crate::placement::Cluster;
 use crate::yaml::Settings;
 
 pub const DEFAULT_FILE: &str = "moorline.yaml";
+pub const SCHEMA: &str = include_str!("../../docs/moorline.schema.json");
 const VERSION: i64 = 1;
 
 #[derive(Debug, Default, Deserialize)]
@@ -163,5 +164,7 @@ impl Config {
     }
 }
 
+#[cfg(test)]
+mod schema_tests;
 #[cfg(test)]
 mod tests;

@@ -4,7 +4,10 @@ mod audit;
 mod bundles;
 mod conftest;
 mod differential;
+mod conventions;
+mod formats;
 mod harness;
+mod html;
 mod render;
 #[path = "../cli/support.rs"]
 mod support;
