@@ -9,8 +9,8 @@ use crate::engine::{Context, Engine, Placer, Subject};
 use crate::inventory::Inventory;
 use crate::model::{Fields, Value, Workloads};
 
-/// As many as a laptop's screen holds beside the names.
-const COLUMNS: usize = 24;
+/// The page scrolls sideways, and puts the pools with gaps first.
+const COLUMNS: usize = 100;
 
 /// Workloads that were judged against one inventory.
 pub struct Scene {

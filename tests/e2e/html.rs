@@ -93,14 +93,16 @@ fn five_thousand_nodes_make_a_small_page() {
     let pod = |index| json!({"nodeSelector": {"pool": pool(index)}});
     let lost = (0..400).map(|index| workload("Deployment", "shop", &format!("app-{index}"), pod(index)));
     let project = Project::new(&[("nodes.json", &stream(nodes)), ("all.json", &stream(lost.chain([critical("cni")])))]);
-    let mut page = open(&project, "all.json --inventory nodes.json");
+    let mut page = open(&project, "all.json --inventory nodes.json --rule unschedulable");
     assert!(project.path("report.html").metadata().unwrap().len() < 1 << 20);
-    assert!(page.evaluate("document.querySelectorAll('*').length").as_u64() < Some(3_000));
+    assert!(page.evaluate("document.querySelectorAll('*').length").as_u64() < Some(6_000));
     assert_eq!(page.texts(".workload button")[0], "kube-system/cni");
+    assert_eq!(page.texts(".pool").len(), 100);
     assert_eq!(page.texts("#findings .more"), ["Show more (351 left)"]);
     page.click("#findings .more");
     assert_eq!(page.texts(".finding").len(), 250);
     page.fill("#words", "app-399");
+    assert_eq!(page.texts(".pool b")[0], "pool-99", "the pool that it misses is in view");
     assert_eq!((page.texts(".workload").len(), page.texts(".finding").len()), (1, 1));
     assert_eq!(page.complaints, [""; 0]);
 }

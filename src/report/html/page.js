@@ -16,6 +16,7 @@
 
 const LEVELS = ["error", "warning", "suppressed"];
 const MOST_WIDE_COLUMNS = 8;
+const MOST_COLUMNS_IN_VIEW = 16;
 
 /** @param {string} id */
 const control = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
@@ -137,13 +138,13 @@ function cellView(workload, picture, column) {
   return make("td", "", view);
 }
 
-/** @param {Workload} workload @param {Picture} picture */
-function workloadView(workload, picture) {
+/** @param {Workload} workload @param {Picture} picture @param {number[]} columns */
+function workloadView(workload, picture, columns) {
   const { object, source, critical, cells, stranded, level } = workload;
   const [kind, ...name] = object.split(" ");
   const button = make("button", "", name.join(" "));
   const tag = critical && make("span", "tag", "critical");
-  const head = make("th", "", button, tag, make("small", "", kind, source && ` · ${source}`));
+  const head = make("th", "name", button, make("small", "", tag, kind, source && ` · ${source}`));
   const [refusals, choices] = [reasonsOf(cells, picture, true), reasonsOf(cells, picture, false)];
   /** @param {[string, string[]]} cause */
   const line = ([reason, pools]) => make("div", "", make("b", "", pools.join(", ")), `: ${reason}`);
@@ -154,7 +155,7 @@ function workloadView(workload, picture) {
   if (level && causes.length > 2) why.append(make("div", "faint", `and ${causes.length - 2} more`));
   if (stranded) why.prepend(make("span", "faint", "No node can take it."));
 
-  const row = make("tr", `workload ${level}`, head, ...cells.map((_, at) => cellView(workload, picture, at)), why);
+  const row = make("tr", `workload ${level}`, head, ...columns.map((at) => cellView(workload, picture, at)), why);
   const all = [...refusals, ...choices].map(line);
   const detail = make("td", "", critical && `Critical: ${critical}.`, ...all, !all.length && " It can use every node.");
   detail.setAttribute("colspan", String(cells.length + 2));
@@ -168,18 +169,35 @@ function workloadView(workload, picture) {
   return row;
 }
 
+/**
+ * Where not all pools are in view, those that the worst rows miss come first.
+ * @param {Picture} picture
+ * @param {Workload[]} workloads
+ */
+function columnOrder(picture, workloads) {
+  const columns = [...picture.pools.keys()];
+  if (columns.length <= MOST_COLUMNS_IN_VIEW) return columns;
+  const firstRows = columns.map((at) => {
+    const row = workloads.findIndex(({ level, cells }) => (level ? isRefused(cells[at], picture) : cells[at][0] > 0));
+    return row < 0 ? workloads.length : row;
+  });
+  return columns.sort((a, b) => firstRows[a] - firstRows[b]);
+}
+
 /** @param {Picture} picture @param {Workload[]} workloads */
 function gridView(picture, workloads) {
+  const columns = columnOrder(picture, workloads);
   const crowded = picture.pools.length > MOST_WIDE_COLUMNS;
-  const pools = picture.pools.map(({ name, nodes, declared }) => {
+  const pools = columns.map((at) => {
+    const { name, nodes, declared } = picture.pools[at];
     const size = crowded ? String(nodes) : `${number(nodes)} node${nodes === 1 ? "" : "s"}`;
     const view = make("th", "pool", make("b", "", name), make("span", "", declared ? "pool" : size));
     view.title = name;
     return view;
   });
-  const head = make("tr", "", make("th", "", "Workload"), ...pools, make("th", "why", "What it misses, and why"));
+  const head = make("tr", "", make("th", "name", "Workload"), ...pools, make("th", "why", "What it misses, and why"));
   const body = make("tbody", "");
-  const more = paged(body, workloads, 15, (workload) => workloadView(workload, picture));
+  const more = paged(body, workloads, 15, (workload) => workloadView(workload, picture, columns));
   const table = make("table", crowded ? "crowded" : "", make("thead", "", head), body);
   return make("div", "", make("div", "grid", table), more);
 }
