@@ -1,5 +1,6 @@
 //! `check`: judges files. One pass gathers the inventory and a second judges, so no pass holds every object.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -36,6 +37,7 @@ impl Gate<'_> {
             let source = [package.render(&self.helm)?];
             let inventory = self.inventory(&shared, &source);
             let mut read = self.judge(&source, &inventory);
+            read.files = self.files_behind(&source);
             if !package.is_chart() {
                 read.items.iter_mut().flat_map(findings).for_each(|finding| name_overlay(finding, package.path()));
             }
@@ -69,6 +71,12 @@ impl Gate<'_> {
             inventory.extend(self.reader.entries(sources, needs).items);
         }
         Arc::new(inventory)
+    }
+
+    /// How many templates or bases the objects of a render came from.
+    fn files_behind(&self, rendered: &[Source]) -> usize {
+        let files = self.reader.read(rendered, |it| it.objects.iter().map(|object| object.file.clone()).collect());
+        files.items.into_iter().collect::<HashSet<_>>().len()
     }
 
     /// A third pass, only where a picture is wanted and there are nodes to draw.

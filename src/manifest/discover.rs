@@ -110,9 +110,9 @@ impl Discovery {
             let reason = match () {
                 () if is_covered => continue,
                 () if own.iter().any(|own| real.starts_with(own)) => "policy or configuration",
-                () if in_chart => "part of a Helm chart that was not rendered",
+                () if in_chart => "part of a Helm chart that was not rendered (see --render)",
                 () if is_kustomization || fragments.contains(real.as_path()) => {
-                    "part of a kustomization that was not rendered"
+                    "part of a kustomization that was not rendered (see --render)"
                 }
                 () => {
                     found.sources.push(Source::file(path, false));

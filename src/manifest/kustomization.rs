@@ -1,5 +1,6 @@
 //! Which files a kustomization uses, so that its fragments are not judged as whole manifests.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -61,10 +62,10 @@ impl Kustomizations {
         let mut pending: Vec<PathBuf> = folders.into_iter().map(real).collect();
         let mut all = HashMap::new();
         while let Some(folder) = pending.pop() {
-            if !all.contains_key(&folder) {
-                let kustomization = Kustomization::read(&folder).unwrap_or_default();
+            if let Entry::Vacant(new) = all.entry(folder) {
+                let kustomization = Kustomization::read(new.key()).unwrap_or_default();
                 pending.extend(kustomization.resources.iter().filter(|path| path.is_dir()).cloned());
-                all.insert(folder, kustomization);
+                new.insert(kustomization);
             }
         }
         Self(all)

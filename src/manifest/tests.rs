@@ -189,7 +189,7 @@ fn charts_are_rendered_when_named_or_on_request() {
     ];
     let folder = folder(&files);
     let with = |rendering, path| survey(&folder, &Discovery { rendering, ..<_>::default() }, &[path]);
-    let skip = |file| format!("skip {file}: part of a Helm chart that was not rendered");
+    let skip = |file| format!("skip {file}: part of a Helm chart that was not rendered (see --render)");
     assert_eq!(with(Rendering::Named, "web"), ["read Pod plain", "render web"]);
     assert_eq!(with(Rendering::All, ""), ["read Pod plain", "render web", &skip("lib/Chart.yaml")]);
     assert_eq!(with(Rendering::Named, "")[1..], [0, 1, 2, 4].map(|index| skip(files[index].0)));
@@ -208,7 +208,8 @@ fn what_a_rendered_overlay_uses_is_not_judged_again() {
     let with = |rendering, path| survey(&folder, &Discovery { rendering, ..<_>::default() }, &[path]);
     assert_eq!(with(Rendering::All, ""), ["read Pod unlisted", "render prod"]);
     assert_eq!(with(Rendering::Named, "prod"), ["read Pod unlisted", "render prod"]);
-    let skip = |index: usize| format!("skip {}: part of a kustomization that was not rendered", files[index].0);
+    let skip =
+        |index: usize| format!("skip {}: part of a kustomization that was not rendered (see --render)", files[index].0);
     assert_eq!(with(Rendering::Named, ""), ["read Pod base", "read Pod unlisted", &skip(0), &skip(2), &skip(3)]);
 }
 

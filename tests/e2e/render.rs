@@ -37,7 +37,9 @@ fn overlays() -> Project {
 #[test]
 fn a_chart_is_rendered_with_its_values() {
     let project = chart();
-    assert_eq!(project.run(&format!("{CHECK} charts/site")).status, 0);
+    project.write("charts/site/templates/other.yaml", POD.replace("web", "other"));
+    let run = project.run(&format!("{CHECK} charts/site"));
+    assert_eq!((run.status, run.json()["summary"]["files"].as_u64()), (0, Some(2)));
     for arguments in
         ["charts/site --values prod.yaml", "charts/site/Chart.yaml --set tag=latest", "--render --set tag=latest"]
     {
