@@ -26,7 +26,7 @@ impl Contents {
     /// Takes modules, Gatekeeper's objects, and data as a bundle has it. Returns whether it met more than data.
     pub fn add_policies(&mut self, argument: &str) -> bool {
         self.add_each(argument, |contents, file| {
-            if file.name.ends_with(".rego") {
+            if file.name.to_ascii_lowercase().ends_with(".rego") {
                 contents.once(file, |contents, text| contents.add_module(file.name.clone(), text))?;
                 Ok(true)
             } else if file.is_bundle_data {
@@ -97,7 +97,7 @@ impl Contents {
                 format!("larger than the limit of {} MiB for one policy", POLICY_BYTES / MIB),
             ));
         }
-        if self.with_tests || !file.ends_with("_test.rego") {
+        if self.with_tests || !file.to_ascii_lowercase().ends_with("_test.rego") {
             self.policies.modules.push(Source { file, text, lines_before: 0, namespace: None });
         }
         Ok(())

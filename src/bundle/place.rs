@@ -37,7 +37,7 @@ pub struct Place {
 }
 
 pub fn is_document(name: &str) -> bool {
-    [".json", ".yaml", ".yml"].iter().any(|ending| name.ends_with(ending))
+    [".json", ".yaml", ".yml"].iter().any(|ending| name.to_ascii_lowercase().ends_with(ending))
 }
 
 fn has_data_name(file_name: &str) -> bool {

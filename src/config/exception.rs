@@ -14,12 +14,18 @@ pub struct Exception {
     #[serde(deserialize_with = "reason")]
     pub reason: String,
     /// The last day on which it holds, in UTC so that CI and the cluster agree.
+    #[serde(default, deserialize_with = "date")]
     pub expires: Option<Date>,
 }
 
 fn reason<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
     let reason = String::deserialize(input)?;
     if reason.trim().is_empty() { Err(D::Error::custom("an exception needs a reason")) } else { Ok(reason) }
+}
+
+fn date<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Date>, D::Error> {
+    let refuse = |text| D::Error::custom(format!("`{text}` is not a date; write it as YYYY-MM-DD"));
+    Option::<String>::deserialize(input)?.map(|text| text.parse().map_err(|_| refuse(text))).transpose()
 }
 
 impl Exception {

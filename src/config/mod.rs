@@ -101,7 +101,7 @@ impl Config {
         match source.value.field("version") {
             Value::Undefined => return Err(source.problem(&version, format!("add `version: {VERSION}`"))),
             stated if stated.as_i64().ok() != Some(VERSION) => {
-                let stated = stated.spelling();
+                let stated = crate::model::value::to_json(stated);
                 return Err(source.problem(&version, format!("this Moorline reads version {VERSION}, not {stated}")));
             }
             _ => {}

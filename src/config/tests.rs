@@ -19,7 +19,8 @@ fn mistakes_are_refused_by_line() {
         ("version: 1\nrules:\n  a:\n    severity: off\n    parms: {}\n", 5, "unknown field `parms`"),
         ("version: 1\ncritical:\n- name: a\n- kind: daemonsets\n", 4, "write `DaemonSet`"),
         ("version: 1\nexceptions:\n- rule: a\n  objects: {}\n  reason: ' '\n", 5, "needs a reason"),
-        ("version: 1\nexceptions:\n- rule: a\n  objects: {}\n  reason: r\n  expires: soon\n", 6, "expires"),
+        ("version: 1\nexceptions:\n- rule: a\n  objects: {}\n  reason: r\n  expires: 31/01/2030\n", 6, "as YYYY-MM-DD"),
+        ("version: '1'\n", 1, "reads version 1, not \"1\""),
         ("version: 1\npools:\n- name: a\n  allocatable: {memory: 1GB}\n", 4, "not a quantity"),
         ("version: 1\npools:\n- name: a\n  taints:\n  - {key: a, effect: Never}\n", 5, "unknown variant `Never`"),
     ] {

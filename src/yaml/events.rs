@@ -138,8 +138,30 @@ fn syntax_error(text: &str, error: &ScanError) -> SyntaxError {
             let tabbed = tabbed.filter(|_| *error.kind() == ErrorKind::TabInPlainScalar);
             SyntaxError::new(tabbed.unwrap_or(offset), "this line is indented with a tab; YAML takes only spaces")
         }
-        _ => SyntaxError::new(offset, error.info()),
+        _ => match paste_mark(text, offset) {
+            Some((start, cause)) => SyntaxError::new(start, cause),
+            None => SyntaxError::new(offset, error.info()),
+        },
     }
+}
+
+/// What pasting leaves behind. The parser trips on that line or the next, and speaks only of what it expected.
+fn paste_mark(text: &str, offset: usize) -> Option<(usize, &'static str)> {
+    let start_of =
+        |offset: usize| text.as_bytes()[..offset].iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+    let own = start_of(offset);
+    [own, start_of(own.saturating_sub(1))].into_iter().find_map(|start| {
+        let line = text[start..].lines().next()?.trim_start_matches([' ', '\t']);
+        let cause = match () {
+            () if line.starts_with('\u{a0}') || line.contains(":\u{a0}") || line.starts_with("-\u{a0}") => {
+                "this line has a no-break space (U+00A0) where a plain space belongs"
+            }
+            () if line.starts_with("```") => "this line is a Markdown code fence; remove it",
+            () if line.starts_with("//") => "neither JSON nor YAML has `//` comments",
+            () => return None,
+        };
+        Some((start, cause))
+    })
 }
 
 /// Bridges YAML 1.1 to the parser's 1.2. Every replacement keeps its length, so offsets hold.

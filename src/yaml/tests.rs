@@ -58,6 +58,19 @@ fn no_document_hides_behind_an_unusual_separator() {
 }
 
 #[test]
+fn what_pasting_leaves_is_named_with_its_line() {
+    for (text, line, cause) in [
+        ("a: 1\nb:\u{a0}2\nc: 3\n", 2, "no-break space"),
+        ("a:\u{a0}1\nb: 2\n", 1, "no-break space"),
+        ("a: 1\n```\n", 2, "Markdown code fence"),
+        ("{\n  // note\n  \"a\": 1\n}\n", 2, "`//` comments"),
+    ] {
+        let error = read_all(text).unwrap_err();
+        assert!(line_at(text, error.offset) == line && error.message.contains(cause), "{text:?}: {error:?}");
+    }
+}
+
+#[test]
 fn dashes_inside_a_value_separate_nothing() {
     let text = "key: |\n  -----BEGIN-----\n  ---\nother: a --- b\n";
     assert_eq!(values(text), json!([{"key": "-----BEGIN-----\n---\n", "other": "a --- b"}]));

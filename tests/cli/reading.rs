@@ -106,3 +106,11 @@ fn without_a_path_a_pipe_is_read_and_not_the_folder() {
     assert_eq!(project.pipe(&pod("piped", "latest"), &check).findings(), ["<stdin>:8 pinned piped"]);
     assert_eq!([project.pipe("", &check).status, project.run(&check).status], [2, 0]);
 }
+
+#[test]
+fn policies_and_data_are_found_whatever_the_case_of_their_extension() {
+    let rule = "package named\n\ndeny contains data.verdict if true\n";
+    let object = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
+    let project = Project::new(&[("p/RULE.REGO", rule), ("d/DATA.YAML", "verdict: refused"), ("a.yaml", object)]);
+    assert_eq!(project.run("check a.yaml -p p -d d -o json").json()["findings"][0]["message"], "refused");
+}

@@ -3,8 +3,8 @@
 mod audit;
 mod bundles;
 mod conftest;
-mod differential;
 mod conventions;
+mod differential;
 mod formats;
 mod harness;
 mod html;
