@@ -19,6 +19,7 @@ fn a_live_object_is_named_in_every_format() {
         choices: Vec::new(),
         excerpt: None,
         origin: None,
+        metadata: Default::default(),
     };
     let report = Report { findings: vec![finding], objects: 1, ..Report::default() };
     for format in Format::value_variants() {
