@@ -128,7 +128,7 @@ enum LogFormat {
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let whole = if text.starts_with(':') { format!("0.0.0.0{text}") } else { text.replace("localhost:", "127.0.0.1:") };
+    let whole = if text.starts_with(':') { format!("[::]{text}") } else { text.replace("localhost:", "127.0.0.1:") };
     whole.parse().map_err(|_| "write it as 127.0.0.1:8443, [::]:8443 or :8443")
 }
 

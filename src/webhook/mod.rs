@@ -96,8 +96,7 @@ impl Webhook {
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         runtime.worker_threads(self.threads.div_ceil(EVALUATORS_PER_IO_THREAD)).thread_name("serve").enable_all();
         runtime.build()?.block_on(async {
-            let listener = tokio::net::TcpListener::bind(self.listen).await;
-            let listener = listener.with_context(|| format!("cannot listen on {}", self.listen))?;
+            let listener = server::listen(self.listen).with_context(|| format!("cannot listen on {}", self.listen))?;
             Ok(Arc::new(server).run(listener, self.drain_delay).await?)
         })
     }

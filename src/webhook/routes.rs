@@ -10,6 +10,7 @@ use http::{HeaderValue, Method, StatusCode};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body as _, Incoming};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
 
 use super::decision::{Action, Decision};
 use super::metrics::{self, labels};
@@ -73,11 +74,15 @@ impl Routes {
         response
     }
 
-    async fn validate(&self, body: Incoming) -> Response {
+    async fn validate(&self, mut body: Incoming) -> Response {
         let start = Instant::now();
         let answer = async {
-            let body = tokio::time::timeout(BODY_TIME, self.receive(body)).await.map_err(|_| Unanswered::TooSlow)??;
-            self.queue.run(body).await.map_err(|refusal| match refusal {
+            let received = timeout(BODY_TIME, self.receive(&mut body)).await.map_err(|_| Unanswered::TooSlow)?;
+            // A client that is cut off while it writes sees a broken pipe, and never the refusal.
+            if received.is_err() {
+                tokio::spawn(timeout(BODY_TIME, async move { while let Some(Ok(_)) = body.frame().await {} }));
+            }
+            self.queue.run(received?).await.map_err(|refusal| match refusal {
                 Refusal::Overloaded => Unanswered::Overloaded,
                 Refusal::Panicked => Unanswered::Failed,
             })?
@@ -91,7 +96,7 @@ impl Routes {
     }
 
     /// Bytes are charged as they arrive: a client that only announces a large body holds nothing.
-    async fn receive(&self, mut body: Incoming) -> Result<Body, Unanswered> {
+    async fn receive(&self, body: &mut Incoming) -> Result<Body, Unanswered> {
         let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
         if announced > BODY_BYTES {
             return Err(Unanswered::TooLarge);

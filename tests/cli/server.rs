@@ -160,8 +160,9 @@ pub fn creation(object: &Value) -> Value {
 
 /// A certificate for 127.0.0.1 that is its own authority, and its key, both as PEM.
 pub fn certificate() -> (String, String) {
-    let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    (made.cert.pem(), made.signing_key.serialize_pem())
+    let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
+    let made = rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().self_signed(&key).unwrap();
+    (made.pem(), key.serialize_pem())
 }
 
 /// For a test that writes its requests byte by byte.

@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{agent, managed};
+use super::{MANAGED, agent, authority, managed};
 use crate::harness::server::{certificate, mount};
-use crate::harness::{Cluster, eventually_ok, install, moorline};
+use crate::harness::{Cluster, eventually, eventually_ok, install, moorline, serve};
 use crate::support::{Project, Run};
 use crate::tool;
 
@@ -49,13 +49,13 @@ fn pruned(value: Value) -> Value {
 
 #[test]
 fn the_chart_renders_what_install_prints_and_both_are_accepted() {
-    let (cluster, project, (authority, _)) = (Cluster::start(), policies(), certificate());
-    project.write("ca.pem", &authority);
+    let (cluster, project, (ca, _)) = (Cluster::start(), policies(), certificate());
+    project.write("ca.pem", &ca);
     let restricted = json!({"name": "moorline", "labels": {"pod-security.kubernetes.io/warn": "restricted"}});
     cluster.api.create("/api/v1/namespaces", &json!({"metadata": restricted})).unwrap();
     let tuned = json!({
         "mode": "warn", "replicas": 3, "image": "example.com/m:1", "excludeNamespaces": ["a"], "controllers": ["c$1"],
-        "auditInterval": "1h30m", "registrySecret": "login", "certificate": {"caBundle": authority},
+        "auditInterval": "1h30m", "registrySecret": "login", "certificate": {"caBundle": ca},
     });
     let tuning = "--mode warn --replicas 3 --image example.com/m:1 --exclude-namespace a --controller c$1 \
                   --audit-interval 90m --registry-secret login --ca-bundle ca.pem";
@@ -141,5 +141,40 @@ fn it_runs_as_installed_under_its_own_account() {
     {
         let asked = format!("auth can-i --as system:serviceaccount:moorline:moorline {right}");
         assert_eq!(cluster.try_kubectl(&asked.split(' ').collect::<Vec<_>>(), "").stdout, b"no\n", "{right}");
+    }
+}
+
+#[test]
+fn going_from_warn_to_enforce_keeps_the_certificate_and_the_emergency_exit_works() {
+    let cluster = Cluster::start();
+    let with_kubectl = |mode: &str| drop(cluster.apply(&install(&["--mode", mode])));
+    let with_helm = |mode: &str| {
+        let mut helm = tool("helm");
+        helm.env_clear().env("HOME", cluster.folder()).arg("--kubeconfig").arg(cluster.kubeconfig());
+        helm.args(["upgrade", "--install", "moorline", CHART, "-n", "moorline", "--set", &format!("mode={mode}")]);
+        let run = Run::of(&mut helm);
+        assert_eq!(run.status, 0, "{run:?}");
+    };
+    let bundle = || {
+        let path = "-o=jsonpath={.webhooks[*].clientConfig.caBundle}";
+        cluster.kubectl(&["get", "validatingwebhookconfiguration", "moorline", path])
+    };
+    // The Service has no endpoints, so no replica answers.
+    let create =
+        || cluster.api.create("/apis/apps/v1/namespaces/default/daemonsets?dryRun=All", &agent("default", "a", true));
+    cluster.api.create_namespace("moorline");
+    for deploy in [&with_helm as &dyn Fn(&str), &with_kubectl] {
+        deploy("warn");
+        let replica = managed(&cluster, &mut serve(&cluster, &MANAGED));
+        let issued = (authority(&cluster), bundle());
+        assert!(!issued.1.trim().is_empty());
+        drop(replica);
+        create().unwrap();
+
+        deploy("enforce");
+        assert_eq!((authority(&cluster), bundle()), issued);
+        eventually("it fails closed", || create().is_err());
+        cluster.kubectl(&["delete", "validatingwebhookconfiguration", "moorline"]);
+        eventually_ok("requests pass again", create);
     }
 }

@@ -33,6 +33,7 @@ fn agent(namespace: &str, name: &str, tolerant: bool) -> Value {
     )
 }
 
+const MANAGED: [&str; 2] = ["--tls-secret=moorline/moorline-tls", "--tls-name=127.0.0.1"];
 const SECRET: &str = "/api/v1/namespaces/moorline/secrets/moorline-tls";
 
 /// What the replicas have issued their certificate under.

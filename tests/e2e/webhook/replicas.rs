@@ -9,11 +9,10 @@ use std::thread::JoinHandle;
 use serde_json::json;
 use tokio::net::{TcpListener, TcpStream};
 
-use super::{SECRET, agent, authority, managed};
+use super::{MANAGED, SECRET, agent, authority, managed};
 use crate::harness::server::{Server, certificate, mount};
 use crate::harness::{Api, Cluster, eventually, serve};
 
-const MANAGED: [&str; 2] = ["--tls-secret=moorline/moorline-tls", "--tls-name=127.0.0.1"];
 const POLICY: &str = "package main\ndeny contains \"forbidden name\" if input.metadata.name == \"forbidden\"";
 
 /// Stands for a Service: each connection goes to the next endpoint that takes it.
