@@ -65,9 +65,11 @@ on_one_node if {
 	node_selector["kubernetes.io/hostname"]
 }
 
-# No workload is valid without any of these, so this is a patch for one that may have the rest.
+# No workload is valid without any of these, so this is a patch for one that may have the rest. A patch names its
+# target: without a name it is a skeleton that a program fills in, and its placement is all there.
 patch if {
 	input.kind != "Pod"
+	input.metadata.name
 	not input.spec.selector
 	not lib.template.metadata.labels
 	every container in lib.containers {

@@ -126,6 +126,12 @@ fn a_kind_that_no_rule_would_recognise_is_refused() {
 }
 
 #[test]
+fn another_apis_list_is_no_broken_manifest() {
+    let answer = r#"{"kind": "compute#diskList", "items": [{"name": "a"}]}"#;
+    assert_eq!(in_folder(&[("a.json", answer)]), ["skip a.json: not a Kubernetes manifest"]);
+}
+
+#[test]
 fn a_named_file_must_be_a_manifest() {
     assert_eq!(named("a: 1\n"), ["error a.yaml:1: not a Kubernetes manifest: it has no `apiVersion` and no `kind`"]);
     assert!(named(&pod("{{ .Name }}"))[0].ends_with("this looks like a template, so render it first"));

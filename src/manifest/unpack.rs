@@ -25,6 +25,8 @@ pub(super) fn is_meant_as_manifest(document: &Value) -> bool {
     match (has("apiVersion"), has("kind")) {
         (true, true) => true,
         (false, false) => document.items().iter().any(is_meant_as_manifest),
+        // Cloud APIs answer with kinds such as `compute#diskList`.
+        (false, true) if document.field("kind").str().contains(['#', '/', '.', ':']) => false,
         _ => has_body(),
     }
 }

@@ -64,6 +64,10 @@ test_a_patch_is_not_judged_by_what_it_lacks if {
 	_errors(a.namespaced("apps/v1", "DaemonSet", {"template": {"spec": _critical}}), {}) == set()
 }
 
+test_a_skeleton_without_a_name_is_no_patch if {
+	count(_errors({"apiVersion": "apps/v1", "kind": "DaemonSet", "spec": {"template": {"spec": _critical}}}, {})) == 1
+}
+
 test_the_control_plane_needs_no_blanket if {
 	_errors(a.daemonset(object.union(_critical, {"nodeSelector": {a.master: ""}})), {}) == set()
 	nodes := [a.node("cp", {a.control_plane: "", "etcd": "yes"}, []), a.node("worker", {}, [])]
