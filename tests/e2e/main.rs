@@ -11,6 +11,7 @@ mod html;
 mod render;
 #[path = "../cli/support.rs"]
 mod support;
+mod three_modes;
 mod webhook;
 
 use harness::tool;

@@ -6,8 +6,8 @@ mod cluster;
 mod process;
 #[path = "../../cli/server.rs"]
 pub mod server;
-mod webhook;
 mod tool;
+mod webhook;
 
 use std::fmt::Debug;
 use std::net::TcpListener;
@@ -18,8 +18,8 @@ pub use api::Api;
 pub use browser::Browser;
 pub use cluster::{Cluster, Options};
 pub use process::Process;
-pub use webhook::{Webhook, install, serve};
 pub use tool::tool;
+pub use webhook::{Webhook, install, serve};
 
 /// Long enough for a machine that is busy with other work.
 const PATIENCE: Duration = Duration::from_secs(120);
