@@ -17,7 +17,7 @@ define provide
 	else echo "Install micromamba, or put the programs of these conda-forge packages on PATH:$$missing" >&2; exit 1; fi
 endef
 
-.PHONY: build test lint e2e bench
+.PHONY: build test lint e2e bench fuzz
 
 build:
 	cargo build --release --locked
@@ -28,7 +28,7 @@ test:
 lint:
 	$(call provide,$(LINT_TOOLS))
 	cargo fmt --all --check
-	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 	regal lint policies $(wildcard examples)
 	actionlint
 	shellcheck .ci/run .github/action/*.sh
@@ -45,3 +45,14 @@ e2e:
 bench:
 	$(call provide,$(BENCH_TOOLS))
 	cargo bench --locked --bench marks -- $(ONLY)
+
+# Our Rust has no unsafe code, so no sanitizer is needed, and so no nightly toolchain.
+SECONDS_EACH := 600
+SEEDS_manifest := testdata/cases/rules testdata/incidents
+SEEDS_review := testdata/reviews
+SEEDS_rego := policies examples
+fuzz: $(addprefix fuzz-,manifest quantity review rego fix)
+fuzz-%:
+	mkdir -p .fuzz/corpus/$*
+	cargo fuzz run --fuzz-dir .fuzz --target-dir target --sanitizer none --codegen-units 16 $* \
+		.fuzz/corpus/$* testdata/fuzz/$* $(SEEDS_$*) -- -max_total_time=$(SECONDS_EACH) -max_len=8192 -timeout=20

@@ -9,6 +9,9 @@ mod config;
 mod engine;
 mod explain;
 mod fix;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod gate;
 mod install;
 mod inventory;

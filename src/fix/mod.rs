@@ -1,7 +1,7 @@
 //! `check --fix`: from findings to edited text. Writing it and showing it are `file`'s job.
 
 mod changes;
-mod document;
+pub mod document;
 mod file;
 mod page;
 mod splices;

@@ -33,3 +33,27 @@ pub const QUEUE_LENGTH: usize = 256;
 pub const QUEUE_TIME: Duration = Duration::from_secs(3);
 /// The interpreter and our own walks recurse once per level of nesting.
 pub const STACK_BYTES: usize = 16 * MIB;
+
+#[test]
+fn the_docs_state_them() {
+    let page = include_str!("../../docs/limits.md").replace(",000", "000");
+    let mib = |bytes: usize| format!("{} MiB", bytes / MIB);
+    for (row, limit) in [
+        ("One file or pipe", mib(FILE_BYTES)),
+        ("or Rego", format!("{NESTING} levels")),
+        ("stand for", format!("{ALIAS_VALUES} values, {}", mib(ALIAS_BYTES))),
+        ("One Rego file", mib(POLICY_BYTES)),
+        ("One Rego body", format!("{BODY_STATEMENTS} expressions")),
+        ("unpacked", format!("{}, {BUNDLE_FILES} files", mib(BUNDLE_BYTES))),
+        ("one builtin call", format!("{}, {BUILTIN_ITEMS} items", mib(BUILTIN_BYTES))),
+        ("one evaluation", mib(EVALUATION_BYTES)),
+        ("timeout`)", format!("{} s", EVALUATION_TIME.as_secs())),
+        ("request's body", mib(BODY_BYTES)),
+        ("at one time", mib(BODIES_BYTES)),
+        ("sending a body", format!("{} s", BODY_TIME.as_secs())),
+        ("Open connections", CONNECTIONS.to_string()),
+        ("for evaluation", format!("{QUEUE_LENGTH}, for {} s", QUEUE_TIME.as_secs())),
+    ] {
+        assert!(page.contains(&format!("{row} | {limit} |")), "{row}: {limit}");
+    }
+}

@@ -5,7 +5,7 @@ mod decision;
 mod metrics;
 mod queue;
 mod reload;
-mod review;
+pub mod review;
 mod routes;
 mod server;
 mod supply;

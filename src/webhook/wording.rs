@@ -5,8 +5,7 @@ use std::fmt::Write;
 
 use super::decision::{Action, Decision};
 use crate::model::text::{count, one_line, shorten};
-use crate::model::value::to_json;
-use crate::model::{Edit, Finding, Operation, Problem};
+use crate::model::{Edit, Finding, Problem};
 use crate::report::remedy::instructions;
 
 /// Past this total the API server cuts every warning to 256 characters, and drops the later ones.
@@ -62,13 +61,7 @@ fn with_remedy(finding: &Finding) -> String {
     if finding.help.is_some() || finding.fix.is_empty() {
         return finding.message_with_help();
     }
-    let spell = |Edit { op, path, value }: &Edit| match op {
-        Operation::Set => format!("set {path} to {}", to_json(value)),
-        Operation::Append => format!("add {} to {path}", to_json(value)),
-        Operation::Remove => format!("remove {path}"),
-        Operation::Rename => format!("rename {path} to {}", to_json(value)),
-    };
-    let edits: Vec<String> = finding.fix.iter().map(spell).collect();
+    let edits: Vec<String> = finding.fix.iter().map(Edit::to_string).collect();
     format!("{}. To fix it, {}.", finding.message.trim_end_matches('.'), edits.join(", "))
 }
 

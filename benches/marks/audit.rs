@@ -1,0 +1,76 @@
+//! `audit` of the largest cluster that Kubernetes supports, from a stand-in, and of a tenth of it from a real API server.
+
+#[path = "../../src/cluster/stand_in.rs"]
+#[allow(dead_code, reason = "the tests of faults use the rest")]
+mod stand_in;
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::check::assert_findings;
+use crate::harness::Cluster;
+use crate::inputs::{self, NAMESPACES};
+use crate::measure::{Marks, moorline, observe};
+use stand_in::{Reply, Request};
+
+const NODES: usize = 5_000;
+const PODS_PER_NODE: usize = 30;
+const SERVED: &[(&str, &str, &str)] = &[
+    ("v1", "Node", "nodes"),
+    ("v1", "Pod", "pods"),
+    ("apps/v1", "Deployment", "deployments"),
+    ("apps/v1", "DaemonSet", "daemonsets"),
+];
+
+/// A running pod of one of the Deployments.
+fn pod(i: usize, nodes: usize) -> Value {
+    let workload = inputs::pooled(i % (4 * nodes));
+    let (name, mut pod) = (workload["metadata"]["name"].as_str().unwrap(), workload["spec"]["template"].clone());
+    let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": format!("{name}-1"),
+                       "uid": "00000000-0000-4000-8000-000000000000", "controller": true});
+    pod["metadata"]["name"] = json!(format!("{name}-1-{i}"));
+    pod["metadata"]["namespace"] = workload["metadata"]["namespace"].clone();
+    pod["metadata"]["ownerReferences"] = json!([owner]);
+    pod["spec"]["nodeName"] = json!(format!("node-{}", i % nodes));
+    pod["status"] = json!({"phase": "Running"});
+    pod
+}
+
+fn page(request: &Request) -> Reply {
+    let (total, make): (usize, fn(usize) -> Value) = match request.path.rsplit('/').next().unwrap() {
+        "nodes" => (NODES, inputs::node),
+        "deployments" => (4 * NODES, inputs::pooled),
+        "pods" => (PODS_PER_NODE * NODES, |i| pod(i, NODES)),
+        _ => return Reply::page(inputs::daemon_sets(NODES).collect(), "1", ""),
+    };
+    let number = |name: &str| request.query.get(name).map_or(0, |number| number.parse().unwrap());
+    let (first, end) = (number("continue"), total.min(number("continue") + number("limit")));
+    Reply::page((first..end).map(make).collect(), "1", &if end < total { end.to_string() } else { String::new() })
+}
+
+fn audit(marks: &mut Marks, what: &str, kubeconfig: &Path, nodes: usize) {
+    let observed = observe(moorline().args(["audit", "-o", "json", "--kubeconfig"]).arg(kubeconfig));
+    assert_findings(&observed.report, nodes);
+    println!("  {what}, {nodes} Nodes and {} Pods: {:.1} s", nodes * PODS_PER_NODE, observed.seconds);
+    marks.at_most("MiB", observed.peak_mib, 500.0);
+}
+
+pub fn run(marks: &mut Marks) {
+    let kubeconfig = tempfile::NamedTempFile::new().unwrap();
+    let answer = |request: &Request| Reply::discovery(&request.path, SERVED).unwrap_or_else(|| page(request));
+    std::fs::write(&kubeconfig, stand_in::start(&json!({}), answer)).unwrap();
+    audit(marks, "a stand-in", kubeconfig.path(), NODES);
+
+    let (cluster, nodes) = (Cluster::start(), NODES / 10);
+    (0..NAMESPACES).for_each(|i| cluster.api.create_namespace(&format!("ns-{i}")));
+    cluster.api.in_parallel(&Vec::from_iter(0..nodes), |api, i| drop(api.create_node(&inputs::node(*i)).unwrap()));
+    let objects: Vec<Value> =
+        inputs::workloads(nodes).chain((0..nodes * PODS_PER_NODE).map(|i| pod(i, nodes))).collect();
+    cluster.api.in_parallel(&objects, |api, object| {
+        let (root, kind) = object["kind"].as_str().map_or(("api", "Pod"), |kind| ("apis/apps", kind));
+        let namespace = object["metadata"]["namespace"].as_str().unwrap();
+        api.create(&format!("/{root}/v1/namespaces/{namespace}/{}s", kind.to_lowercase()), object).unwrap();
+    });
+    audit(marks, "kube-apiserver", &cluster.kubeconfig(), nodes);
+}
