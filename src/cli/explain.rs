@@ -61,7 +61,7 @@ pub struct ExplainArgs {
 enum Format {
     /// One workload, or those named, in full; many as a table
     Text,
-    /// Always the table
+    /// Always the table, with a row for every workload
     Table,
     /// Every workload in full, with every node's name
     Wide,
@@ -82,7 +82,7 @@ pub fn run(args: ExplainArgs) -> anyhow::Result<u8> {
     let survey = survey(&args, &settled, paths, &names).map_err(Problems)?;
 
     let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-    let style = Style { colour, verbose: args.output == Format::Wide };
+    let style = Style { colour, verbose: args.output != Format::Text };
     let stdout: Box<dyn Write> = if colour { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) };
     let out = &mut BufWriter::with_capacity(1 << 16, stdout);
     let written = match args.output {

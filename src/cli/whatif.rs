@@ -5,7 +5,7 @@ use clap::Args;
 use super::inventory_args::InventoryArgs;
 use super::output::OutputArgs;
 use super::policy_args::PolicyArgs;
-use crate::model::Problem;
+use crate::model::{Problem, limits};
 use crate::report::Report;
 use crate::whatif::{self, Change, Verb};
 
@@ -52,7 +52,8 @@ pub struct WhatifArgs {
     output: OutputArgs,
 }
 
-pub fn run(args: WhatifArgs) -> anyhow::Result<u8> {
+pub fn run(mut args: WhatifArgs) -> anyhow::Result<u8> {
+    args.policies.eval_timeout.get_or_insert(limits::FORECAST_TIME);
     args.output.deliver(foresee(&args).unwrap_or_else(Report::failed))
 }
 

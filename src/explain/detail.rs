@@ -13,6 +13,8 @@ use crate::report::paint::{ADVICE, Ansi, BAD, BOLD, DOUBTFUL, FAINT, GOOD, PLAIN
 
 /// Under each heading, unless all are asked for.
 const GROUPS_SHOWN: usize = 8;
+/// With more groups than this, the taints and sizes of nodes that a workload does not want would bury the rest.
+const UNSELECTED_IN_FULL: usize = 3;
 
 impl Survey<'_> {
     /// With `style.verbose`, every group and every node is listed.
@@ -22,7 +24,8 @@ impl Survey<'_> {
         let page = Page { index, style, pools, digits: index.nodes().len().to_string().len() + 2 };
         for (number, target) in self.targets.iter().enumerate() {
             let gap = if number == 0 { "" } else { "\n" };
-            writeln!(out, "{gap}{}", page.workload(target, &self.explain(target)).join("\n"))?;
+            let lines = page.workload(target, &self.explain(target), || self.unselected(target));
+            writeln!(out, "{gap}{}", lines.join("\n"))?;
         }
         Ok(())
     }
@@ -38,7 +41,7 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    fn workload(&self, target: &Target, explanation: &Explanation) -> Vec<String> {
+    fn workload(&self, target: &Target, explanation: &Explanation, in_brief: impl Fn() -> Vec<Group>) -> Vec<String> {
         let mut running = explanation.nodes.clone();
         explanation.pending.iter().for_each(|group| running.difference_with(&group.nodes));
         let (unselected, refused): (Vec<_>, Vec<_>) = explanation.refused.iter().partition(|it| it.is_unselected());
@@ -68,7 +71,14 @@ impl Page<'_> {
         section(DOUBTFUL, "Is let in and then evicted from", self.groups(explanation.evicted.iter().collect()));
         let heading = if explanation.daemon { "Gets no pod, and still looks healthy, on" } else { "Is refused by" };
         section(if has_gap || running.is_clear() { BAD } else { PLAIN }, heading, self.groups(refused));
-        section(PLAIN, "Does not select", self.groups(unselected));
+        let brief = (!self.style.verbose && unselected.len() > UNSELECTED_IN_FULL).then(in_brief);
+        match brief.filter(|brief| brief.len() < unselected.len()) {
+            Some(brief) => {
+                let heading = "Does not select (-o wide adds their other objections)";
+                section(PLAIN, heading, self.groups(brief.iter().collect()));
+            }
+            None => section(PLAIN, "Does not select", self.groups(unselected)),
+        }
         if !explanation.unmodelled.is_empty() {
             let note =
                 format!("It also depends on what this answer leaves out: {}.", explanation.unmodelled.join(", "));

@@ -89,6 +89,14 @@ impl Survey<'_> {
         Placer { config: self.config, inventory: &target.inventory, from: target.file.as_deref() }
     }
 
+    /// The nodes that a workload does not select, grouped by that alone.
+    fn unselected(&self, target: &Target) -> Vec<Group> {
+        let (index, workload) = (self.index(), &target.workload);
+        let answer = index.answer(&self.placer(target).constraints(workload, Question::about(workload)));
+        let groups = answer.by_choice(index).groups(index, &index.all());
+        groups.into_iter().map(|(causes, nodes)| Group::refused(index, &causes, nodes)).collect()
+    }
+
     fn explain(&self, target: &Target) -> Explanation {
         let (index, placer, workload) = (self.index(), self.placer(target), &target.workload);
         let question = Question::about(workload);

@@ -13,15 +13,20 @@ use crate::report::paint::{Ansi, BAD, BOLD, DOUBTFUL, FAINT, GOOD, PLAIN};
 
 /// A name is cut rather than leave room for fewer pools than this.
 const FEWEST_COLUMNS: usize = 5;
+/// With more workloads than this, those whose rows look alike share one, unless all are asked for.
+const MOST_ROWS: usize = 60;
 const TOTAL: &str = "TOTAL";
 
 impl Survey<'_> {
+    /// With `style.verbose`, every workload has a row of its own.
     pub fn write_table(&self, style: Style, width: usize, out: &mut dyn Write) -> io::Result<()> {
         let labels: Vec<String> = self.targets.iter().map(|target| label(self, target)).collect();
         // A count, a space and a letter, and two spaces before the next.
         let cell = self.index().nodes().len().to_string().len() + 4;
         let room = width.saturating_sub(TOTAL.len() + 4);
         let longest = labels.iter().map(|label| label.chars().count()).max().unwrap_or(0);
+        let folded = !style.verbose && labels.len() > MOST_ROWS;
+        let longest = longest + if folded { format!(" +{}", labels.len()).len() } else { 0 };
         let name = longest.min(room.saturating_sub(FEWEST_COLUMNS * cell).min(room * 2 / 3)).max(12);
         let workloads = self.targets.iter().map(|target| (self.placer(target), &target.workload));
         let coverage = Coverage::of(self.index(), workloads, room.saturating_sub(name) / cell);
@@ -34,10 +39,7 @@ impl Survey<'_> {
         let mut lines = table.head(flat);
         let mut rows: Vec<_> = coverage.rows.iter().zip(&labels).collect();
         rows.sort_by_key(|(row, _)| (row.object.namespace_or_default(), &row.object.kind, &row.object.name));
-        for rows in rows.chunk_by(|a, b| a.0.object.namespace_or_default() == b.0.object.namespace_or_default()) {
-            lines.push(style.paint(BOLD, rows[0].0.object.namespace_or_default()));
-            lines.extend(rows.iter().map(|(row, label)| table.row(row, label)));
-        }
+        lines.extend(if folded { table.folded(&rows) } else { table.by_namespace(&rows) });
         lines.push(String::new());
         lines.extend(table.key(labels.iter().any(|label| label.ends_with(" *"))));
         lines.push(String::new());
@@ -133,6 +135,36 @@ impl Table<'_> {
             pools.iter().map(|pool| (FAINT, pool.nodes.to_string())),
         ));
         lines
+    }
+
+    fn by_namespace(&self, rows: &[(&Row, &String)]) -> Vec<String> {
+        let mut lines = Vec::new();
+        for rows in rows.chunk_by(|a, b| a.0.object.namespace_or_default() == b.0.object.namespace_or_default()) {
+            lines.push(self.style.paint(BOLD, rows[0].0.object.namespace_or_default()));
+            lines.extend(rows.iter().map(|(row, label)| self.row(row, label)));
+        }
+        lines
+    }
+
+    /// Those that can run nowhere come first, then DaemonSets with gaps, then the commonest.
+    fn folded(&self, rows: &[(&Row, &String)]) -> Vec<String> {
+        let mut alike = BTreeMap::<_, (&Row, &String, usize)>::new();
+        for (row, label) in rows {
+            alike.entry((row.daemon, label.ends_with(" *"), self.row(row, ""))).or_insert((row, label, 0)).2 += 1;
+        }
+        let mut alike: Vec<_> = alike.into_values().collect();
+        alike.sort_by_key(|(row, _, workloads)| (total(row) > 0, !has_gap(row), Reverse(*workloads)));
+        let (shown, rest) = alike.split_at(alike.len().min(MOST_ROWS));
+        let line = |(row, label, workloads): &(&Row, &String, usize)| match workloads - 1 {
+            0 => self.row(row, label),
+            more => self.row(row, &format!("{label} +{more}")),
+        };
+        let left_out = match rest.iter().map(|(.., workloads)| workloads).sum() {
+            0 => String::new(),
+            workloads => format!(" {} did not fit.", count(workloads, "workload")),
+        };
+        let note = format!("Workloads that look alike share a row; -o table lists each.{left_out}");
+        shown.iter().map(line).chain([self.style.paint(FAINT, &note)]).collect()
     }
 
     fn row(&self, row: &Row, label: &str) -> String {

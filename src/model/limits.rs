@@ -21,6 +21,8 @@ pub const BUILTIN_ITEMS: usize = 1_000_000;
 /// What the large results of builtin calls may add up to in one evaluation.
 pub const EVALUATION_BYTES: usize = 256 * MIB;
 pub const EVALUATION_TIME: Duration = Duration::from_secs(2);
+/// `whatif` judges every workload in one evaluation.
+pub const FORECAST_TIME: Duration = Duration::from_secs(60);
 /// The API server takes objects of 3 MiB, and an update carries two.
 pub const BODY_BYTES: usize = 8 * MIB;
 /// The bodies that a webhook holds at one time, beyond the start of each.
@@ -48,6 +50,7 @@ fn the_docs_state_them() {
         ("one builtin call", format!("{}, {BUILTIN_ITEMS} items", mib(BUILTIN_BYTES))),
         ("one evaluation", mib(EVALUATION_BYTES)),
         ("timeout`)", format!("{} s", EVALUATION_TIME.as_secs())),
+        ("every workload", format!("{} s", FORECAST_TIME.as_secs())),
         ("request's body", mib(BODY_BYTES)),
         ("at one time", mib(BODIES_BYTES)),
         ("sending a body", format!("{} s", BODY_TIME.as_secs())),

@@ -191,6 +191,12 @@ impl Answer {
         self.refuse(Cause::Resource { name: name.to_owned(), requested, most }, Arc::new(nodes));
     }
 
+    /// The answer if nothing but the pod's own choices counted.
+    pub fn by_choice(&self, index: &NodeIndex) -> Self {
+        let refusals = self.refusals.iter().filter(|(cause, _)| cause.is_choice()).cloned().collect();
+        Self { eligible: self.passing(index, Cause::is_choice), refusals }
+    }
+
     /// The nodes that none of the picked causes refuses.
     pub fn passing(&self, index: &NodeIndex, picked: impl Fn(&Cause) -> bool) -> NodeSet {
         let mut nodes = index.all();

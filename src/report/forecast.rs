@@ -96,7 +96,8 @@ struct Line {
 impl Forecast {
     pub(super) fn write(&self, style: Style, out: &mut dyn Write) -> io::Result<()> {
         let nodes = self.listed(style, &self.nodes);
-        let title = format!("What if: {} on {} ({nodes})", self.change, count(self.nodes.len(), "node"));
+        let on = if self.change.contains(' ') { " on" } else { "" };
+        let title = format!("What if: {}{on} {} ({nodes})", self.change, count(self.nodes.len(), "node"));
         writeln!(out, "{}\n", style.paint(BOLD, &title))?;
         let mut sections: Vec<_> = TIMES.iter().map(|(when, heading, _)| self.pods_at(style, when, heading)).collect();
         sections.extend([self.losers(style), self.gainers(style)]);

@@ -13,5 +13,6 @@ mod render;
 mod support;
 mod three_modes;
 mod webhook;
+mod whatif;
 
 use harness::tool;

@@ -59,4 +59,6 @@ _path(loss) := ["spec", "taints"] if {
 	startswith(loss.reason, "taint ")
 } else := ["spec", "unschedulable"] if {
 	loss.reason == "cordoned"
+} else := ["metadata", "name"] if {
+	loss.when == "removed"
 } else := ["metadata", "labels"]

@@ -91,10 +91,14 @@ impl Random {
 
     pub fn daemonset(&mut self, number: usize) -> Value {
         let (name, mut spec) = (format!("d{number}"), self.spec());
-        if self.chance(5) {
-            spec["nodeName"] = self.node_name().into();
+        if self.chance(95) {
+            return daemonset(&name, self.pick(&NAMESPACES), spec);
         }
-        daemonset(&name, self.pick(&NAMESPACES), spec)
+        // Its pod is bound at once, so it must take nothing from what the node offers to the others.
+        spec["nodeName"] = self.node_name().into();
+        (spec["initContainers"], spec["runtimeClassName"]) = (Value::Null, Value::Null);
+        spec["containers"] = json!([{"name": "c", "image": "app"}]);
+        daemonset(&name, "default", spec)
     }
 
     fn chance(&mut self, percent: u8) -> bool {
