@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::gatekeeper::{Gatekeeper, is_embedded};
+use super::gatekeeper::{self, Gatekeeper, is_embedded};
 use super::{builtin, host};
 use crate::config::Config;
 use crate::inventory::Needs;
@@ -108,7 +108,10 @@ pub fn candidates(
             .collect();
         entries.extend(exceptions.map(|info| Entry::new(package, info, Role::Exceptions)));
         let reaches: Vec<Reach> = entries.iter().map(|entry| modules.reach(&entry.path)).collect();
-        let mut inventory = metadata.inventory.clone();
+        let synced = gatekeeper::synced_kinds(modules, &reaches, &metadata.inventory)
+            .map_err(|cause| Problem::at(&entries[0].file, entries[0].line, cause))?;
+        let declared_inventory = [metadata.inventory.clone(), synced].concat();
+        let mut inventory = declared_inventory.clone();
         inventory.extend(
             reaches.iter().flat_map(|reach| &reach.host_functions).flat_map(|function| host::reads(function, config)),
         );
@@ -123,7 +126,7 @@ pub fn candidates(
             builtin,
             kinds: metadata.kinds.clone(),
             inventory,
-            declared_inventory: metadata.inventory.clone(),
+            declared_inventory,
             requires: metadata.requires,
             owned: metadata.owned,
             judges_node_changes: reaches.iter().any(|reach| reach.host_functions.contains(host::NODE_CHANGE)),
@@ -133,11 +136,12 @@ pub fn candidates(
             params: from_json(&metadata.params.clone().into()),
             forced_severity: None,
             constraint: None,
+            reads_synced: reaches.iter().any(|reach| reach.host_functions.contains(gatekeeper::FUNCTION)),
             id,
         };
-        Candidate { rule, package: name.clone(), entries }
+        Ok(Candidate { rule, package: name.clone(), entries })
     };
-    Ok(by_id.into_iter().map(candidate).collect())
+    by_id.into_iter().map(candidate).collect()
 }
 
 fn check_shape(info: &RuleInfo) -> Result<(), Problem> {

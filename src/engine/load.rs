@@ -13,7 +13,7 @@ use crate::model::text::did_you_mean;
 use crate::model::value::{from_json, with_field};
 use crate::model::{FieldPath, Fields, Problem, Value, limits};
 use crate::policy::gatekeeper::{Document, Objects};
-use crate::rego::{self, Link, Modules, Source};
+use crate::rego::{Link, Modules, Source};
 
 /// The user's policies and data, as read.
 #[derive(Clone, Debug, Default)]
@@ -86,7 +86,8 @@ impl Engine {
         policies.modules.extend(embedded);
         let objects = Objects::read(&policies.gatekeeper, options.as_gator)?;
         policies.modules.extend(gatekeeper::sources(&objects));
-        let modules = rego::parse(policies.modules)?;
+        let data = policies.data.unwrap_or_else(Value::new_object);
+        let modules = gatekeeper::parse_with_inventory(policies.modules, &data)?;
 
         let mut problems = catalog::near_misses(&modules);
         let mut candidates = Vec::new();
@@ -119,7 +120,7 @@ impl Engine {
             catalog.entries.len() - 1
         });
         let program = modules.link(Link {
-            data: policies.data.unwrap_or_else(Value::new_object),
+            data,
             host_functions: host::FUNCTIONS,
             entries: catalog.entries.iter().map(|entry| entry.path.clone()).collect(),
             coverage: options.coverage,

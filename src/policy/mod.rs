@@ -42,6 +42,8 @@ pub struct Rule {
     pub forced_severity: Option<Severity>,
     /// The Gatekeeper constraint that it stands for.
     pub constraint: Option<Arc<gatekeeper::Constraint>>,
+    /// It reads its kinds from `data.inventory`.
+    pub reads_synced: bool,
 }
 
 impl Rule {

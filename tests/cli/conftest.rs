@@ -61,3 +61,29 @@ fn tests_parse_their_own_fixtures() {
     let run = run("test policy -d data");
     assert_eq!((run.status, run.stdout.as_str()), (0, "3 passed, 0 failed\n"));
 }
+
+#[test]
+fn a_policy_that_is_also_for_gatekeeper_finds_the_inventory_unless_it_brings_one() {
+    let manifests = "{apiVersion: v1, kind: Pod, metadata: {name: p}}\n---\n\
+                     {apiVersion: v1, kind: Namespace, metadata: {name: real}}";
+    let check = |body: &str, flags: &str| {
+        let policy = format!("package main\ndeny contains name if {{ input.kind == \"Pod\"; {body} }}");
+        Project::new(&[
+            ("p.rego", &policy),
+            ("mock.rego", "package inventory\nnamespace := {\"mocked\": {}}"),
+            ("data.yaml", "inventory: {cluster: {v1: {Namespace: {given: {}}}}}"),
+        ])
+        .pipe(manifests, &format!("check --no-builtin -p p.rego -o json - {flags}"))
+    };
+    let (by_kind, any_kind) = ("data.inventory.cluster.v1.Namespace[name]", "data.inventory.namespace[name]");
+    for (body, flags, wanted) in [
+        (by_kind, "", "real"),
+        (by_kind, "-p mock.rego", "real"),
+        (by_kind, "-d data.yaml", "given"),
+        (any_kind, "-p mock.rego", "mocked"),
+    ] {
+        let run = check(body, flags);
+        assert_eq!(each(&run.json()["findings"], "message"), [wanted], "{run:?}");
+    }
+    assert!(check(any_kind, "").errors()[0].starts_with("p.rego:2 it does not say which kinds"));
+}

@@ -15,9 +15,9 @@ use crate::rego::{Modules, Package, Shape, Source};
 /// Each template's modules, beside a `data.inventory` that no other policy sees.
 pub fn sources(objects: &Objects) -> Vec<Source> {
     let with_inventory = |template: &Template| {
-        let (file, text) = ("built-in:inventory.rego".to_owned(), synced::MODULE.to_owned());
-        let inventory = Source { file, text, lines_before: 0, namespace: Some(template.namespace.clone()) };
-        template.sources.iter().cloned().chain(template.mentions("inventory").then_some(inventory)).collect::<Vec<_>>()
+        let scopes = synced::SCOPES.into_iter().filter(|_| template.mentions("inventory"));
+        let inventory = scopes.map(|scope| synced::module(scope, Some(&template.namespace)));
+        template.sources.iter().cloned().chain(inventory).collect::<Vec<_>>()
     };
     objects.templates.values().flat_map(with_inventory).collect()
 }
@@ -82,17 +82,11 @@ fn looked_up(template: &Template, entry: &Entry, modules: &Modules, objects: &Ob
     let (mut kinds, mut is_open) = (BTreeSet::new(), false);
     let refuse = |cause: String| template.document.refuse(&["spec", "targets"], cause);
     for reference in modules.reach(&entry.path).data_refs {
-        let keys: Vec<Option<&str>> = reference.iter().map(Option::as_deref).collect();
-        let [Some(own), Some("inventory"), keys @ ..] = &keys[..] else { continue };
-        match keys {
-            _ if *own != template.namespace => {}
-            [Some("cluster"), version, Some(name), ..] | [Some("namespace"), _, version, Some(name), ..] => {
-                let group = version.map(|version| version.split_once('/').map_or("", |(group, _)| group).to_owned());
-                let kind = Kind { name: (*name).to_owned(), group };
-                Kind::checked(&kind.to_string()).map_err(|cause| refuse(format!("in data.inventory, {cause}")))?;
-                kinds.insert(kind);
-            }
-            _ => is_open = true,
+        let [Some(own), Some(document), keys @ ..] = &reference[..] else { continue };
+        if *own == template.namespace && document == "inventory" {
+            let kind = synced::kind_at(keys).map_err(refuse)?;
+            is_open |= kind.is_none();
+            kinds.extend(kind);
         }
     }
     if is_open {
@@ -153,5 +147,6 @@ fn rule(
         params: constraint.parameters.clone(),
         forced_severity: None,
         constraint: Some(constraint.clone()),
+        reads_synced: template.mentions("inventory"),
     }
 }

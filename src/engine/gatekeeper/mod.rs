@@ -1,6 +1,7 @@
 //! Runs Gatekeeper's constraints. Each has an input of its own, so each is an evaluation of its own.
 
 mod load;
+mod plain;
 mod review;
 mod synced;
 
@@ -8,7 +9,8 @@ use std::rc::Rc;
 use std::time::Instant;
 
 pub use load::{candidates, is_embedded, sources};
-pub use synced::FUNCTION;
+pub use plain::{parse_with_inventory, synced_kinds};
+pub use synced::{FUNCTION, Synced};
 
 use super::redact::Secrets;
 use super::results::Judged;
@@ -18,7 +20,7 @@ use crate::model::{FieldPath, Fields, Identity, Problem, Severity, Suppressed, V
 use crate::policy::gatekeeper::{Action, Constraint, Expansions, Objects, Point, Setup};
 use crate::policy::silenced;
 use review::Review;
-use synced::{Synced, Views};
+use synced::Views;
 
 /// What all constraints share.
 #[derive(Default)]

@@ -6,21 +6,38 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use super::review::as_applied;
 use crate::engine::catalog::Catalog;
 use crate::inventory::{Inventory, Query};
+use crate::model::kinds::Kind;
 use crate::model::value::object;
 use crate::model::{Fields, Value};
-use crate::rego::Host;
+use crate::rego::{Host, Source};
 
-/// Only for the module below, and so not among the published capabilities.
+/// Only for the modules below, and so not among the published capabilities.
 pub const FUNCTION: &str = "moorline.synced";
+pub const SCOPES: [&str; 2] = ["cluster", "namespace"];
 
-pub const MODULE: &str = "package inventory
+/// The module that defines `data.inventory.<scope>`.
+pub fn module(scope: &str, namespace: Option<&str>) -> Source {
+    let text = format!("package inventory\n\nimport rego.v1\n\n{scope} := {FUNCTION}(\"{scope}\")\n");
+    Source {
+        file: format!("built-in:inventory/{scope}.rego"),
+        text,
+        lines_before: 0,
+        namespace: namespace.map(Into::into),
+    }
+}
 
-import rego.v1
-
-cluster := moorline.synced(\"cluster\")
-
-namespace := moorline.synced(\"namespace\")
-";
+/// The kind that these keys below `data.inventory` lead to, if it is a constant.
+pub fn kind_at(keys: &[Option<String>]) -> Result<Option<Kind>, String> {
+    let keys: Vec<Option<&str>> = keys.iter().map(Option::as_deref).collect();
+    let ([Some("cluster"), version, Some(name), ..] | [Some("namespace"), _, version, Some(name), ..]) = keys[..]
+    else {
+        return Ok(None);
+    };
+    let group = version.map(|version| version.split_once('/').map_or("", |(group, _)| group).to_owned());
+    let kind = Kind { name: name.to_owned(), group };
+    Kind::checked(&kind.to_string()).map_err(|cause| format!("in data.inventory, {cause}"))?;
+    Ok(Some(kind))
+}
 
 type View = Arc<OnceLock<Value>>;
 
@@ -50,10 +67,7 @@ pub struct Synced {
 impl Host for Synced {
     fn call(&self, function: &str, _entry: usize, args: &[Value]) -> Result<Value, String> {
         match (function, args) {
-            (FUNCTION, [scope]) => {
-                let view = self.catalog.gatekeeper.views.of(&self.inventory);
-                Ok(view.get_or_init(|| self.build()).field(scope.str()).clone())
-            }
+            (FUNCTION, [scope]) => Ok(self.scope(scope.str())),
             _ => {
                 Err("a ConstraintTemplate cannot use data.moorline.lib: its input is a review, not an object"
                     .to_owned())
@@ -63,9 +77,13 @@ impl Host for Synced {
 }
 
 impl Synced {
+    pub fn scope(&self, scope: &str) -> Value {
+        self.catalog.gatekeeper.views.of(&self.inventory).get_or_init(|| self.build()).field(scope).clone()
+    }
+
     fn build(&self) -> Value {
-        let constraints = self.catalog.rules.iter().filter(|rule| rule.constraint.is_some());
-        let kinds: BTreeSet<_> = constraints.flat_map(|rule| &rule.declared_inventory).collect();
+        let readers = self.catalog.rules.iter().filter(|rule| rule.reads_synced);
+        let kinds: BTreeSet<_> = readers.flat_map(|rule| &rule.declared_inventory).collect();
         let (mut root, all) = (Tree::default(), Query::default());
         for held in kinds.into_iter().flat_map(|kind| self.inventory.search(kind, &all)) {
             let held = as_applied(&self.catalog, held);

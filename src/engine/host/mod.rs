@@ -95,6 +95,10 @@ impl Host for Functions {
             ("format_quantity", [resource, amount]) => {
                 Ok(or_undefined(Quantity::from_value(amount).map(|amount| amount.format(resource.str()))))
             }
+            ("synced", [scope]) => {
+                let (catalog, inventory) = (self.world.catalog.clone(), self.world.inventory.clone());
+                Ok(super::gatekeeper::Synced { catalog, inventory }.scope(scope.str()))
+            }
             (name, [fixture, rest @ ..]) => self.world(fixture)?.call(name, entry, rest),
             _ => Err(format!("{function} takes arguments")),
         }
