@@ -6,7 +6,7 @@ use std::time::Duration;
 use docker_credential::{CredentialRetrievalError as Lookup, DockerCredential};
 use futures_util::TryStreamExt;
 use oci_client::client::{ClientConfig, ClientProtocol};
-use oci_client::errors::OciDistributionError as Fault;
+use oci_client::errors::{OciDistributionError as Fault, OciError, OciErrorCode};
 use oci_client::manifest::{
     IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE,
 };
@@ -117,9 +117,10 @@ fn explain(fault: Fault) -> String {
         Fault::UnauthorizedError { .. } | Fault::AuthenticationFailure(_) => {
             "the registry refused access; log in with `docker login` or `oras login`".to_owned()
         }
-        Fault::RegistryError { envelope, .. } if !envelope.errors.is_empty() => {
-            format!("the registry answered: {}", shorten(&envelope.errors[0].message, 200))
-        }
+        Fault::RegistryError { envelope, .. } if !envelope.errors.is_empty() => match &envelope.errors[0] {
+            OciError { code: OciErrorCode::ManifestUnknown, .. } => "the registry has no such tag or digest".to_owned(),
+            OciError { message, .. } => format!("the registry answered: {}", shorten(message, 200)),
+        },
         other => shorten(&with_causes(&other), 400).into_owned(),
     }
 }

@@ -111,6 +111,9 @@ impl Engine {
             return Err(problems);
         }
 
+        // Their own tests give them a review.
+        let idle =
+            if probes.is_some() { Vec::new() } else { gatekeeper::drop_template_sources(&mut candidates, &modules)? };
         let gatekeeper = Gatekeeper::new(objects, options.as_gator);
         let mut catalog =
             tabulate(candidates, config, gatekeeper, probes.map(|probes| probes(&modules)).unwrap_or_default());
@@ -131,6 +134,7 @@ impl Engine {
             catalog: Arc::new(catalog),
             program,
             criticality,
+            idle,
             sources: policies.sources,
             revision: policies.revision,
             time_limit: options.time_limit,

@@ -76,6 +76,8 @@ impl Outcome {
 pub struct Engine {
     catalog: Arc<Catalog>,
     program: Program,
+    /// A notice for each rule that was loaded and cannot run.
+    idle: Vec<String>,
     sources: Vec<PathBuf>,
     revision: Option<String>,
     time_limit: Duration,
@@ -119,7 +121,7 @@ impl Engine {
     }
 
     pub fn notices(&self, suppressed: &[Suppressed], now: Timestamp) -> Vec<String> {
-        policy::notices(self.config(), self.rules(), suppressed, now)
+        [self.idle.clone(), policy::notices(self.config(), self.rules(), suppressed, now)].concat()
     }
 }
 

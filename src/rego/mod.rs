@@ -82,6 +82,10 @@ pub struct Reach {
     pub data_refs: Vec<Vec<Option<String>>>,
     /// It reads `input[_].contents` or `.path`, as policies for `conftest --combine` do.
     pub combined_input: bool,
+    /// It reads `input.review`, as a ConstraintTemplate does.
+    pub review_input: bool,
+    /// It uses `input` in a way that a ConstraintTemplate would not.
+    pub other_input: bool,
 }
 
 pub struct Link {

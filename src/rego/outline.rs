@@ -23,6 +23,7 @@ impl Uses {
             let mut elements = BTreeSet::new();
             definition.walk(&mut |node, _| elements.extend(element_of_input(node)));
             definition.walk(&mut |node, _| uses.note(rules, node, &elements));
+            uses.note_input(definition);
         }
         uses
     }
@@ -52,6 +53,28 @@ impl Uses {
             }
             Node::Term(_) => {}
         }
+    }
+
+    fn note_input(&mut self, definition: &Definition) {
+        let (mut all, mut as_template) = (0, 0);
+        definition.walk(&mut |node, _| {
+            let key = match node {
+                Node::Term(Term::Input) => return all += 1,
+                Node::Term(Term::Ref(base, keys)) if matches!(**base, Term::Input) => &keys[0],
+                Node::Term(Term::Call(Callee::Builtin(name), args)) if name == "object.get" => match &args[..] {
+                    [Term::Input, key, ..] => key,
+                    _ => return,
+                },
+                _ => return,
+            };
+            let first = match key {
+                Term::Array(path) => path.first().and_then(Term::text).unwrap_or_default(),
+                _ => key.constant().map_or("", |key| key.items().first().unwrap_or(key).str()),
+            };
+            self.reach.review_input |= first == "review";
+            as_template += usize::from(matches!(first, "review" | "parameters"));
+        });
+        self.reach.other_input |= all > as_template;
     }
 
     fn call(&mut self, callee: &Callee) {
@@ -113,6 +136,8 @@ pub fn reach(uses: &[Uses], from: Vec<RuleId>) -> Reach {
     for own in reachable(uses, from).into_iter().map(|id| &uses[id].reach) {
         reach.host_functions.extend(own.host_functions.iter().cloned());
         reach.combined_input |= own.combined_input;
+        reach.review_input |= own.review_input;
+        reach.other_input |= own.other_input;
         data_refs.extend(&own.data_refs);
     }
     Reach { data_refs: data_refs.into_iter().cloned().collect(), ..reach }

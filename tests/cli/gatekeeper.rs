@@ -188,3 +188,19 @@ tests:
     assert_eq!((run.status, heads), (1, wanted.into()), "{run:?}");
     assert!(run.stdout.contains("wanted 2 violations, and got 1\n     found: eve"), "{run:?}");
 }
+
+#[test]
+fn the_source_of_a_template_judges_nothing_by_itself() {
+    let source = r#"package k
+violation[{"msg": "m"}] { not input.review.object.spec; object.get(input, ["parameters", "on"], true) }"#;
+    let for_both = r#"package both
+resource = input.review.object { input.review } else = input { true }
+violation[{"msg": resource.kind}] { true }"#;
+    let templated = format!("{}---\n{}", template(ALWAYS), constraint("{}"));
+    let project = Project::new(&[("src.rego", source), ("both.rego", for_both), ("k.yaml", &templated)]);
+    let alone = project.pipe(POD, "check --no-builtin -o json -p src.rego -");
+    assert!(alone.status == 2 && alone.errors()[0].starts_with("src.rego:2 k reads only input.review"), "{alone:?}");
+    let beside = project.pipe(POD, "check --no-builtin -o json -p . -");
+    assert_eq!(messages(&beside), ["error both Pod", "error c p"]);
+    assert!(beside.json()["notices"][0].as_str().unwrap().starts_with("k is not run"), "{beside:?}");
+}

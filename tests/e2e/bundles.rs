@@ -12,7 +12,7 @@ use crate::tool;
 
 const LOGIN: &str = "pusher:open-sesame";
 const HTPASSWD: &str = "pusher:$2b$04$abcdefghijklmnopqrstuuXcjcm5avyCiJoD2uS24xa2lb6fjMB3G\n";
-const POLICY: &str = "package main\n\ndeny contains data.words.refusal if input.kind == \"ConfigMap\"\n";
+const POLICY: &str = "package main\nimport rego.v1\ndeny contains data.words.refusal if input.kind == \"ConfigMap\"\n";
 
 struct Registry {
     host: String,
@@ -87,10 +87,11 @@ fn verdict(check: &mut Command) -> Result<String, String> {
 
 #[test]
 fn every_way_to_pack_a_policy_gives_its_verdict() {
-    let registry = Registry::start(true);
+    // conftest speaks nothing but plain HTTP to loopback.
+    let registry = Registry::start(false);
     registry.build("first");
-    registry.run("oras", "push HOST/archive:1 b.tar.gz");
-    registry.run("oras", "push HOST/folder:1 policy");
+    registry.run("oras", "push --plain-http HOST/archive:1 b.tar.gz");
+    registry.run("oras", "push --plain-http HOST/folder:1 policy");
     registry.run("conftest", "push HOST/conftest:1 -p policy -d policy");
     for bundle in ["policy", "b.tar.gz", "oci://HOST/archive:1", "oci://HOST/folder:1", "oci://HOST/conftest:1"] {
         assert_eq!(verdict(&mut registry.check(bundle)).as_deref(), Ok("first"), "{bundle}");

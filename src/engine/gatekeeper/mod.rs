@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 pub use load::{candidates, is_embedded, sources};
-pub use plain::{parse_with_inventory, synced_kinds};
+pub use plain::{drop_template_sources, parse_with_inventory, synced_kinds};
 pub use synced::{FUNCTION, Synced};
 
 use super::redact::Secrets;
