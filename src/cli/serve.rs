@@ -206,7 +206,9 @@ pub fn run(args: ServeArgs) -> anyhow::Result<u8> {
 fn read(args: &PolicyArgs, with_remote: bool) -> Result<Inputs, Vec<Problem>> {
     let mut settled = args.settle()?;
     settled.options.suspend_slow_rules = false;
-    settled.policies.retain(|path| with_remote || !path.contains("://"));
+    for paths in [&mut settled.policies, &mut settled.data] {
+        paths.retain(|path| with_remote || !path.contains("://"));
+    }
     // Canonical paths differ between replicas, and after a symlink swap that changed nothing.
     let policies = Policies { files: Default::default(), ..settled.read()? };
     Ok(Inputs { policies, config: settled.config, options: settled.options })

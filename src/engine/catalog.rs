@@ -108,9 +108,8 @@ pub fn candidates(
             .collect();
         entries.extend(exceptions.map(|info| Entry::new(package, info, Role::Exceptions)));
         let reaches: Vec<Reach> = entries.iter().map(|entry| modules.reach(&entry.path)).collect();
-        let synced = gatekeeper::synced_kinds(modules, &reaches, &metadata.inventory)
-            .map_err(|cause| Problem::at(&entries[0].file, entries[0].line, cause))?;
-        let declared_inventory = [metadata.inventory.clone(), synced].concat();
+        let synced = gatekeeper::synced_kinds(modules, &entries)?.into_iter().flatten();
+        let declared_inventory: Vec<_> = metadata.inventory.iter().cloned().chain(synced).collect();
         let mut inventory = declared_inventory.clone();
         inventory.extend(
             reaches.iter().flat_map(|reach| &reach.host_functions).flat_map(|function| host::reads(function, config)),

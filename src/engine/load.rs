@@ -111,9 +111,12 @@ impl Engine {
             return Err(problems);
         }
 
-        // Their own tests give them a review.
-        let idle =
-            if probes.is_some() { Vec::new() } else { gatekeeper::drop_template_sources(&mut candidates, &modules)? };
+        // Tests bring their own review and inventory.
+        let mut idle = Vec::new();
+        if probes.is_none() {
+            idle = gatekeeper::drop_template_sources(&mut candidates, &modules)?;
+            gatekeeper::require_named_kinds(&candidates, &modules)?;
+        }
         let gatekeeper = Gatekeeper::new(objects, options.as_gator);
         let mut catalog =
             tabulate(candidates, config, gatekeeper, probes.map(|probes| probes(&modules)).unwrap_or_default());

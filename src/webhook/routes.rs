@@ -174,7 +174,11 @@ fn plain(status: StatusCode, text: &str) -> Response {
 fn review(state: &State, body: &[u8]) -> Result<Vec<u8>, Unanswered> {
     let request = Request::read(body).map_err(Unanswered::Malformed)?;
     let in_force = state.in_force.load_full().ok_or(Unanswered::NotReady)?;
-    let inventory = in_force.supply.snapshot().ok_or(Unanswered::NotReady)?;
+    let inventory = match in_force.engine.needed_namespace(request.object()) {
+        Some(namespace) => in_force.supply.snapshot_with(namespace),
+        None => in_force.supply.snapshot(),
+    };
+    let inventory = inventory.ok_or(Unanswered::NotReady)?;
     let context = Context { inventory: &inventory, now: jiff::Timestamp::now() };
     let decision = state.admission.decide(&request, &in_force.engine, &context);
     let (denial, warnings) = (wording::denial(&decision), wording::warnings(&decision));

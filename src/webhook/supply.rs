@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use tokio::runtime::Handle;
 use walkdir::WalkDir;
@@ -11,6 +11,11 @@ use crate::cluster::{Connection, Watcher};
 use crate::inventory::{Inventory, Needs};
 use crate::manifest::Reader;
 use crate::model::Problem;
+use crate::model::kinds::Kind;
+
+/// Longer than a watcher ever rests between two snapshots.
+const NAMESPACE_LAG: Duration = Duration::from_millis(1500);
+const NAMESPACE_POLL: Duration = Duration::from_millis(5);
 
 /// A cluster, and the runtime that talks to it: not the one that serves, which a long list would hold up.
 #[derive(Clone)]
@@ -64,6 +69,19 @@ impl Supply {
         match self {
             Self::Watched(watcher) => watcher.snapshot(),
             Self::Fixed(inventory) => Some(inventory.clone()),
+        }
+    }
+
+    /// One that holds this Namespace, if the watch soon brings it: `kubectl apply` makes one and fills it at once.
+    pub fn snapshot_with(&self, namespace: &str) -> Option<Arc<Inventory>> {
+        let (kind, began) = (Kind::in_group("Namespace", ""), Instant::now());
+        loop {
+            let inventory = self.snapshot()?;
+            let may_come = matches!(self, Self::Watched(_)) && self.age().is_zero() && began.elapsed() < NAMESPACE_LAG;
+            if !may_come || inventory.find(&kind, "", namespace, None).is_some() {
+                return Some(inventory);
+            }
+            std::thread::sleep(NAMESPACE_POLL);
         }
     }
 

@@ -86,4 +86,10 @@ fn a_policy_that_is_also_for_gatekeeper_finds_the_inventory_unless_it_brings_one
         assert_eq!(each(&run.json()["findings"], "message"), [wanted], "{run:?}");
     }
     assert!(check(any_kind, "").errors()[0].starts_with("p.rego:2 it does not say which kinds"));
+
+    let tested = format!(
+        "package main\ndeny contains name if {any_kind}\n\
+         test_it if deny == {{\"a\"}} with data.inventory as {{\"namespace\": {{\"a\": 1}}}}"
+    );
+    assert_eq!(Project::new(&[("p.rego", &tested)]).run("test .").stdout, "1 passed, 0 failed\n");
 }

@@ -151,8 +151,14 @@ fn serve_follows_a_tag_and_outlasts_its_registry() {
     eventually("the new revision is in force", || denial().unwrap() == "[main] second");
     assert_eq!(server.metric(r#"policy_info{revision="second""#), 1.0);
 
+    registry.project.write("broken.rego", "package main\ndeny contains nope(1)");
+    registry.run("oras", "push HOST/policy:live broken.rego");
+    eventually("the broken revision is refused", || server.log().contains("broken.rego:2"));
+    assert_eq!(denial().unwrap(), "[main] second");
+
     registry.process = None;
-    server.wait_for_metric("reload_failing", |failing| failing == 1.0);
+    eventually("the registry is missed", || server.events("not reloaded").len() > 1);
+    assert_eq!(server.metric("reload_failing"), 1.0);
     assert_eq!(denial().unwrap(), "[main] second");
     assert_eq!(server.metric(r#"reloads_total{result="success"}"#), 1.0);
 }

@@ -8,6 +8,7 @@ mod differential;
 mod formats;
 mod harness;
 mod html;
+mod policies;
 mod render;
 #[path = "../cli/support.rs"]
 mod support;

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 pub use load::{candidates, is_embedded, sources};
-pub use plain::{drop_template_sources, parse_with_inventory, synced_kinds};
+pub use plain::{drop_template_sources, parse_with_inventory, require_named_kinds, synced_kinds};
 pub use synced::{FUNCTION, Synced};
 
 use super::redact::Secrets;
@@ -18,7 +18,7 @@ use super::{Context, Engine, Outcome, SkippedRule, Subject};
 use crate::model::value::{object, with_field};
 use crate::model::{FieldPath, Fields, Identity, Problem, Severity, Suppressed, Value};
 use crate::policy::gatekeeper::{Action, Constraint, Expansions, Objects, Point, Setup};
-use crate::policy::silenced;
+use crate::policy::{Rule, silenced};
 use review::Review;
 use synced::Views;
 
@@ -50,6 +50,17 @@ struct Pass<'a> {
 }
 
 impl Engine {
+    /// The name of the object's Namespace, if a constraint that may judge the object reads that Namespace.
+    pub fn needed_namespace<'a>(&self, object: &'a Value) -> Option<&'a str> {
+        let needs_it = |rule: &Rule| {
+            rule.constraint.is_some()
+                && rule.inventory.iter().any(|kind| kind.is("Namespace", ""))
+                && rule.judges(object, &self.config().workloads, false)
+        };
+        let name = object.at(&["metadata", "namespace"]).str();
+        (!name.is_empty() && self.rules().iter().any(needs_it)).then_some(name)
+    }
+
     pub(super) fn run_constraints(&self, subject: &Subject, context: &Context, outcome: &mut Outcome) {
         let shared = &self.catalog.gatekeeper;
         if !shared.has_constraints {

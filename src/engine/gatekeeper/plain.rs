@@ -1,10 +1,10 @@
 //! Rego that was written for Gatekeeper, or for both it and conftest, and is loaded outside a template.
 
 use super::synced::{self, FUNCTION, SCOPES};
-use crate::engine::catalog::Candidate;
+use crate::engine::catalog::{Candidate, Entry};
 use crate::model::kinds::Kind;
 use crate::model::{Fields, Problem, Value};
-use crate::rego::{self, Modules, Reach, Source};
+use crate::rego::{self, Modules, Source};
 
 fn path(scope: &str) -> [String; 2] {
     ["inventory", scope].map(String::from)
@@ -34,22 +34,32 @@ pub fn parse_with_inventory(mut sources: Vec<Source>, data: &Value) -> Result<Mo
     rego::parse(sources)
 }
 
-/// The kinds that a rule reads from such a module. One that is not gathered would look absent.
-pub fn synced_kinds(modules: &Modules, reaches: &[Reach], declared: &[Kind]) -> Result<Vec<Kind>, String> {
+/// The kinds that a rule reads from such a module, with `None` for one that is not a constant.
+pub fn synced_kinds(modules: &Modules, entries: &[Entry]) -> Result<Vec<Option<Kind>>, Problem> {
     let mut kinds = Vec::new();
     for scope in SCOPES.into_iter().filter(|scope| modules.reach(&path(scope)).host_functions.contains(FUNCTION)) {
-        for reference in reaches.iter().flat_map(|reach| &reach.data_refs).filter(|own| reads(own, scope)) {
-            match synced::kind_at(&reference[1..])? {
-                None if declared.is_empty() => {
-                    return Err("it does not say which kinds it reads from data.inventory; list them under \
-                                `custom.inventory` in the package's METADATA, or give that data with -d"
-                        .to_owned());
-                }
-                kind => kinds.extend(kind),
+        for entry in entries {
+            for reference in modules.reach(&entry.path).data_refs.iter().filter(|own| reads(own, scope)) {
+                let kind = synced::kind_at(&reference[1..]);
+                kinds.push(kind.map_err(|cause| Problem::at(&entry.file, entry.line, cause))?);
             }
         }
     }
     Ok(kinds)
+}
+
+/// A kind that is not gathered would look absent.
+pub fn require_named_kinds(candidates: &[Candidate], modules: &Modules) -> Result<(), Problem> {
+    for Candidate { rule, entries, .. } in candidates.iter().filter(|candidate| candidate.rule.reads_synced) {
+        let kinds = synced_kinds(modules, entries)?;
+        let declares_more = rule.declared_inventory.len() > kinds.iter().flatten().count();
+        if kinds.contains(&None) && !declares_more {
+            let cause = "it does not say which kinds it reads from data.inventory; list them under `custom.inventory` \
+                         in the package's METADATA, or give that data with -d";
+            return Err(Problem::at(&entries[0].file, entries[0].line, cause));
+        }
+    }
+    Ok(())
 }
 
 /// Takes out the rules that read nothing but a review: given an object, they would pass it or fail it blindly.

@@ -1,0 +1,87 @@
+//! A custom rule and Gatekeeper's constraints in `check`, in `audit` and behind the real API server.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use crate::harness::{Cluster, Webhook, moorline};
+use crate::support::{Project, Run};
+
+const GATEKEEPER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/gatekeeper");
+const RULE: &str = r#"# METADATA
+# custom: {id: own-hosts, kinds: [Service]}
+package hosts
+
+deny contains sprintf("%s is not ours", [input.spec.externalName]) if endswith(input.spec.externalName, ".org")
+"#;
+
+fn namespace(name: &str, tier: &str) -> String {
+    format!("apiVersion: v1\nkind: Namespace\nmetadata: {{name: {name}, labels: {{tier: {tier}}}}}\n")
+}
+
+fn service(namespace: &str, name: &str, labels: &str, host: &str) -> String {
+    format!(
+        "apiVersion: v1\nkind: Service\nmetadata: {{name: {name}, namespace: {namespace}, labels: {{{labels}}}}}\n\
+         spec: {{type: ExternalName, externalName: {host}}}\n"
+    )
+}
+
+/// Each finding as `name severity [rule] message`.
+fn reported(command: &mut Command) -> BTreeSet<String> {
+    let run = Run::of(command.args(["-o", "json"]));
+    assert_eq!(run.status, 1, "{run:?}");
+    let line = |finding: &serde_json::Value| {
+        let [name, severity, rule, message] =
+            ["/object/name", "/severity", "/rule", "/message"].map(|at| finding.pointer(at).unwrap().as_str().unwrap());
+        format!("{name} {severity} [{rule}] {message}")
+    };
+    run.json()["findings"].as_array().unwrap().iter().map(line).collect()
+}
+
+/// The same, from what kubectl prints. Admission comes before the API server sees that the name is taken.
+fn admitted(cluster: &Cluster, name: &str, manifest: &str) -> Vec<String> {
+    let output = cluster.try_kubectl(&["create", "--dry-run=server", "-f", "-"], manifest);
+    let line = |line: &str| match line.strip_prefix("Warning: ") {
+        Some(warning) => Some(format!("{name} warning {warning}")),
+        None => line.starts_with('[').then(|| format!("{name} error {line}")),
+    };
+    String::from_utf8_lossy(&output.stderr).lines().filter_map(line).collect()
+}
+
+#[test]
+fn a_custom_rule_and_constraints_give_one_verdict_in_all_three_modes() {
+    let services = [
+        ("prod", "unowned", "", "a.example.com"),
+        ("dev", "twin", "", "a.example.com"),
+        ("prod", "foreign", "owner: me", "example.org"),
+        ("prod", "clean", "owner: me", "b.example.com"),
+    ]
+    .map(|(namespace, name, labels, host)| (name, service(namespace, name, labels, host)));
+    let mut manifests = vec![namespace("prod", "prod"), namespace("dev", "dev")];
+    manifests.extend(services.iter().map(|(_, manifest)| manifest.clone()));
+    let project = Project::new(&[("rule.rego", RULE), ("all.yaml", &manifests.join("---\n"))]);
+    let rule = project.path("rule.rego");
+    let flags = ["--no-builtin", "-p", GATEKEEPER, "-p", rule.to_str().unwrap()];
+    let wanted = BTreeSet::from(
+        [
+            "foreign error [own-hosts] example.org is not ours",
+            "twin warning [one-alias] unowned is an alias of the same host",
+            "unowned error [has-owner] prod/unowned needs the label owner",
+            "unowned warning [one-alias] twin is an alias of the same host",
+        ]
+        .map(String::from),
+    );
+
+    assert_eq!(reported(moorline().arg("check").arg(project.path("all.yaml")).args(flags)), wanted);
+
+    let cluster = Cluster::start();
+    cluster.apply(&manifests.join("---\n"));
+    assert_eq!(reported(moorline().args(["audit", "--kubeconfig"]).arg(cluster.kubeconfig()).args(flags)), wanted);
+
+    let _webhook = Webhook::start(&cluster, &flags);
+    let at_admission = services.iter().flat_map(|(name, manifest)| admitted(&cluster, name, manifest));
+    assert_eq!(at_admission.collect::<BTreeSet<_>>(), wanted);
+
+    // A namespaceSelector must not trip over a Namespace that was made a moment ago.
+    let pair = |name: String| [namespace(&name, "prod"), service(&name, "s", "owner: me", &name)];
+    cluster.apply(&(0..20).flat_map(|number| pair(format!("new-{number}"))).collect::<Vec<_>>().join("---\n"));
+}
