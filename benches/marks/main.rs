@@ -9,7 +9,9 @@ mod check;
 mod harness;
 mod inputs;
 mod limits;
+mod load;
 mod measure;
+mod serve;
 
 use std::process::ExitCode;
 
@@ -22,8 +24,11 @@ const GROUPS: &[Group] = &[
     ("throughput", check::throughput),
     ("cold", check::cold_start),
     ("scale", check::scale),
+    ("serve", serve::throughput),
+    ("serve-scale", serve::scale),
     ("audit", audit::run),
     ("limits", limits::run),
+    ("soak", serve::soak),
 ];
 
 fn main() -> ExitCode {
