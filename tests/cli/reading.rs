@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::check::{CHECK, pod, project};
-use crate::support::Run;
+use crate::support::{Project, Run};
 
 fn check(content: impl AsRef<[u8]>) -> Run {
     let project = project(&[]);

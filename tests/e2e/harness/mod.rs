@@ -65,6 +65,7 @@ pub fn self_signed() -> (String, String) {
 
 /// A client that trusts only this PEM certificate.
 pub fn https_client(authority: &str) -> reqwest::blocking::Client {
+    #[expect(deprecated, reason = "the provider that the binary uses")]
     rustls::crypto::ring::default_provider().install_default().ok();
     let roots = reqwest::Certificate::from_pem_bundle(authority.as_bytes()).unwrap();
     reqwest::blocking::Client::builder().no_proxy().tls_certs_only(roots).timeout(PATIENCE).build().unwrap()
