@@ -46,7 +46,7 @@ bench:
 	$(call provide,$(BENCH_TOOLS))
 	cargo bench --locked --bench marks -- $(ONLY)
 
-# Our Rust has no unsafe code, so no sanitizer is needed, and so no nightly toolchain.
+# The parsers are safe Rust, so no sanitizer is needed, and so no nightly toolchain.
 SECONDS_EACH := 600
 SEEDS_manifest := testdata/cases/rules testdata/incidents
 SEEDS_review := testdata/reviews

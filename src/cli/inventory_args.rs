@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::cluster_args::ClusterArgs;
 use crate::inventory::{Inventory, Needs};
-use crate::manifest::{Discovery, Reader};
+use crate::manifest::Reader;
 use crate::model::Problem;
 
 #[derive(Args, Debug, Default)]
@@ -37,15 +37,5 @@ impl InventoryArgs {
 
     pub fn is_given(&self) -> bool {
         self.live || !self.inventory.is_empty()
-    }
-
-    /// The same, with the objects of `paths` laid over it.
-    pub fn load_with(&self, paths: &[PathBuf], reader: &Reader, needs: &Needs) -> Result<Inventory, Vec<Problem>> {
-        let mut inventory = self.load(needs)?;
-        let mut found = Discovery { own_files: self.inventory.clone(), ..Discovery::default() }.find(paths);
-        let read = reader.entries(&found.sources, needs);
-        found.errors.extend(read.errors);
-        inventory.extend(read.items);
-        if found.errors.is_empty() { Ok(inventory) } else { Err(found.errors) }
     }
 }

@@ -43,7 +43,8 @@ impl RenderArgs {
         };
         own_files.extend_from_slice(values);
         let mut found = Discovery { rendering, own_files }.find(paths);
-        if !(values.is_empty() && set.is_empty()) && !found.packages.iter().any(Package::is_chart) {
+        let has_values = !values.is_empty() || !set.is_empty();
+        if has_values && !found.packages.iter().any(Package::is_chart) {
             found.errors.push(Problem::new("--values and --set need a Helm chart, and no path is one"));
         }
         (found, HelmOptions { values: values.clone(), set: set.clone(), namespace: namespace.clone() })

@@ -62,6 +62,9 @@ impl Default for Options {
     }
 }
 
+/// Entries, each with the package that it tests.
+type Probes<'a> = dyn Fn(&Modules) -> Vec<(Entry, String)> + 'a;
+
 impl Engine {
     pub fn load(policies: Policies, config: Config, options: &Options) -> Result<Self, Vec<Problem>> {
         let engine = Self::assemble(policies, config, options, None)?;
@@ -79,7 +82,7 @@ impl Engine {
         mut policies: Policies,
         config: Config,
         options: &Options,
-        probes: Option<&dyn Fn(&Modules) -> Vec<(Entry, String)>>,
+        probes: Option<&Probes>,
     ) -> Result<Self, Vec<Problem>> {
         policies.modules.extend(options.picture.then(critical::source));
         let embedded = builtin::sources(&policies.modules, options.builtin);

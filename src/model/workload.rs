@@ -30,12 +30,6 @@ pub struct PodSource {
     pub template: FieldPath,
 }
 
-impl PodSource {
-    pub fn pod_path(&self) -> FieldPath {
-        self.template.clone().key("spec")
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Workloads {
     sources: Vec<PodSource>,

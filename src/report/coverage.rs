@@ -6,10 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::config::Config;
 use crate::engine::{Placer, Question};
-use crate::inventory::{Inventory, Query};
-use crate::model::kinds::{Kind, WORKLOAD};
 use crate::model::{Identity, Value};
 use crate::placement::{Answer, Cause, Constraints, NodeIndex, NodeSet};
 
@@ -53,13 +50,6 @@ pub struct Cell {
 struct Placement(Constraints, Option<Constraints>);
 
 impl Coverage {
-    /// Of the inventory's own workloads, in at most `columns` columns.
-    pub fn of_inventory(config: &Config, inventory: &Inventory, columns: usize) -> Self {
-        let (kind, query) = (Kind::parse(WORKLOAD), Query::default());
-        let workloads = inventory.search(&kind, &query).map(|it| (Placer { config, inventory, from: None }, it));
-        Self::of(inventory.nodes(), workloads, columns)
-    }
-
     /// A row for each workload, in the order given, in at most `columns` columns.
     pub fn of<'a>(
         index: &NodeIndex,
