@@ -1,5 +1,7 @@
 //! `check`: judges files. One pass gathers the inventory and a second judges, so no pass holds every object.
 
+mod overlays;
+
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -8,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::engine::{Context, Engine, Outcome, Subject};
 use crate::inventory::Inventory;
-use crate::manifest::{Document, Found, HelmOptions, Manifest, Read, Reader, Source};
+use crate::manifest::{Document, Found, HelmOptions, Manifest, Package, Read, Reader, Source};
 use crate::model::text::count;
 use crate::model::{Finding, Identity, Location, Problem, Value};
 use crate::report::Report;
@@ -23,6 +25,15 @@ pub struct Gate<'a> {
     pub now: jiff::Timestamp,
 }
 
+/// What came of one chart or overlay.
+struct Render<'a> {
+    package: &'a Package,
+    read: Read<Outcome>,
+    /// The template or base of each object.
+    files: Vec<Arc<Path>>,
+    scene: Option<Scene>,
+}
+
 impl Gate<'_> {
     pub fn check(&self, found: &Found) -> Report {
         let mut report = Report::new(self.engine.rules());
@@ -32,25 +43,16 @@ impl Gate<'_> {
         let shared = self.inventory(&self.cluster, &found.sources);
         absorb(&mut report, self.judge(&found.sources, &shared));
         let mut scenes = Vec::from_iter(self.scene(&found.sources, &shared, None));
-        // Overlays of one base hold the same objects, so each sees the plain files and no other overlay.
-        let rendered = found.packages.par_iter().map(|package| {
-            let source = [package.render(&self.helm)?];
-            let inventory = self.inventory(&shared, &source);
-            let mut read = self.judge(&source, &inventory);
-            read.files = self.files_behind(&source);
-            if !package.is_chart() {
-                read.items.iter_mut().flat_map(findings).for_each(|finding| name_overlay(finding, package.path()));
-            }
-            Ok((read, self.scene(&source, &inventory, Some(package.path()))))
-        });
-        for read in rendered.collect::<Vec<Result<_, Problem>>>() {
-            match read {
-                Ok((read, scene)) => {
-                    absorb(&mut report, read);
-                    scenes.extend(scene);
-                }
-                Err(problem) => report.errors.push(problem),
-            }
+        let renders: Vec<_> = found.packages.par_iter().map(|package| self.judge_package(package, &shared)).collect();
+        let mut renders: Vec<Render> =
+            renders.into_iter().filter_map(|render| render.map_err(|error| report.errors.push(error)).ok()).collect();
+        let overlays = renders.iter_mut().filter(|render| !render.package.is_chart());
+        overlays::fold(overlays.map(|render| (render.package.path(), &mut render.read.items[..])).collect());
+        report.files += renders.iter().flat_map(|render| &render.files).collect::<HashSet<_>>().len();
+        for Render { mut read, scene, .. } in renders {
+            read.files = 0;
+            absorb(&mut report, read);
+            scenes.extend(scene);
         }
         report.draw(self.engine, scenes, self.now);
 
@@ -73,10 +75,16 @@ impl Gate<'_> {
         Arc::new(inventory)
     }
 
-    /// How many templates or bases the objects of a render came from.
-    fn files_behind(&self, rendered: &[Source]) -> usize {
-        let files = self.reader.read(rendered, |it| it.objects.iter().map(|object| object.file.clone()).collect());
-        files.items.into_iter().collect::<HashSet<_>>().len()
+    /// Overlays of one base hold the same objects, so each sees the plain files and no other overlay.
+    fn judge_package<'p>(&self, package: &'p Package, shared: &Inventory) -> Result<Render<'p>, Problem> {
+        let source = [package.render(&self.helm)?];
+        let inventory = self.inventory(shared, &source);
+        Ok(Render {
+            package,
+            read: self.judge(&source, &inventory),
+            files: self.reader.read(&source, |it| it.objects.iter().map(|object| object.file.clone()).collect()).items,
+            scene: self.scene(&source, &inventory, Some(package.path())),
+        })
     }
 
     /// A third pass, only where a picture is wanted and there are nodes to draw.
@@ -137,15 +145,6 @@ fn subject<'a>(file: &'a Arc<Path>, object: &'a Value) -> Subject<'a> {
 
 fn findings(outcome: &mut Outcome) -> impl Iterator<Item = &mut Finding> {
     outcome.findings.iter_mut().chain(outcome.suppressed.iter_mut().map(|suppressed| &mut suppressed.finding))
-}
-
-/// The location names the base, which several overlays may share, and the cause may be this one's patch.
-fn name_overlay(finding: &mut Finding, overlay: &Path) {
-    let rendered = format!("Seen in the output of the kustomization in {}.", overlay.display());
-    finding.help = Some(match finding.help.take() {
-        Some(help) => format!("{}. {rendered}", help.trim_end_matches('.')),
-        None => rendered,
-    });
 }
 
 fn absorb(report: &mut Report, read: Read<Outcome>) {

@@ -1,5 +1,6 @@
 //! Where `check` gets its objects: files, folders, pipes, Helm charts and Kustomize overlays.
 
+mod bases;
 mod discover;
 mod inventory;
 mod kustomization;

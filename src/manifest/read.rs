@@ -149,7 +149,7 @@ impl Reader {
         }
         document.objects.extend(unpacked.objects.into_iter().map(|(path, mut value)| {
             let origin = match &source.content {
-                Content::Kustomize(_, wrapper) => render::take_origin(&mut value, wrapper, &source.path),
+                Content::Kustomize(_, wrapper, _) => render::take_origin(&mut value, wrapper, &source.path),
                 _ => None,
             };
             Manifest { value: self.in_namespace(value), path, file: origin.unwrap_or_else(|| file.clone()) }
@@ -181,11 +181,17 @@ impl Document<'_> {
         let root = (!self.rendered).then(|| layout::parse(self.lines.text, self.range.clone()).ok()).flatten();
         let holds_secret = self.objects.iter().any(|object| object.value.field("kind").str() == "Secret");
         for (object, finding) in findings {
-            let offset = root.as_ref().map(|root| root.locate(&object.path.join(&finding.path).0));
-            let (line, column) = offset.map(|offset| self.lines.position(offset)).unzip();
+            let place = match &self.source.content {
+                Content::Kustomize(_, _, bases) => bases.locate(object, &finding.path),
+                _ => root.as_ref().map(|root| {
+                    let offset = root.locate(&object.path.join(&finding.path).0);
+                    (self.lines.position(offset), self.lines.excerpt(offset).map(str::to_owned))
+                }),
+            };
+            let (position, excerpt) = place.unzip();
+            let (line, column) = position.unzip();
             finding.location = Some(Location { file: object.file.display().to_string(), line, column });
-            let excerpt = offset.filter(|_| !holds_secret).and_then(|offset| self.lines.excerpt(offset));
-            finding.excerpt = excerpt.map(str::to_owned);
+            finding.excerpt = excerpt.flatten().filter(|_| !holds_secret);
             if self.source.is_file() && !finding.fix.is_empty() {
                 let (file, document) = (self.source.path.clone(), self.range.start);
                 finding.origin =

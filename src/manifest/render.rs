@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
+use super::bases::Bases;
 use super::source::{Content, Source};
 use super::walk::{real, relative, tidy};
 use super::{discover, kustomization, text};
@@ -95,7 +96,7 @@ fn build(overlay: &Path) -> Result<Content, String> {
         let run = |folder: &Path| output(Command::new(program).arg(verb).arg(folder));
         // Without the wrapper, a complaint speaks of the user's files alone.
         if let Some(text) = run(&wrapper).or_else(|_| run(&real(overlay)))? {
-            return Ok(Content::Kustomize(text, wrapper));
+            return Ok(Content::Kustomize(text, wrapper, Bases::default()));
         }
     }
     Err("neither `kustomize` nor `kubectl` is on the PATH; install one, or pass --no-render".into())

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::bases::Bases;
 use super::text;
 use crate::model::Problem;
 
@@ -26,7 +27,7 @@ pub(super) enum Content {
     Piped(String),
     Helm(String),
     /// With the folder that its origin annotations are relative to.
-    Kustomize(String, PathBuf),
+    Kustomize(String, PathBuf, Bases),
 }
 
 /// A file, or from `line` on one document of it, that was not judged.
@@ -76,7 +77,7 @@ impl Source {
         match &self.content {
             // kubectl too reads a stray byte as U+FFFD, so a Latin-1 comment does no harm.
             Content::File => text::from_file(&self.path).map(|decoded| decoded.text.into()),
-            Content::Edited(text) | Content::Piped(text) | Content::Helm(text) | Content::Kustomize(text, _) => {
+            Content::Edited(text) | Content::Piped(text) | Content::Helm(text) | Content::Kustomize(text, ..) => {
                 Ok(text.into())
             }
         }

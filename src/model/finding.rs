@@ -24,7 +24,7 @@ impl Severity {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Location {
     pub file: String,
-    /// Absent for rendered output, whose lines are not the source's.
+    /// Absent where rendered output cannot be traced to a line of its source.
     pub line: Option<usize>,
     pub column: Option<usize>,
 }

@@ -74,7 +74,7 @@ fn only_the_output_of_overlays_is_judged_and_findings_name_the_base() {
     assert_eq!(project.run(&format!("{CHECK} prod")).status, 0);
     for arguments in ["dev prod", "--render"] {
         let run = project.run(&format!("{CHECK} {arguments}"));
-        assert_eq!(run.findings(), ["base/pod.yaml pinned dev-web"], "{run:?}");
+        assert_eq!(run.findings(), ["base/pod.yaml:1 pinned dev-web"], "{run:?}");
         assert_eq!(run.json()["summary"]["objects"], 2);
     }
 }
@@ -93,5 +93,27 @@ fn overlays_do_not_share_an_inventory() {
     }
     std::fs::remove_file(project.path("prod/pin.yaml")).unwrap();
     let run = project.run("check --rule unschedulable -o json dev prod");
-    assert_eq!(run.findings(), ["base/pod.yaml unschedulable prod-web"], "{run:?}");
+    assert_eq!(run.findings(), ["base/pod.yaml:6 unschedulable prod-web"], "{run:?}");
+}
+
+#[test]
+fn a_finding_is_on_the_bases_line_unless_a_patch_changed_the_field_and_is_reported_once() {
+    let rule = r#"package image
+deny contains {"msg": c.image, "path": ["spec", "containers", i, "image"]} if some i, c in input.spec.containers
+"#;
+    let pod = |name| format!("---\n{}", POD.replace("web", name));
+    let project = Project::new(&[
+        ("policy/image.rego", rule),
+        ("base/kustomization.yaml", "resources: [pods.yaml]\n"),
+        ("base/pods.yaml", &(pod("web") + &pod("web-2"))),
+        ("a/kustomization.yaml", "resources: [../base]\n"),
+        ("b/kustomization.yaml", "resources: [../base]\n"),
+        ("c/kustomization.yaml", "resources: [../base]\nnamePrefix: c-\npatches: [{path: patch.yaml}]\n"),
+        ("c/patch.yaml", &POD.replace("app:1", "app:2")),
+    ]);
+    let run = project.run(&format!("{CHECK} c b a"));
+    let found = [" image c-web", ":6 image web", ":12 image c-web-2", ":12 image web-2"];
+    assert_eq!(run.findings(), found.map(|finding| format!("base/pods.yaml{finding}")), "{run:?}");
+    assert_eq!(run.json()["findings"][1]["help"], "Seen in what Kustomize makes of a, b.");
+    assert_eq!(run.json()["summary"]["files"], 1);
 }
