@@ -18,6 +18,8 @@ pub const BUNDLE_FILES: usize = 10_000;
 pub const BUILTIN_BYTES: usize = 32 * MIB;
 /// The longest collection that one builtin call may build.
 pub const BUILTIN_ITEMS: usize = 1_000_000;
+/// The comparisons that one builtin call may make, where it tries each of one argument against each of another.
+pub const BUILTIN_STEPS: usize = 1_000_000_000;
 /// What the large results of builtin calls may add up to in one evaluation.
 pub const EVALUATION_BYTES: usize = 256 * MIB;
 pub const EVALUATION_TIME: Duration = Duration::from_secs(2);

@@ -172,12 +172,18 @@ pub fn without_recursion(rules: &Rules, uses: &[Uses]) -> Result<Vec<RuleId>, Pr
 /// What a rule that will run must not need: a builtin that is refused, or data that is not there.
 pub fn needs(rules: &Rules, link: &Link, replaced: &[Target], definition: &Definition) -> Vec<Problem> {
     let mut problems = Vec::new();
+    let refusal = |callee: &Callee| {
+        let Callee::Builtin(name) = callee else { return None };
+        let refusal = builtins::find(name)?.refusal(link.tests)?;
+        (!link.tests || !replaced.contains(&Target::Function(callee.clone()))).then_some(refusal)
+    };
     definition.walk(&mut |node, line| {
         let message = match node {
-            Node::Term(Term::Call(callee @ Callee::Builtin(name), _)) => {
-                let is_mocked = link.tests && replaced.contains(&Target::Function(callee.clone()));
-                builtins::find(name).filter(|_| !is_mocked).and_then(|builtin| builtin.refusal(link.tests))
-            }
+            Node::Term(Term::Call(callee, _)) => refusal(callee),
+            Node::Statement(statement) => statement.with.iter().find_map(|with| match &with.replacement {
+                Replacement::Function(mock) => refusal(mock),
+                Replacement::Value(_) => None,
+            }),
             Node::Term(Term::Data(pattern)) if !is_provided(rules, &link.data, replaced, pattern) => {
                 let name = format!("data.{}", constant_start(pattern).join("."));
                 let known: Vec<_> = rules.all.iter().map(|rule| rule.name()).collect();
@@ -193,12 +199,14 @@ pub fn needs(rules: &Rules, link: &Link, replaced: &[Target], definition: &Defin
 
 /// A key that is missing from a data file is not a mistake: such keys are often optional.
 fn is_provided(rules: &Rules, data: &Value, replaced: &[Target], pattern: &[Option<String>]) -> bool {
+    if !rules.matching(pattern).is_empty() {
+        return true;
+    }
     let start = constant_start(pattern);
     let is_in_package = |module: &Module| start.len() > module.package.len() && start.starts_with(&module.package);
     let depth = rules.modules.iter().filter(|module| is_in_package(module)).map(|module| module.package.len()).max();
     let provider: Vec<_> = start.iter().take(depth.unwrap_or(0) + 1).map(String::as_str).collect();
-    !rules.matching(pattern).is_empty()
-        || *data.at(&provider) != Value::Undefined
+    *data.at(&provider) != Value::Undefined
         || rules.modules.iter().any(|module| module.package.starts_with(&start))
         || replaced.iter().any(|target| matches!(target, Target::Data(path) if overlaps(pattern, path)))
 }

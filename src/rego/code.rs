@@ -1,5 +1,6 @@
-//! A linked program: the module that regorus evaluates, and the tables that its extensions index.
+//! A linked program: the text that regorus evaluates, and the tables that its extensions index.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 
 use super::builtins::Builtin;
@@ -10,7 +11,7 @@ use crate::model::Value;
 /// A module and a line in it.
 pub type Place = (usize, usize);
 
-/// The extensions that the module calls, beside those in `Tables::callables`.
+/// The extensions that the text calls, beside those in `Tables::callables`.
 pub mod extension {
     /// The value of a rule, by its id.
     pub const RULE: &str = "rule";
@@ -31,14 +32,43 @@ pub struct Code {
     pub rules: Rules,
     pub data: Value,
     pub tables: Tables,
-    pub text: String,
-    /// Where each line of the text came from.
-    pub places: Vec<Place>,
+    /// By rule. Those past the rules are functions of our own, such as pieces of terms that were too deep.
+    pub units: Vec<Unit>,
     /// By rule.
     pub keep: Vec<Keep>,
     /// The index of each entry's document.
     pub entries: Vec<usize>,
     pub coverage: Vec<(Place, AtomicBool)>,
+}
+
+/// A rule or a function as regorus reads it. One that no entry reaches has no text.
+#[derive(Default)]
+pub struct Unit {
+    pub text: Text,
+    pub arity: usize,
+    /// The functions that run on its interpreter: those that it calls directly, and theirs.
+    pub functions: BTreeSet<usize>,
+    /// The callables that it or those functions call as extensions.
+    pub callables: BTreeSet<usize>,
+    /// How deep the interpreter nests while it evaluates it.
+    pub depth: usize,
+}
+
+#[derive(Default)]
+pub struct Text {
+    /// Each line starts with its line break.
+    pub lines: String,
+    /// Where each line came from.
+    pub places: Vec<Place>,
+}
+
+/// Every text that the interpreter of this unit reads.
+pub fn texts(units: &[Unit], id: usize) -> impl Iterator<Item = &Text> {
+    std::iter::once(id).chain(units[id].functions.iter().copied()).map(|id| &units[id].text)
+}
+
+pub fn bytes(units: &[Unit], id: usize) -> usize {
+    texts(units, id).map(|text| text.lines.len()).sum()
 }
 
 /// How long a rule's value stays true.
@@ -63,16 +93,16 @@ pub struct Tables {
 pub struct Document {
     pub path: Vec<String>,
     pub rules: Vec<RuleId>,
-    /// The packages at or below the path, which are objects even if they are empty.
-    pub packages: Vec<usize>,
+    /// From the path to each part that is an object even if it is empty.
+    pub objects: Vec<Vec<String>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Callable {
     Builtin(&'static Builtin),
     Host(&'static str, u8),
-    /// A function's number and arity. Those past the rules are pieces of terms that were too deep.
-    Function(usize, usize),
+    /// By its unit.
+    Function(usize),
 }
 
 /// One `with`. All but `Mock` take a value.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::code::{Code, Document};
 use super::interpreter::KEY_CONFLICT;
-use super::rules::Rules;
+use super::rules::{Rule, Rules};
 use super::session::Evaluated;
 use super::tree::RuleId;
 use crate::model::value::{self, Object, Set, with_field};
@@ -12,6 +12,11 @@ use crate::model::{Fields, Value};
 
 pub fn keys(path: &[String]) -> Vec<&str> {
     path.iter().map(String::as_str).collect()
+}
+
+/// As a reference reads it: a key may also be a member of a set.
+pub fn at<'a>(value: &'a Value, path: &[String]) -> &'a Value {
+    path.iter().fold(value, |value, key| &value[key.as_str()])
 }
 
 pub fn set(definitions: &Value) -> Value {
@@ -104,10 +109,9 @@ pub fn assemble(
     rule: impl Fn(RuleId) -> Evaluated,
 ) -> Evaluated {
     let path = &document.path[..];
-    let mut whole = code.data.at(&keys(path)).clone();
-    for module in &document.packages {
-        let below = &code.rules.modules[*module].package[path.len()..];
-        if !whole.at(&keys(below)).is_object() {
+    let mut whole = at(&code.data, path).clone();
+    for below in &document.objects {
+        if !at(&whole, below).is_object() {
             whole = with_field(&whole, &keys(below), Value::new_object());
         }
     }
@@ -117,15 +121,22 @@ pub fn assemble(
             continue;
         }
         let value = rule(*id)?;
+        // No rule can add to an object that another gives as a value.
+        for outer in code.rules.above(own).filter(|_| !matches!(value, Value::Undefined)) {
+            let Rule { path: start, keys, .. } = &code.rules.all[outer];
+            if own.len() > start.len() + keys && *at(&rule(outer)?, &own[start.len()..][..*keys]) != Value::Undefined {
+                return Err(Box::new(code.rules.problem_in(*id, KEY_CONFLICT)));
+            }
+        }
         let added = match path.strip_prefix(&own[..]) {
-            Some(rest) => merged(whole, &[], value.at(&keys(rest)).clone()),
+            Some(rest) => merged(whole, &[], at(&value, rest).clone()),
             None => merged(whole, &own[path.len()..], value),
         };
         whole = added.ok_or_else(|| code.rules.problem_in(*id, KEY_CONFLICT))?;
     }
     for (target, value) in replaced {
         if let Some(rest) = path.strip_prefix(&target[..]) {
-            whole = value.at(&keys(rest)).clone();
+            whole = at(value, rest).clone();
         } else if let Some(rest) = target.strip_prefix(path) {
             whole = with_field(&whole, &keys(rest), value.clone());
         }

@@ -1,14 +1,15 @@
-//! Sets regorus up for a linked program, and reads its errors.
+//! Sets regorus up for one unit of a linked program, and reads its errors.
 
 use std::num::{NonZeroU32, NonZeroUsize};
 
 use regorus::{Engine, PolicyLengthConfig};
 
-use super::code::{Callable, Code, extension};
+use super::code::{self, Callable, Code, extension};
 use super::session::{Evaluated, Session};
 use crate::model::{Fields, Problem, Value};
 
 const FILE: &str = "generated";
+pub const ENTRY: &str = "data.m.r";
 
 type Native = fn(&Session, Vec<Value>) -> Evaluated;
 
@@ -28,36 +29,58 @@ const NATIVES: [(&str, u8, Native); 9] = [
     (extension::COVER, 1, |session, args| Ok(session.cover(index(&args[0])))),
 ];
 
-pub fn build(code: &Code) -> Result<Engine, Problem> {
+/// An interpreter whose `ENTRY` is this unit's value. regorus prepares it when it is first used.
+pub fn build(code: &Code, id: usize) -> Result<Box<Engine>, Problem> {
+    let unit = &code.units[id];
+    let mut module = "package m".to_owned();
+    module.extend(code::texts(&code.units, id).map(|text| text.lines.as_str()));
+    if unit.arity > 0 {
+        let args: Vec<_> = (0..unit.arity).map(|index| format!("{}({index})", extension::ARGUMENT)).collect();
+        module += &format!("\nr := f{id}({})", args.join(", "));
+    }
     let build = || {
-        let mut engine = Engine::new();
+        let mut engine = Box::new(Engine::new());
         let (max_col, max_file_bytes, max_lines) = (NonZeroU32::MAX, NonZeroUsize::MAX, NonZeroUsize::MAX);
         engine.set_policy_length_config(PolicyLengthConfig { max_col, max_file_bytes, max_lines });
-        engine.add_policy(FILE.to_owned(), format!("{}\nready := true", code.text))?;
+        engine.add_policy(FILE.to_owned(), module)?;
         for (name, arity, native) in NATIVES {
             let call = move |args| Session::serve(|session| native(session, args));
             engine.add_extension(name.to_owned(), arity, Box::new(call))?;
         }
-        for (index, callable) in code.tables.callables.iter().copied().enumerate() {
+        for index in &unit.callables {
+            let callable = code.tables.callables[*index];
             let arity = match callable {
                 Callable::Builtin(builtin) => builtin.arity() as u8,
                 Callable::Host(_, arity) => arity,
-                Callable::Function(..) => continue,
+                Callable::Function(_) => continue,
             };
             let call = move |args: Vec<Value>| Session::serve(|session| session.call(callable, &args));
             engine.add_extension(format!("x{index}"), arity, Box::new(call))?;
         }
-        engine.eval_rule("data.m.ready".to_owned())?;
         Ok(engine)
     };
-    build().map_err(|error| locate(code, &error, format!("this cannot be evaluated: {}", cause(&error))))
+    build().map_err(|error| refused(code, id, &error))
 }
 
-/// The problem, at the user's line for the one that regorus names.
-pub fn locate(code: &Code, error: &anyhow::Error, message: String) -> Problem {
-    let text = error.to_string();
+/// An interpreter that is prepared already.
+pub fn prepared(code: &Code, id: usize) -> Result<Box<Engine>, Problem> {
+    let mut engine = build(code, id)?;
+    let prepared = engine.add_policy("ready".to_owned(), "package ready\nr := true".to_owned());
+    prepared.and_then(|_| engine.eval_rule("data.ready.r".to_owned())).map_err(|error| refused(code, id, &error))?;
+    Ok(engine)
+}
+
+fn refused(code: &Code, id: usize, error: &anyhow::Error) -> Problem {
+    locate(code, id, Some(error), format!("this cannot be evaluated: {}", cause(error)))
+}
+
+/// The problem, at the user's line for the one that regorus names, or else at the start of the unit.
+pub fn locate(code: &Code, id: usize, error: Option<&anyhow::Error>, message: String) -> Problem {
+    let text = error.map(anyhow::Error::to_string).unwrap_or_default();
     let line = text.split_once(&format!("{FILE}:")).and_then(|(_, rest)| rest.split(':').next()?.parse::<usize>().ok());
-    match line.and_then(|line| code.places.get(line.checked_sub(1)?)).filter(|(_, line)| *line > 0) {
+    let places = || code::texts(&code.units, id).flat_map(|text| &text.places);
+    // The first line is the package's.
+    match line.and_then(|line| places().nth(line.checked_sub(2)?)).or_else(|| places().next()) {
         Some((module, line)) => code.rules.problem(*module, *line, message),
         None => Problem::new(message),
     }

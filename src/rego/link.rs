@@ -63,11 +63,11 @@ pub fn link(modules: Modules, link: Link) -> Result<Code, Vec<Problem>> {
         emitter.rule(id, &definitions[id]);
     }
     let entries = patterns.iter().map(|pattern| emitter.document(pattern)).collect();
-    let (text, places, tables) = emitter.finish();
+    let (units, tables) = emitter.finish();
     let mut coverage: Vec<_> = lines.into_iter().collect();
     coverage.sort_by_key(|(_, index)| *index);
     let coverage = coverage.into_iter().map(|(place, _)| (place, AtomicBool::new(false))).collect();
-    Ok(Code { rules, data: link.data, tables, text, places, keep, entries, coverage })
+    Ok(Code { rules, data: link.data, tables, units, keep, entries, coverage })
 }
 
 /// What any `with` replaces.

@@ -1,7 +1,7 @@
 //! Rego with OPA's answers.
 //!
 //! Policies are parsed (`syntax`), their names resolved (`resolve`), checked (`checks`) and put in an order that binds
-//! each variable before its use (`plan`). What the entries reach is then written (`emit`) as one module in the small
+//! each variable before its use (`plan`). What the entries reach is then written (`emit`) in the small
 //! part of Rego on which regorus and OPA agree, and regorus evaluates that (`session`). Rule caches, `with` and
 //! builtins reach it as extensions.
 
@@ -15,6 +15,7 @@ mod interpreter;
 mod link;
 mod metadata;
 mod outline;
+mod paths;
 mod plan;
 mod program;
 mod resolve;

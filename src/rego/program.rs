@@ -11,6 +11,13 @@ use super::session::{self, Worker};
 use super::{Failure, FileCoverage, Host, Run};
 use crate::model::{Problem, Value};
 
+/// Preparing more text than this as it is needed would use up too much of a run's time limit.
+const DEFERRED_BYTES: usize = 512 << 10;
+
+fn worker(code: &Code) -> Result<Box<Worker>, Problem> {
+    Worker::new(code, code.units.iter().map(|unit| unit.text.lines.len()).sum::<usize>() > DEFERRED_BYTES)
+}
+
 pub struct Program {
     code: Arc<Code>,
     /// Each is built from the text. Clones would share reference counts, and threads would fight over them.
@@ -19,7 +26,7 @@ pub struct Program {
 
 impl Program {
     pub(super) fn new(code: Code) -> Result<Self, Vec<Problem>> {
-        let first = Worker::new(&code)?;
+        let first = worker(&code)?;
         Ok(Self { code: Arc::new(code), idle: Mutex::new(vec![first]) })
     }
 
@@ -30,7 +37,7 @@ impl Program {
     /// The entries share the values of rules. A time-out is the last result: later entries have none.
     pub fn run(&self, input: &Value, entries: &[usize], host: Rc<dyn Host>, limit: Duration) -> Run {
         let idle = self.idle().pop();
-        match idle.map_or_else(|| Worker::new(&self.code), Ok) {
+        match idle.map_or_else(|| worker(&self.code), Ok) {
             Ok(worker) => {
                 let (run, worker) = session::run(self.code.clone(), worker, input, entries, host, limit);
                 self.idle().extend(worker);
@@ -45,9 +52,8 @@ impl Program {
 
     /// Builds interpreters now, so that this many threads need not wait for theirs.
     pub fn warm(&self, threads: usize) {
-        let missing = threads.saturating_sub(self.idle().len());
-        let workers: Vec<_> = (0..missing).flat_map(|_| Worker::new(&self.code)).collect();
-        self.idle().extend(workers);
+        let workers: Vec<_> = (0..threads).flat_map(|_| Worker::new(&self.code, true)).collect();
+        *self.idle() = workers;
     }
 
     /// An expression's line is covered once it has been evaluated, and a head's once its body has held.

@@ -237,7 +237,7 @@ impl Resolver<'_> {
         if !in_data {
             return Ok(Term::Input.indexed(path.into_iter().map(|key| Term::Const(key.into())).chain(keys)));
         }
-        if let Some(id) = (1..=path.len()).find_map(|length| self.rules.function(&path[..length])) {
+        if let Some(id) = self.rules.function_along(&path) {
             return mistake(self.line, format!("{} is a function, and is not called here", self.rules.all[id].name()));
         }
         let rest = keys.iter().map(|key| key.text().map(str::to_owned));
@@ -249,7 +249,7 @@ impl Resolver<'_> {
         match &callee {
             Some(Callee::Builtin(name)) if name == "print" => {
                 let place = Term::Const(format!("{}:{}", self.module.file, self.line).into());
-                let parts = args.into_iter().map(|arg| every_value(arg, self.line)).collect();
+                let parts = args.into_iter().map(|arg| every_value(arg, Vec::new(), self.line)).collect();
                 let mut call = Term::builtin("internal.print", vec![place, Term::Array(parts)]);
                 return self.term(&mut call).map(|()| call);
             }

@@ -1,10 +1,8 @@
 //! Every definition, grouped by the place in `data` that it gives a value to.
 
-use std::collections::BTreeMap;
-use std::ops::Bound;
-
 use super::Shape;
-use super::tree::{Definition, Module, RuleId};
+use super::paths::Paths;
+use super::tree::{Annotation, Definition, Module, RuleId};
 use crate::model::Problem;
 
 #[derive(Clone, Debug)]
@@ -12,16 +10,20 @@ pub struct Rule {
     pub path: Vec<String>,
     pub shape: Shape,
     pub arity: usize,
+    /// The most keys that follow the path in any of its heads.
+    pub keys: usize,
     pub module: usize,
     pub line: usize,
     pub is_test: bool,
+    /// Those of all its definitions, each with its module.
+    pub annotations: Vec<(usize, Annotation)>,
 }
 
 #[derive(Debug, Default)]
 pub struct Rules {
     pub modules: Vec<Module>,
     pub all: Vec<Rule>,
-    by_path: BTreeMap<Vec<String>, RuleId>,
+    paths: Paths,
 }
 
 impl Rule {
@@ -34,6 +36,7 @@ impl Rules {
     /// Also returns the definitions of each rule.
     pub fn group(modules: Vec<Module>, all: Vec<Definition>) -> Result<(Self, Vec<Vec<Definition>>), Vec<Problem>> {
         let mut rules = Self { modules, ..Self::default() };
+        rules.modules.iter().for_each(|module| rules.paths.entry(&module.package).is_object = true);
         let (mut grouped, mut problems) = (Vec::<Vec<Definition>>::new(), Vec::new());
         for definition in all {
             let shape = match &definition {
@@ -45,11 +48,17 @@ impl Rules {
             let is_test = shape != Shape::Function && definition.name[0].starts_with("test_");
             let path = [&rules.modules[definition.module].package[..], &definition.name].concat();
             let (arity, module, line) = (definition.params.len(), definition.module, definition.line);
-            let id = *rules.by_path.entry(path.clone()).or_insert(grouped.len());
+            if shape == Shape::Function && definition.name.len() > 1 {
+                rules.paths.entry(&path[..path.len() - 1]).is_object = true;
+            }
+            let id = *rules.paths.entry(&path).rule.get_or_insert(grouped.len());
             if id == grouped.len() {
-                rules.all.push(Rule { path, shape, arity, module, line, is_test });
+                rules.all.push(Rule { path, shape, arity, keys: 0, module, line, is_test, annotations: Vec::new() });
                 grouped.push(Vec::new());
             }
+            let rule = &mut rules.all[id];
+            rule.keys = rule.keys.max(definition.keys.len());
+            rule.annotations.extend(definition.annotations.iter().map(|block| (module, block.clone())));
             let rule = &rules.all[id];
             if (rule.shape, rule.arity) != (shape, arity) {
                 let (here, there) = (describe(shape, arity), describe(rule.shape, rule.arity));
@@ -75,34 +84,46 @@ impl Rules {
             let (module, line) = (definition.module, definition.line);
             definition.name[0] += &format!("#{:02}", copy + 1);
             let path = [&self.modules[module].package[..], &definition.name].concat();
-            self.by_path.insert(path.clone(), self.all.len());
+            self.paths.entry(&path).rule = Some(self.all.len());
             self.all.push(Rule { path, module, line, ..self.all[id].clone() });
             definitions.push(vec![definition]);
         }
     }
 
     pub fn at(&self, path: &[String]) -> Option<RuleId> {
-        self.by_path.get(path).copied()
+        self.paths.get(path)?.rule
     }
 
     pub fn function(&self, path: &[String]) -> Option<RuleId> {
         self.at(path).filter(|id| self.all[*id].shape == Shape::Function)
     }
 
-    fn above(&self, path: &[String]) -> impl Iterator<Item = RuleId> {
-        (1..path.len()).filter_map(|length| self.at(&path[..length]))
+    pub fn above(&self, path: &[String]) -> impl Iterator<Item = RuleId> {
+        self.paths.along(&path[..path.len() - 1])
     }
 
     pub fn at_or_below(&self, path: &[String]) -> impl Iterator<Item = RuleId> {
-        let after = self.by_path.range::<[String], _>((Bound::Included(path), Bound::Unbounded));
-        after.take_while(move |(other, _)| other.starts_with(path)).map(|(_, id)| *id)
+        let mut found = Vec::new();
+        self.paths.get(path).into_iter().for_each(|node| node.overlapping(&[], &mut found));
+        found.into_iter()
     }
 
     /// The rules that can add to what a reference reads. Functions have no value.
     pub fn matching(&self, pattern: &[Option<String>]) -> Vec<RuleId> {
-        let start = constant_start(pattern);
-        let related = self.above(&start).chain(self.at_or_below(&start));
-        related.filter(|id| self.all[*id].shape != Shape::Function && overlaps(pattern, &self.all[*id].path)).collect()
+        let mut found = Vec::new();
+        self.paths.overlapping(pattern, &mut found);
+        found.retain(|id| self.all[*id].shape != Shape::Function);
+        found
+    }
+
+    /// From this path to each part at or below it that is an object even if it is empty.
+    pub fn objects_below(&self, path: &[String]) -> Vec<Vec<String>> {
+        self.paths.get(path).map(Paths::objects).unwrap_or_default()
+    }
+
+    /// The function whose name this path is, or starts with.
+    pub fn function_along(&self, path: &[String]) -> Option<RuleId> {
+        self.paths.along(path).find(|id| self.all[*id].shape == Shape::Function)
     }
 
     fn place(&self, id: RuleId) -> String {

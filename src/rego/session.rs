@@ -1,8 +1,8 @@
 //! One run of a program on one input.
 //!
-//! regorus evaluates one rule at a time. When that rule needs another it calls back, and unless the value is known
-//! the other is evaluated on a second interpreter, and so on. That keeps caches and `with` in our hands, and
-//! regorus's limit on nesting from adding up.
+//! Each rule has an interpreter of its own, built when it is first needed. When a rule needs another, regorus calls
+//! back, and unless the value is known the other is evaluated. That keeps caches and `with` in our hands, keeps
+//! regorus's limit on nesting from adding up, and spares a short run from reading rules that it never comes to.
 
 use std::cell::{Cell, RefCell};
 use std::num::NonZeroU32;
@@ -35,15 +35,18 @@ pub type Evaluated = Result<Value, Box<Problem>>;
 
 /// What one thread keeps from run to run.
 pub struct Worker {
-    original: Engine,
-    idle: Vec<Box<Engine>>,
+    /// By unit. One that is in use is taken out.
+    idle: Vec<Option<Box<Engine>>>,
     /// Rules that depend on nothing that changes.
     lasting: FxHashMap<RuleId, Value>,
 }
 
 impl Worker {
-    pub fn new(code: &Code) -> Result<Box<Self>, Problem> {
-        Ok(Box::new(Self { original: interpreter::build(code)?, idle: Vec::new(), lasting: FxHashMap::default() }))
+    pub fn new(code: &Code, is_prepared: bool) -> Result<Box<Self>, Problem> {
+        let is_wanted = |id: usize| is_prepared && !code.units[id].text.lines.is_empty();
+        let prepare = |id| is_wanted(id).then(|| interpreter::prepared(code, id));
+        let idle = (0..code.units.len()).map(|id| prepare(id).transpose()).collect::<Result<_, _>>()?;
+        Ok(Box::new(Self { idle, lasting: FxHashMap::default() }))
     }
 }
 
@@ -134,7 +137,7 @@ impl Session {
         self.entry.set(entry);
         let index = self.code.entries[entry];
         let value = self.document(index).and_then(|value| match builtins::measure(&value) {
-            Ok(()) => Ok(value),
+            Ok(_) => Ok(value),
             Err(excess) => Err(Box::new(Problem::new(format!("its result is {excess}")))),
         });
         value.map_err(|mut problem| {
@@ -152,39 +155,30 @@ impl Session {
         format!("evaluation took longer than the time limit of {:?}", self.limit)
     }
 
-    /// Evaluates the generated rule of this number.
-    fn evaluate(&self, id: usize) -> Evaluated {
-        let located = |message| match self.code.rules.all.get(id) {
-            Some(_) => Box::new(self.code.rules.problem_in(id, message)),
-            None => Box::new(Problem::new(message)),
-        };
-        let Some(limit) = self.limit.checked_sub(self.start.elapsed()) else { return Err(located(self.time_out())) };
+    fn evaluate(&self, unit: usize) -> Evaluated {
+        let failed = |error, message| Err(Box::new(interpreter::locate(&self.code, unit, error, message)));
+        let Some(limit) = self.limit.checked_sub(self.start.elapsed()) else { return failed(None, self.time_out()) };
         if self.depth.get() >= NESTING {
-            return Err(located(format!("rules depend on each other deeper than the limit of {NESTING} levels")));
+            return failed(None, format!("rules depend on each other deeper than the limit of {NESTING} levels"));
         }
-        let mut engine = {
-            let mut worker = self.worker.borrow_mut();
-            worker.idle.pop().unwrap_or_else(|| Box::new(worker.original.clone()))
-        };
+        let idle = self.worker.borrow_mut().idle[unit].take();
+        let mut engine = idle.map_or_else(|| interpreter::build(&self.code, unit), Ok)?;
         engine.set_input(self.input());
         engine.set_execution_timer_config(ExecutionTimerConfig { limit, check_interval: STEPS_BETWEEN_CLOCK_READS });
         self.depth.set(self.depth.get() + 1);
-        let result = engine.eval_rule(format!("data.m.r{id}"));
+        let result = engine.eval_rule(interpreter::ENTRY.to_owned());
         self.depth.set(self.depth.get() - 1);
         // After an error an interpreter may be in any state, so it is not used again.
-        let error = match (result, self.problem.take()) {
+        match (&result, self.problem.take()) {
             (Ok(value), None) => {
-                self.worker.borrow_mut().idle.push(engine);
-                return Ok(value);
+                self.worker.borrow_mut().idle[unit] = Some(engine);
+                Ok(value.clone())
             }
-            (Err(error), Some(problem)) if problem.file.is_none() => {
-                interpreter::locate(&self.code, &error, problem.message)
-            }
-            (_, Some(problem)) => *problem,
-            (Err(error), None) if error.is::<regorus::LimitError>() => return Err(located(self.time_out())),
-            (Err(error), None) => interpreter::locate(&self.code, &error, interpreter::cause(&error)),
-        };
-        Err(if error.file.is_some() { Box::new(error) } else { located(error.message) })
+            (_, Some(problem)) if problem.file.is_none() => failed(result.as_ref().err(), problem.message),
+            (_, Some(problem)) => Err(problem),
+            (Err(error), None) if error.is::<regorus::LimitError>() => failed(None, self.time_out()),
+            (Err(error), None) => failed(Some(error), interpreter::cause(error)),
+        }
     }
 
     pub fn rule(&self, id: RuleId) -> Evaluated {
@@ -226,7 +220,7 @@ impl Session {
         match callable {
             Callable::Builtin(builtin) => builtin.call(args, &self.effects),
             Callable::Host(name, _) => self.host.call(name, self.entry.get(), args),
-            Callable::Function(id, _) => {
+            Callable::Function(id) => {
                 self.arguments.replace(args.to_vec().into());
                 return self.evaluate(id);
             }

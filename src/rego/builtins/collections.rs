@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use super::strings::limited;
-use super::{Answer, OrUndefined, Stop, integer, measured, room_for_items, size};
-use crate::model::value::{Object, Set, array, object};
+use super::{Answer, OrUndefined, Stop, borrowed, integer, items_in, measured, room_for_items, size, time_for_pairs};
+use crate::model::value::{Object, Set, array, object, set};
 use crate::model::{Fields, Value};
 
 /// OPA puts objects before sets, and regorus after them.
@@ -70,11 +70,18 @@ pub fn get(args: &[Value]) -> Answer {
     Ok(if matches!(found, Value::Undefined) { &args[2] } else { found }.clone())
 }
 
-pub fn select(args: &[Value], keep: bool) -> Answer {
-    let is_listed = |key: &Value| match &args[1] {
-        Value::Array(keys) => keys.contains(key),
-        keys => !matches!(keys[key], Value::Undefined),
+/// A part of a data file. Its keys are all strings, and a number finds the one that spells it.
+pub fn stored(args: &[Value]) -> Answer {
+    let step = |value: &Value, key: &Value| match (&value[key], key) {
+        (Value::Undefined, Value::Number(_)) if value.is_object() => value.field(&key.spelling()).clone(),
+        (found, _) => found.clone(),
     };
+    Ok(args[1].items().iter().fold(args[0].clone(), |value, key| step(&value, key)))
+}
+
+pub fn select(args: &[Value], keep: bool) -> Answer {
+    let keys = if let Value::Array(keys) = &args[1] { set(keys.iter().cloned()) } else { args[1].clone() };
+    let is_listed = |key: &Value| !matches!(keys[key], Value::Undefined);
     let kept = args[0].as_object().defined()?.iter().filter(|(key, _)| is_listed(key) == keep);
     Ok(object(kept.map(|(key, value)| (key.clone(), value.clone()))))
 }
@@ -94,6 +101,9 @@ pub fn subset(args: &[Value]) -> Answer {
             _ => return None,
         })
     }
+    if let Value::Array(all) = &args[0] {
+        time_for_pairs(all.len(), size(&args[1]))?;
+    }
     holds(&args[0], measured(&args[1])?).map(Value::from).defined()
 }
 
@@ -112,6 +122,15 @@ pub fn union(objects: &[Value]) -> Answer {
         add(&mut all, next.as_object().defined()?);
     }
     Ok(all.into_value())
+}
+
+/// One operation at a time, since each copy can double the document.
+pub fn patch(args: &[Value]) -> Answer {
+    let operations = measured(&args[1])?.items();
+    operations.iter().try_fold(args[0].clone(), |document, operation| {
+        time_for_pairs(items_in(&document)?, operations.len())?;
+        borrowed("json.patch", &[document, array([operation.clone()])])
+    })
 }
 
 /// `json.filter` and `json.remove`.
@@ -143,7 +162,8 @@ pub fn select_paths(args: &[Value], keep: bool) -> Answer {
     });
     let paths = paths.collect::<Answer<Vec<Vec<Value>>>>()?;
     let paths: Vec<_> = paths.iter().map(Vec::as_slice).filter(|path| !path.is_empty()).collect();
-    Ok(select(measured(&args[0])?, &paths, keep).unwrap_or_else(Value::new_object))
+    time_for_pairs(items_in(&args[0])?, paths.len())?;
+    Ok(select(&args[0], &paths, keep).unwrap_or_else(Value::new_object))
 }
 
 pub fn walk(args: &[Value]) -> Answer {

@@ -17,7 +17,7 @@ use std::sync::LazyLock;
 use regorus::unstable::{BUILTINS, Expr, Ref, Source, Span};
 use rustc_hash::FxHashMap;
 
-use crate::model::limits::{BUILTIN_BYTES, BUILTIN_ITEMS, EVALUATION_BYTES, MIB, NESTING};
+use crate::model::limits::{BUILTIN_BYTES, BUILTIN_ITEMS, BUILTIN_STEPS, EVALUATION_BYTES, MIB, NESTING};
 use crate::model::{Fields, Value};
 pub use kinds::Kinds;
 
@@ -179,9 +179,7 @@ fn borrowed(name: &str, args: &[Value]) -> Answer {
         let ((span, places), (call, _)) =
             places.as_ref().zip(BUILTINS.get(name)).ok_or_else(|| Stop::Fatal("regorus lacks it".to_owned()))?;
         call(span, &places[..args.len()], args, false).map_err(|error| match error.root_cause().to_string() {
-            cause if cause.contains("nesting limit") => {
-                Stop::Fatal("its argument is nested deeper than 32 levels".to_owned())
-            }
+            cause if cause.contains("nesting limit") => Stop::Fatal("its argument is nested too deeply".to_owned()),
             _ => Stop::Undefined,
         })
     })
@@ -212,8 +210,17 @@ fn room_for_items(items: usize) -> Answer<()> {
     if items <= BUILTIN_ITEMS { Ok(()) } else { Err(Stop::Fatal(format!("the result would be {}", too_many()))) }
 }
 
+/// The time limit is not looked at during a call.
+fn time_for_pairs(these: usize, those: usize) -> Answer<()> {
+    if these.saturating_mul(those) <= BUILTIN_STEPS {
+        return Ok(());
+    }
+    Err(Stop::Fatal(format!("it would take more than the limit of {BUILTIN_STEPS} steps")))
+}
+
 /// Whether a value is small enough to be written out. Parts that are shared can make a small one stand for a vast one.
-pub fn measure(value: &Value) -> Result<(), String> {
+/// Gives the number of items in it.
+pub fn measure(value: &Value) -> Result<usize, String> {
     // A policy may wrap the deepest manifest in something of its own.
     const DEEPEST: usize = 2 * NESTING;
     fn add(value: &Value, depth: usize, totals: &mut (usize, usize)) -> Result<(), String> {
@@ -228,11 +235,16 @@ pub fn measure(value: &Value) -> Result<(), String> {
             _ => value.members().try_for_each(|member| add(member, depth + 1, totals)),
         }
     }
-    add(value, 0, &mut (0, 0))
+    let mut totals = (0, 0);
+    add(value, 0, &mut totals).map(|()| totals.0)
 }
 
 fn measured(value: &Value) -> Answer<&Value> {
-    measure(value).map(|()| value).map_err(|excess| Stop::Fatal(format!("its argument is {excess}")))
+    items_in(value).map(|_| value)
+}
+
+fn items_in(argument: &Value) -> Answer<usize> {
+    measure(argument).map_err(|excess| Stop::Fatal(format!("its argument is {excess}")))
 }
 
 fn integer(value: &Value) -> Answer<i64> {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Answer, OrUndefined, Stop, integer, room_for_bytes, room_for_items, texts};
+use super::{Answer, OrUndefined, Stop, integer, room_for_bytes, room_for_items, texts, time_for_pairs};
 use crate::model::value::array;
 use crate::model::{Fields, Value};
 
@@ -31,6 +31,7 @@ pub fn index_of(args: &[Value]) -> Answer {
 }
 
 pub fn indexes_of(args: &[Value]) -> Answer {
+    time_for_pairs(args[0].str().len(), args[1].str().len())?;
     limited(places(args[0].str(), args[1].str())?)
 }
 
@@ -60,6 +61,7 @@ pub fn replace(args: &[Value]) -> Answer {
 pub fn replace_each(args: &[Value]) -> Answer {
     let pairs = args[0].as_object().defined()?.iter_sorted().map(|(old, new)| old.text().zip(new.text()).defined());
     let pairs = pairs.collect::<Answer<Vec<_>>>()?;
+    time_for_pairs(pairs.len(), args[1].str().len())?;
     let (mut rest, mut out, mut matched_empty) = (args[1].str(), String::new(), false);
     loop {
         room_for_bytes(out.len())?;
@@ -82,6 +84,14 @@ pub fn split(args: &[Value]) -> Answer {
     }
 }
 
+/// `trim`, `trim_left` and `trim_right`.
+pub fn trim(args: &[Value], start: bool, end: bool) -> Answer {
+    let (text, cut) = (args[0].str(), args[1].str());
+    time_for_pairs(text.len(), cut.len())?;
+    let text = if start { text.trim_start_matches(|next| cut.contains(next)) } else { text };
+    Ok(if end { text.trim_end_matches(|next| cut.contains(next)) } else { text }.into())
+}
+
 pub fn substring(args: &[Value]) -> Answer {
     let start = usize::try_from(integer(&args[1])?).defined()?;
     let length = usize::try_from(integer(&args[2])?).unwrap_or(usize::MAX);
@@ -91,6 +101,7 @@ pub fn substring(args: &[Value]) -> Answer {
 pub fn any_match(args: &[Value], fits: fn(&str, &str) -> bool) -> Answer {
     let [all, parts] = [&args[0], &args[1]].map(|arg| arg.text().map_or_else(|| texts(arg), |only| Ok(vec![only])));
     let (all, parts) = (all?, parts?);
+    time_for_pairs(all.len(), parts.len())?;
     Ok(all.iter().any(|text| parts.iter().any(|part| fits(text, part))).into())
 }
 

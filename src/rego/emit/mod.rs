@@ -1,15 +1,16 @@
-//! Writes planned rules as one module for regorus.
+//! Writes each planned rule as a unit of text for regorus.
 //!
-//! Rule 7 is `r7`, or `f7` if it is a function. A set or an object is written as an array of comprehensions, one for
+//! A rule is called `r`, and function 7 is `f7`. A set or an object is written as an array of comprehensions, one for
 //! each definition, and put together by the session. Every statement has a line of its own, to lead back to the user's.
 
+mod inline;
 mod terms;
 
 use std::fmt::Write;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Callable, Document, Place, Tables, extension};
+use super::code::{Document, Place, Tables, Text, Unit};
 use super::rules::{Rules, constant_start};
 use super::tree::*;
 use super::{Link, Shape};
@@ -22,92 +23,71 @@ pub struct Emitter<'a> {
     tables: Tables,
     /// Rules whose value is known now.
     known: FxHashMap<RuleId, Value>,
-    /// How deep the interpreter nests while it evaluates each function.
-    depths: Vec<usize>,
-    finished: Text,
+    predicates: FxHashMap<RuleId, &'a [Definition]>,
+    units: Vec<Unit>,
+    draft: Draft,
+}
+
+/// The unit that is being written.
+#[derive(Default)]
+struct Draft {
     unit: Unit,
-}
-
-#[derive(Default)]
-struct Text {
-    text: String,
-    places: Vec<Place>,
-}
-
-/// The rule or function that is being written.
-#[derive(Default)]
-struct Unit {
-    out: Text,
     place: Place,
     names: FxHashMap<Var, usize>,
     name_count: usize,
     /// The variables that are read, and not only bound.
     read: FxHashSet<Var>,
-    deepest: usize,
+    /// How many first items of collections this is inside.
+    rereads: usize,
     /// Inside a `with`, where the interpreter's own `input` is out of date.
     is_scoped: bool,
 }
 
 impl<'a> Emitter<'a> {
     pub fn new(rules: &'a Rules, link: &'a Link, replaced: &'a [Target]) -> Self {
-        let finished = Text { text: "package m".to_owned(), places: vec![(0, 0)] };
-        let (tables, known, unit) = Default::default();
-        Self { rules, link, replaced, tables, known, depths: vec![0; rules.all.len()], finished, unit }
+        let units = rules.all.iter().map(|_| Unit::default()).collect();
+        let (tables, known, predicates, draft) = Default::default();
+        Self { rules, link, replaced, tables, known, predicates, units, draft }
     }
 
-    pub fn finish(mut self) -> (String, Vec<Place>, Tables) {
-        for callable in self.tables.callables.clone() {
-            if let Callable::Function(id, arity) = callable {
-                let place = self.rules.all.get(id).map_or((0, 0), |rule| (rule.module, rule.line));
-                let args: Vec<_> = (0..arity).map(|index| format!("{}({index})", extension::ARGUMENT)).collect();
-                self.finished.places.push(place);
-                _ = write!(self.finished.text, "\nr{id} := f{id}({})", args.join(", "));
-            }
-        }
-        (self.finished.text, self.finished.places, self.tables)
+    pub fn finish(self) -> (Vec<Unit>, Tables) {
+        (self.units, self.tables)
     }
 
     pub fn document(&mut self, pattern: &[Option<String>]) -> usize {
         let (path, rules) = (constant_start(pattern), self.rules.matching(pattern));
-        let packages = self.packages_below(&path).collect();
-        position(&mut self.tables.documents, Document { path, rules, packages })
-    }
-
-    fn packages_below(&self, path: &[String]) -> impl Iterator<Item = usize> {
-        (0..self.rules.modules.len()).filter(move |index| self.rules.modules[*index].package.starts_with(path))
+        let objects = self.rules.objects_below(&path);
+        position(&mut self.tables.documents, Document { path, rules, objects })
     }
 
     fn put(&mut self, text: impl std::fmt::Display) {
-        _ = write!(self.unit.out.text, "{text}");
+        _ = write!(self.draft.unit.text.lines, "{text}");
     }
 
     fn start_line(&mut self, line: usize) {
-        self.unit.place.1 = line;
-        self.unit.out.text.push('\n');
-        self.unit.out.places.push(self.unit.place);
+        self.draft.place.1 = line;
+        self.draft.unit.text.lines.push('\n');
+        self.draft.unit.text.places.push(self.draft.place);
     }
 
-    /// Writes a unit apart from the one that is under way, and says how deep its evaluation nests.
-    fn apart(&mut self, write: impl FnOnce(&mut Self)) -> usize {
-        let unit = Unit { place: self.unit.place, read: self.unit.read.clone(), ..Unit::default() };
-        let outer = std::mem::replace(&mut self.unit, unit);
+    /// Writes a unit apart from the one that is under way.
+    fn apart(&mut self, write: impl FnOnce(&mut Self)) -> Unit {
+        let draft = Draft { place: self.draft.place, read: self.draft.read.clone(), ..Draft::default() };
+        let outer = std::mem::replace(&mut self.draft, draft);
         write(self);
-        let Unit { out, deepest, .. } = std::mem::replace(&mut self.unit, outer);
-        self.finished.text += &out.text;
-        self.finished.places.extend(out.places);
-        deepest
+        std::mem::replace(&mut self.draft, outer).unit
     }
 
     /// Writes a function of our own, and gives its number.
     fn helper(&mut self, write: impl FnOnce(&mut Self, &str)) -> usize {
-        let id = self.depths.len();
-        self.depths.push(0);
-        self.depths[id] = self.apart(|emitter| write(emitter, &format!("f{id}")));
+        let id = self.units.len();
+        self.units.push(Unit::default());
+        self.units[id] = self.apart(|emitter| write(emitter, &format!("f{id}")));
         id
     }
 
     /// The rules that it uses have to be written first.
-    pub fn rule(&mut self, id: RuleId, definitions: &[Definition]) {
+    pub fn rule(&mut self, id: RuleId, definitions: &'a [Definition]) {
         let rule = &self.rules.all[id];
         if let [Definition { branches, .. }] = definitions
             && let (Shape::Complete, [Branch { value: Term::Const(value), body, .. }]) = (rule.shape, &branches[..])
@@ -115,35 +95,39 @@ impl<'a> Emitter<'a> {
         {
             self.known.insert(id, value.clone());
         }
-        self.unit.place = (rule.module, rule.line);
-        self.depths[id] = self.apart(|emitter| match rule.shape {
+        if rule.shape == Shape::Function && inline::is_predicate(definitions) {
+            self.predicates.insert(id, definitions);
+        }
+        self.draft.place = (rule.module, rule.line);
+        self.units[id] = self.apart(|emitter| match rule.shape {
             Shape::Set | Shape::Object => emitter.collection(id, definitions),
-            Shape::Complete => emitter.single(&format!("r{id}"), 0, definitions),
+            Shape::Complete => emitter.single("r", 0, definitions),
             Shape::Function => emitter.single(&format!("f{id}"), rule.arity, definitions),
         });
     }
 
     fn begin(&mut self, definition: &Definition) {
-        self.unit.place = (definition.module, definition.line);
-        self.unit.name_count = definition.params.len();
-        self.unit.names.clear();
+        self.draft.place = (definition.module, definition.line);
+        self.draft.name_count = definition.params.len();
+        self.draft.names.clear();
         let mut mentions = FxHashSet::default();
-        self.unit.read.clear();
+        self.draft.read.clear();
         definition.walk(&mut |node, _| match node {
-            Node::Term(Term::Var(var)) if !mentions.insert(*var) => _ = self.unit.read.insert(*var),
+            Node::Term(Term::Var(var)) if !mentions.insert(*var) => _ = self.draft.read.insert(*var),
             _ => {}
         });
         for (index, param) in definition.params.iter().enumerate() {
             if let Term::Var(var) = param {
-                self.unit.names.insert(*var, index);
+                self.draft.names.insert(*var, index);
             }
         }
     }
 
     /// Each definition of an object is `[builds sets, module, line, [[keys..., value], ...]]`.
     fn collection(&mut self, id: RuleId, definitions: &[Definition]) {
-        self.start_line(self.unit.place.1);
-        self.put(format_args!("r{id} := ["));
+        self.start_line(self.draft.place.1);
+        // regorus would read a definition in the first place twice.
+        self.put("r := [null,");
         for definition in definitions {
             self.begin(definition);
             let Branch { line, value, body } = &definition.branches[0];
@@ -188,7 +172,7 @@ impl<'a> Emitter<'a> {
         let mut is_first = true;
         for definition in definitions {
             self.begin(definition);
-            self.unit.name_count = arity;
+            self.draft.name_count = arity;
             for Branch { line, value, body } in &definition.branches {
                 self.start_line(*line);
                 if std::mem::take(&mut is_first) {
@@ -203,6 +187,7 @@ impl<'a> Emitter<'a> {
 
     fn head(&mut self, name: &str, arity: usize) {
         self.put(name);
+        self.draft.unit.arity = arity;
         if arity > 0 {
             let params: Vec<_> = (0..arity).map(|index| format!("v{index}")).collect();
             self.put(format_args!("({})", params.join(", ")));
@@ -211,7 +196,7 @@ impl<'a> Emitter<'a> {
 
     /// The value is bound in the body: where it is undefined in a head, regorus forgets earlier results and skips `else`.
     fn branch(&mut self, value: &Term, body: &[Statement]) {
-        let line = self.unit.place.1;
+        let line = self.draft.place.1;
         let literal = value.constant().and_then(terms::scalar);
         self.put(format_args!(" := {} if {{", literal.as_deref().unwrap_or("out")));
         self.body(body, 2);
@@ -228,47 +213,62 @@ impl<'a> Emitter<'a> {
 
     fn body(&mut self, body: &[Statement], depth: usize) {
         for (index, statement) in body.iter().enumerate() {
-            self.put(if index == 0 { "" } else { ";" });
-            self.start_line(statement.line);
-            self.statement(statement, depth + 1);
+            let Some(tests) = self.inlined(statement) else {
+                self.put(if index == 0 { "" } else { ";" });
+                self.start_line(statement.line);
+                self.statement(statement, depth + 1);
+                continue;
+            };
+            let own = self.draft.place;
+            for (count, (place, negated, term)) in tests.into_iter().enumerate() {
+                self.put(if index + count == 0 { "" } else { ";" });
+                self.draft.place = place;
+                self.start_line(place.1);
+                self.test(negated, &term, depth + 1);
+            }
+            self.draft.place = own;
         }
     }
 
     /// Each binding gets a name of its own, so that regorus's rules of scope never come into play.
     fn bind(&mut self, var: Var) -> usize {
-        self.unit.names.insert(var, self.unit.name_count);
-        self.unit.name_count += 1;
-        self.unit.name_count - 1
+        self.draft.names.insert(var, self.draft.name_count);
+        self.draft.name_count += 1;
+        self.draft.name_count - 1
     }
 
     /// What `write` writes, taken back out to be placed later.
     fn captured(&mut self, write: impl FnOnce(&mut Self)) -> Text {
-        let outer = std::mem::take(&mut self.unit.out);
+        let outer = std::mem::take(&mut self.draft.unit.text);
         write(self);
-        std::mem::replace(&mut self.unit.out, outer)
+        std::mem::replace(&mut self.draft.unit.text, outer)
     }
 
     fn place(&mut self, text: Text) {
-        self.unit.out.text += &text.text;
-        self.unit.out.places.extend(text.places);
+        self.draft.unit.text.lines += &text.lines;
+        self.draft.unit.text.places.extend(text.places);
     }
 
     fn statement(&mut self, statement: &Statement, depth: usize) {
         match &statement.claim {
-            Claim::Holds(term) => {
-                self.put(if statement.negated { "not " } else { "" });
-                self.test(term, depth);
-            }
+            Claim::Holds(term) => self.test(statement.negated, term, depth),
             Claim::Assign(Term::Var(var), term) => {
                 let value = self.captured(|emitter| emitter.assigned(term, depth + 1));
                 let name = self.bind(*var);
                 self.put(format_args!("v{name} := "));
                 self.place(value);
             }
-            // Unlike `some v in c`, this is no error when `c` is not a collection.
+            Claim::Member { key: Term::Var(key), value: Term::Var(value), domain } if self.is_collection(domain) => {
+                let domain = self.captured(|emitter| emitter.term(domain, depth + 2));
+                let key = if self.draft.read.contains(key) { format!("v{}, ", self.bind(*key)) } else { String::new() };
+                let value = self.bind(*value);
+                self.put(format_args!("some {key}v{value} in "));
+                self.place(domain);
+            }
+            // This is slower than `some v in c`, but no error when `c` is not a collection.
             Claim::Member { key: Term::Var(key), value: Term::Var(value), domain } => {
                 let domain = self.captured(|emitter| emitter.indexable(domain, depth + 2));
-                let key = if self.unit.read.contains(key) { format!("v{}", self.bind(*key)) } else { "_".to_owned() };
+                let key = if self.draft.read.contains(key) { format!("v{}", self.bind(*key)) } else { "_".to_owned() };
                 let value = self.bind(*value);
                 self.put(format_args!("v{value} := "));
                 self.place(domain);

@@ -29,7 +29,7 @@ pub fn module(source: &Source, index: usize) -> Parsed<(Module, Vec<Definition>)
     let package = parser.path()?;
     let (mut imports, mut definitions) = (Vec::new(), Vec::new());
     while parser.peek().kind != Kind::End {
-        if parser.eat("import") {
+        if parser.eat_keyword("import") {
             imports.extend(parser.import()?);
         } else if !parser.eat(";") {
             parser.rule(index, &mut definitions)?;
@@ -87,8 +87,12 @@ impl<'a> Parser<'a> {
 
     /// A keyword that is not the start of a reference such as `default.x`.
     fn eat_keyword(&mut self, word: &str) -> bool {
+        !self.starts_reference() && self.eat(word)
+    }
+
+    fn starts_reference(&self) -> bool {
         let next = self.ahead(1);
-        !(next.glued && next.text == ".") && self.eat(word)
+        next.glued && next.kind == Kind::Symbol && next.text == "."
     }
 
     fn annotations(&mut self) -> Vec<Annotation> {
@@ -98,8 +102,8 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self) -> Parsed<String> {
-        let (token, next) = (self.peek(), self.ahead(1));
-        if token.kind != Kind::Word || (RESERVED.contains(&token.text) && !(next.glued && next.text == ".")) {
+        let token = self.peek();
+        if token.kind != Kind::Word || (RESERVED.contains(&token.text) && !self.starts_reference()) {
             return self.expected("a name");
         }
         self.at += 1;
@@ -153,7 +157,7 @@ impl<'a> Parser<'a> {
         }
         let value = value.unwrap_or(Term::Const(true.into()));
         let mut branches = vec![Branch { line, value, body: body.unwrap_or_default() }];
-        while self.sign() == "else" {
+        while self.sign() == "else" && !self.starts_reference() {
             let line = self.peek().line;
             if is_member || is_default || !keys.is_empty() {
                 return mistake(line, "else cannot follow a default rule or one that builds a set or an object");
@@ -257,13 +261,17 @@ impl<'a> Parser<'a> {
         if negated && !matches!(claim, Claim::Holds(_) | Claim::Unify(..)) {
             return mistake(line, "`not` cannot stand before `some`, `every` or an assignment");
         }
+        Ok(Statement { line, negated, claim, with: self.modifiers()? })
+    }
+
+    fn modifiers(&mut self) -> Parsed<Vec<With>> {
         let mut with = Vec::new();
         while self.eat_keyword("with") {
             let target = Target::Name(self.path()?);
             self.expect("as")?;
             with.push(With { target, replacement: Replacement::Value(self.expression()?) });
         }
-        Ok(Statement { line, negated, claim, with })
+        Ok(with)
     }
 
     fn every(&mut self) -> Parsed<Claim> {

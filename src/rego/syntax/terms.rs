@@ -27,6 +27,7 @@ impl Parser<'_> {
     /// The next operator's builtin, and how tightly it binds.
     pub(super) fn operator(&self) -> Option<(&'static str, u8)> {
         Some(match self.sign() {
+            "in" if self.starts_reference() => return None,
             "in" if !matches!(self.ahead(1).text, ":=" | "=") || self.ahead(1).kind != Kind::Symbol => {
                 ("internal.member_2", MEMBERSHIP)
             }
@@ -80,8 +81,7 @@ impl Parser<'_> {
     }
 
     fn term(&mut self) -> Parsed<Term> {
-        let (token, next) = (self.peek(), self.ahead(1));
-        let starts_ref = next.glued && next.text == ".";
+        let (token, next, starts_ref) = (self.peek(), self.ahead(1), self.starts_reference());
         self.at += 1;
         let base = match (token.kind, token.text) {
             (Kind::Number, digits) => return number(digits, token.line),
@@ -218,7 +218,7 @@ impl Parser<'_> {
         while self.peek().kind != Kind::TemplateEnd {
             let line = self.peek().line;
             if self.eat("{") {
-                parts.push(every_value(self.pair_or_expression()?, line));
+                parts.push(every_value(self.pair_or_expression()?, self.modifiers()?, line));
                 self.expect("}")?;
             } else {
                 parts.push(Term::Array(vec![self.term()?]).folded());
@@ -230,9 +230,13 @@ impl Parser<'_> {
 }
 
 /// The set of a term's values, which is empty where the term is undefined.
-pub fn every_value(term: Term, line: usize) -> Term {
+pub fn every_value(term: Term, with: Vec<With>, line: usize) -> Term {
     let name = || Term::Name("$value".to_owned());
-    Term::Collect(Collection::Set, Box::new(name()), vec![Statement::new(line, Claim::Assign(name(), term))])
+    Term::Collect(
+        Collection::Set,
+        Box::new(name()),
+        vec![Statement { with, ..Statement::new(line, Claim::Assign(name(), term)) }],
+    )
 }
 
 fn number(text: &str, line: usize) -> Parsed<Term> {

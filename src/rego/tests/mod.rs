@@ -1,10 +1,14 @@
+mod limits;
+mod mistakes;
+mod running;
+
 use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
 use super::*;
-use crate::model::limits::{BODY_STATEMENTS, NESTING, STACK_BYTES};
+use crate::model::limits::STACK_BYTES;
 use crate::model::value::{from_json, to_json};
 
 const LONG: Duration = Duration::from_secs(60);
@@ -42,14 +46,17 @@ fn run(program: &Program, entries: &[usize], limit: Duration) -> Vec<Result<Json
     run.results.into_iter().map(|(_, result)| plain(result)).collect()
 }
 
-/// The value of `data.t.r` on a stack of the size that callers have, or the first problem.
+fn on_a_worker_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap())
+}
+
+/// The value of `data.t.r`, or the first problem.
 fn evaluate(text: &str) -> Result<Json, String> {
-    let evaluate = || {
+    on_a_worker_stack(|| {
         let program = parse(vec![source("t.rego", text)]).and_then(|modules| modules.link(settings(&["t.r"])));
         run(&program.map_err(|problems| problems[0].to_string())?, &[0], LONG).remove(0)
-    };
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-    std::thread::scope(|scope| thread.spawn_scoped(scope, evaluate).unwrap().join().unwrap())
+    })
 }
 
 fn value(rules: &str) -> Json {
@@ -64,7 +71,7 @@ fn assert_problem(rules: &str, wanted: &str) {
 
 #[test]
 fn recorded_answers_of_opa() {
-    let cases: Vec<Json> = serde_json::from_str(include_str!("../../testdata/cases/rego.json")).unwrap();
+    let cases: Vec<Json> = serde_json::from_str(include_str!("../../../testdata/cases/rego.json")).unwrap();
     assert_eq!(cases.len(), 61);
     for case in cases {
         let answer = evaluate(case["source"].as_str().unwrap());
