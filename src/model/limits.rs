@@ -50,6 +50,7 @@ fn the_docs_state_them() {
         ("One Rego body", format!("{BODY_STATEMENTS} expressions")),
         ("unpacked", format!("{}, {BUNDLE_FILES} files", mib(BUNDLE_BYTES))),
         ("one builtin call", format!("{}, {BUILTIN_ITEMS} items", mib(BUILTIN_BYTES))),
+        ("each of another", BUILTIN_STEPS.to_string()),
         ("one evaluation", mib(EVALUATION_BYTES)),
         ("timeout`)", format!("{} s", EVALUATION_TIME.as_secs())),
         ("every workload", format!("{} s", FORECAST_TIME.as_secs())),

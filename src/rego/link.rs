@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, PoisonError};
 
 use super::checks::{self, Calls};
 use super::code::{Code, Keep, Place, extension};
 use super::emit::Emitter;
 use super::tree::{Definition, Node, Target, Term};
-use super::{Link, Modules, outline, plan};
+use super::{Link, Modules, documents, outline, plan, spread};
 use crate::model::{Fields, Problem, Value};
 
 pub fn link(modules: Modules, link: Link) -> Result<Code, Vec<Problem>> {
@@ -19,13 +20,13 @@ pub fn link(modules: Modules, link: Link) -> Result<Code, Vec<Problem>> {
     // A test that is not being run still shows that it means to supply what the policy lacks.
     let supplied = if link.tests { targets(definitions.iter().flatten()) } else { replaced.clone() };
 
-    let (mut problems, mut lines) = (Vec::new(), BTreeMap::<Place, usize>::new());
-    for (id, (rule, own)) in rules.all.iter().zip(&mut definitions).enumerate() {
-        let is_reached = reached.contains(&id);
+    let lines = Mutex::new(BTreeMap::<Place, usize>::new());
+    let problems = spread(rules.all.iter().zip(&mut definitions).enumerate(), |(id, (rule, own))| {
+        let (is_reached, mut problems) = (reached.contains(&id), Vec::new());
         if rule.is_test && !link.tests && !is_reached {
-            continue;
+            return problems;
         }
-        if is_reached && *link.data.at(&rule.path.iter().map(String::as_str).collect::<Vec<_>>()) != Value::Undefined {
+        if is_reached && *link.data.at(&documents::keys(&rule.path)) != Value::Undefined {
             problems.push(rules.problem_in(id, format!("{} is both a rule and a value in a data file", rule.name())));
         }
         for definition in own {
@@ -34,17 +35,18 @@ pub fn link(modules: Modules, link: Link) -> Result<Code, Vec<Problem>> {
                 problems.extend(checks::needs(&rules, &link, &supplied, definition));
             }
             let mut marker = |line| {
+                let mut lines = lines.lock().unwrap_or_else(PoisonError::into_inner);
                 let next = lines.len();
-                Term::builtin(
-                    extension::COVER,
-                    vec![Term::Const((*lines.entry((module, line)).or_insert(next)).into())],
-                )
+                let index = *lines.entry((module, line)).or_insert(next);
+                Term::builtin(extension::COVER, vec![Term::Const(index.into())])
             };
             let checked = Calls { rules: &rules, link: &link, module }.check(definition);
             let planned = checked.and_then(|()| plan::plan(definition, link.coverage.then_some(&mut marker)));
             problems.extend(planned.err().map(|mistake| rules.problem(module, mistake.line, mistake.message)));
         }
-    }
+        problems
+    });
+    let mut problems = problems.concat();
     if !problems.is_empty() {
         problems.sort();
         problems.dedup();
@@ -64,7 +66,7 @@ pub fn link(modules: Modules, link: Link) -> Result<Code, Vec<Problem>> {
     }
     let entries = patterns.iter().map(|pattern| emitter.document(pattern)).collect();
     let (units, tables) = emitter.finish();
-    let mut coverage: Vec<_> = lines.into_iter().collect();
+    let mut coverage: Vec<_> = lines.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().collect();
     coverage.sort_by_key(|(_, index)| *index);
     let coverage = coverage.into_iter().map(|(place, _)| (place, AtomicBool::new(false))).collect();
     Ok(Code { rules, data: link.data, tables, units, keep, entries, coverage })

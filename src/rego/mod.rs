@@ -26,6 +26,8 @@ mod tree;
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use crate::model::{Problem, Value};
 use crate::yaml::Settings;
 pub use capabilities::capabilities;
@@ -132,10 +134,19 @@ pub struct Modules {
     packages: Vec<Package>,
 }
 
+/// Maps on all cores if the caller is on the pool, whose threads have the stack for it.
+fn spread<T: Send, R: Send>(items: impl Iterator<Item = T>, work: impl Fn(T) -> R + Send + Sync) -> Vec<R> {
+    match rayon::current_thread_index() {
+        Some(_) => items.collect::<Vec<_>>().into_par_iter().map(work).collect(),
+        None => items.map(work).collect(),
+    }
+}
+
 pub fn parse(sources: Vec<Source>) -> Result<Modules, Vec<Problem>> {
     let (mut modules, mut definitions, mut problems) = (Vec::new(), Vec::new(), Vec::new());
-    for source in &sources {
-        match syntax::module(source, modules.len()) {
+    let parsed = spread(sources.iter().enumerate(), |(index, source)| syntax::module(source, index));
+    for (source, parsed) in sources.iter().zip(parsed) {
+        match parsed {
             Ok((mut module, own)) => {
                 module.package.splice(..0, source.namespace.clone());
                 modules.push(module);
@@ -148,16 +159,15 @@ pub fn parse(sources: Vec<Source>) -> Result<Modules, Vec<Problem>> {
         return Err(problems);
     }
     let (mut rules, mut definitions) = Rules::group(modules, definitions)?;
-    for definition in definitions.iter_mut().flatten() {
-        if let Err(mistake) = resolve::resolve(&rules, definition) {
-            problems.push(rules.problem(definition.module, mistake.line, mistake.message));
-        }
-    }
+    let unresolved = spread(definitions.iter_mut().flatten(), |definition| {
+        let mistake = resolve::resolve(&rules, definition).err()?;
+        Some(rules.problem(definition.module, mistake.line, mistake.message))
+    });
+    problems.extend(unresolved.into_iter().flatten());
     if !problems.is_empty() {
         return Err(problems);
     }
-    let uses_of =
-        |rules: &Rules, all: &[Vec<Definition>]| all.iter().map(|own| Uses::of(rules, own)).collect::<Vec<_>>();
+    let uses_of = |rules: &Rules, all: &[Vec<Definition>]| spread(all.iter(), |own| Uses::of(rules, own));
     let mut uses = uses_of(&rules, &definitions);
     let repeated = outline::repeated_tests(&rules, &definitions, &uses);
     if !repeated.is_empty() {

@@ -20,10 +20,15 @@ impl Uses {
     pub fn of(rules: &Rules, definitions: &[Definition]) -> Self {
         let mut uses = Self::default();
         for definition in definitions {
-            let mut elements = BTreeSet::new();
-            definition.walk(&mut |node, _| elements.extend(element_of_input(node)));
+            let (mut elements, mut reads_input) = (BTreeSet::new(), false);
+            definition.walk(&mut |node, _| {
+                elements.extend(element_of_input(node));
+                reads_input |= matches!(node, Node::Term(Term::Input));
+            });
             definition.walk(&mut |node, _| uses.note(rules, node, &elements));
-            uses.note_input(definition);
+            if reads_input {
+                uses.note_input(definition);
+            }
         }
         uses
     }

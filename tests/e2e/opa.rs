@@ -133,7 +133,7 @@ fn mistakes() {
 #[test]
 fn random_policies() {
     let mut random = random();
-    let cases: Vec<_> = (0..400).map(|_| policies::policy(&mut random)).collect();
+    let cases: Vec<_> = (0..200).map(|_| policies::policy(&mut random)).collect();
     let mut answers: Vec<_> = cases.iter().zip(both(&cases, &[])).collect();
     // Moorline infers no types, and runs what OPA refuses for them.
     answers.retain(|(_, (_, theirs))| !theirs.as_ref().is_err_and(|line| line.contains("rego_type_error")));

@@ -44,6 +44,11 @@ pub fn is_member(args: &[Value]) -> Answer {
     .into())
 }
 
+/// `key, value in collection`. A set has no keys here, though it has in a loop.
+pub fn is_entry(args: &[Value]) -> Answer {
+    Ok((args[2].as_set().is_err() && args[2][&args[0]] == args[1]).into())
+}
+
 pub fn both(args: &[Value]) -> Answer {
     Ok(args[0].as_set().defined()?.intersection(args[1].as_set().defined()?).into_value())
 }

@@ -39,7 +39,7 @@ pub static TABLE: &[Builtin] = &[
     row("gt", "x x b", Own(|args| Ok(compare(&args[0], &args[1]).is_gt().into()))),
     row("gte", "x x b", Own(|args| Ok(compare(&args[0], &args[1]).is_ge().into()))),
     row("internal.member_2", "x x b", Own(c::is_member)),
-    row("internal.member_3", "x x x b", Own(|args| Ok((args[2][&args[0]] == args[1]).into()))),
+    row("internal.member_3", "x x x b", Own(c::is_entry)),
     row("internal.is_array_of", "a n b", Own(|args| Ok((Value::from(size(&args[0])) == args[1]).into()))),
     row("internal.is_object_of", "o n b", Own(|args| Ok((Value::from(size(&args[0])) == args[1]).into()))),
     row("internal.template_string", "a s", Own(text::template)),

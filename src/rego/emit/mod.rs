@@ -204,7 +204,7 @@ impl<'a> Emitter<'a> {
             self.put(if body.is_empty() { "" } else { ";" });
             self.start_line(line);
             self.put("out := ");
-            self.assigned(value, 3);
+            self.assigned(value, 4);
         } else if body.is_empty() {
             self.put("true");
         }

@@ -17,7 +17,7 @@ pub const DEEPEST_TERM: usize = 18;
 const MOST_REREADS: usize = 4;
 const KEYS_AT_ONCE: usize = 8;
 /// regorus evaluates 64 levels. A call that could go deeper than this runs on an interpreter of its own.
-const DEEPEST_CALL: usize = 56;
+const DEEPEST_CALL: usize = 48;
 /// Each unit that calls a function directly reads its text again, so a longer one runs on an interpreter of its own.
 const COPIED_BYTES: usize = 200;
 const LONGEST_LITERAL: usize = 200;

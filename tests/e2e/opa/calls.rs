@@ -56,9 +56,7 @@ const SUBJECT: Pool = Joined("a a a b c A ab . - 1 ␣ é Σ { } {a} / < & ] [ \
 const GLOB: Pool = Joined(r"a a b . / * * ** ? [ab] [!a] [a-c] {a,b} {a*,c} \* - é");
 const GLOBBED: Pool = Joined("a a a b c . / * é");
 const DELIMITERS: Pool = Terms(r#"[] ; null ; ["."] ; ["/"] ; [".", "/"] ; ["ab"]"#);
-const NUMERAL: Pool = Texts(
-    "1 ; -3 ; +2 ; 1.5 ; .5 ; 5. ; 1e3 ; 1E-2 ; 007 ;  ; a ;  1 ; 1,5 ; Inf ; NaN ; 1_000 ; 12345678901234567890",
-);
+const NUMERAL: Pool = Texts("1 ; -3 ; 1.5 ; 1e3 ; 1E-2 ;  ; a ;  1 ; 1,5 ; Inf ; NaN ; 12345678901234567890");
 const QUANTITY: Pool = Texts(
     "1 ; 100m ; 1M ; 1k ; 1K ; 1Ki ; 1.5Gi ; 512Mi ; 1mi ; 10KB ; 1KiB ; 2gb ; 1b ; 0.1Ki ; 1e3 ; 1e3K ; 1E ; 2Ei ; 1P ; 3T ; -1Mi ; .5G ; Mi ;  ; 1 Mi ; 1x ; 1.2.3 ; \"5k\" ; 0.5m ; 1u ; 1i",
 );

@@ -155,8 +155,7 @@ impl Writer<'_> {
                 let outer = self.bound.len();
                 let start = self.fill(&["every N in opaque(C)", "every N, N in opaque(C)"], depth - 1);
                 let (body, _) = self.body(depth - 1, "");
-                self.bound.truncate(outer);
-                format!("{start} {{ {body} }}")
+                format!("{start} {{ {body}; [{}] }}", self.bound.split_off(outer).join(", "))
             }
         };
         statement + &modifier
@@ -166,6 +165,8 @@ impl Writer<'_> {
     fn body(&mut self, depth: u8, head: &str) -> (String, String) {
         let outer = self.bound.len();
         let mut statements: Vec<_> = (0..self.random.u8(1..=3)).map(|_| self.statement(depth)).collect();
+        // OPA refuses a declared variable that nothing uses.
+        statements.push(format!("opaque([{}])", self.bound[outer..].join(", ")));
         // Without declarations, the order is for the compiler to find.
         if !statements.iter().any(|statement| statement.contains(":=") || statement.contains("some")) {
             self.random.shuffle(&mut statements);
