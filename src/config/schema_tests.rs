@@ -17,7 +17,7 @@ critical: [&objects {kind: DaemonSet, namespace: kube-*, name: cni, selector: ap
 notCritical: [*objects]
 operators: [{operator: a/b, operands: [*objects]}]
 exceptions: [{rule: a, objects: *objects, reason: known, expires: 2030-01-31}]
-cluster: {openshift: true, admissionPlugins: [PodNodeSelector], comparisonTolerations: true}
+cluster: {openshift: true, admissionPlugins: [PodNodeSelector], comparisonTolerations: true, defaultNodeSelector: a=b}
 pools:
 - {name: gpu, labels: {a: b}, taints: [{key: a, value: b, effect: NoSchedule}], allocatable: {cpu: 4, memory: 1Gi}}
 workloads: [{kind: Thing.example.com, template: spec.template}]

@@ -79,6 +79,11 @@ impl Builder {
                     *key = Some(Key::Merge);
                     return Ok(());
                 }
+                // YAML would join a comment in JSON to the key below it, and so hide that field. kubectl refuses it.
+                let is_key = matches!(self.open.last(), Some(Open { content: Content::Mapping(_, None), .. }));
+                if is_key && style == Style::Plain && text.starts_with("//") && text.ends_with('"') {
+                    return Err(SyntaxError::new(offset, events::NO_SLASH_COMMENTS));
+                }
                 let value = scalar::read(&text, style == Style::Plain, tag.as_deref());
                 (
                     value.map_err(|message| SyntaxError::new(offset, message))?,

@@ -9,6 +9,7 @@ use super::SyntaxError;
 use crate::model::limits::{MIB, NESTING};
 
 const DASH_STAND_IN: &str = "x";
+pub const NO_SLASH_COMMENTS: &str = "neither JSON nor YAML has `//` comments";
 /// Each patch restarts the parser, so there is an end to how many are tried.
 const REPARSED_BYTES: usize = 16 * MIB;
 
@@ -157,7 +158,7 @@ fn paste_mark(text: &str, offset: usize) -> Option<(usize, &'static str)> {
                 "this line has a no-break space (U+00A0) where a plain space belongs"
             }
             () if line.starts_with("```") => "this line is a Markdown code fence; remove it",
-            () if line.starts_with("//") => "neither JSON nor YAML has `//` comments",
+            () if line.starts_with("//") => NO_SLASH_COMMENTS,
             () => return None,
         };
         Some((start, cause))
