@@ -50,8 +50,6 @@ pub struct Source {
 pub struct Package {
     /// Without `data`.
     pub path: Vec<String>,
-    pub file: String,
-    pub line: usize,
     pub metadata: Option<Settings>,
     pub rules: Vec<RuleInfo>,
 }

@@ -151,8 +151,8 @@ pub fn reach(uses: &[Uses], from: Vec<RuleId>) -> Reach {
 pub fn packages(rules: &Rules, definitions: &[Vec<Definition>]) -> Result<Vec<Package>, Problem> {
     let (mut packages, mut positions) = (Vec::<Package>::new(), BTreeMap::new());
     for module in &rules.modules {
-        let (path, file, line) = (module.package.clone(), module.file.clone(), module.line);
-        let package = Package { path, file, line, metadata: metadata::of_package(module)?, rules: Vec::new() };
+        let package =
+            Package { path: module.package.clone(), metadata: metadata::of_package(module)?, rules: Vec::new() };
         let position = *positions.entry(&module.package).or_insert(packages.len());
         match packages.get_mut(position) {
             None => packages.push(package),

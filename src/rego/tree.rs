@@ -131,7 +131,6 @@ pub struct Annotation {
 
 #[derive(Debug)]
 pub struct Import {
-    pub line: usize,
     pub alias: String,
     pub path: Vec<String>,
 }
@@ -139,7 +138,6 @@ pub struct Import {
 #[derive(Debug)]
 pub struct Module {
     pub file: String,
-    pub line: usize,
     pub package: Vec<String>,
     pub annotations: Vec<Annotation>,
     pub imports: Vec<Import>,

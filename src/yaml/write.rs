@@ -11,7 +11,14 @@ pub fn block(value: &Value) -> String {
 
 /// Block style with `step` spaces for each mapping and `list_step` before the dashes under a key.
 pub fn block_with(value: &Value, step: usize, list_step: usize) -> String {
-    let mut writer = Writer { out: String::new(), step, list_step };
+    let mut writer = Writer { out: String::new(), step, list_step, leading: &LEADING_KEYS };
+    writer.value(value, 0);
+    writer.out
+}
+
+/// Block style with all keys in the order of their names.
+pub fn sorted_block(value: &Value) -> String {
+    let mut writer = Writer { out: String::new(), step: 2, list_step: 0, leading: &[] };
     writer.value(value, 0);
     writer.out
 }
@@ -61,6 +68,7 @@ struct Writer {
     out: String,
     step: usize,
     list_step: usize,
+    leading: &'static [&'static str],
 }
 
 impl Writer {
@@ -79,7 +87,7 @@ impl Writer {
         let Value::Object(fields) = value else { return };
         let mut entries: Vec<_> = fields.iter_sorted().collect();
         entries.sort_by_key(|(key, _)| {
-            LEADING_KEYS.iter().position(|leading| *leading == key.str()).unwrap_or(usize::MAX)
+            self.leading.iter().position(|leading| *leading == key.str()).unwrap_or(usize::MAX)
         });
         for (position, (key, child)) in entries.into_iter().enumerate() {
             self.indent(if position == 0 { 0 } else { indent });

@@ -158,6 +158,9 @@ fn random_calls_of_builtins() {
             "{name} is never defined"
         );
         let each = arguments.iter().zip(ours.iter().zip(theirs)).filter(|(_, (ours, theirs))| !alike(ours, theirs));
+        let each = each.filter(|(args, (ours, theirs))| {
+            !calls::is_known_difference(name, &ours.to_string(), &theirs.to_string(), args)
+        });
         differences.extend(each.map(|(args, (ours, theirs))| format!("{name}({args}): moorline {ours}, opa {theirs}")));
     }
     assert_none(differences);

@@ -99,7 +99,10 @@ pub fn subset(args: &[Value]) -> Answer {
                 whole[key] == *value || (is_alike && holds(&whole[key], value) == Some(true))
             }),
             (Value::Set(all), Value::Set(some)) => some.is_subset(all),
-            (Value::Array(all), Value::Set(some)) => some.iter().all(|member| all.contains(member)),
+            (Value::Array(all), Value::Set(some)) => {
+                // As in OPA, a repeated item counts each time.
+                !all.is_empty() && all.iter().filter(|item| some.contains(item)).count() >= some.len()
+            }
             (Value::Array(all), Value::Array(run)) => {
                 run.is_empty() || all.as_slice().windows(run.len()).any(|window| window == run.as_slice())
             }
@@ -204,7 +207,8 @@ pub fn reachable_paths(args: &[Value]) -> Answer {
         let edges = &graph[path[path.len() - 1]];
         built += path.len() * (size(edges) + 1);
         room_for_items(built)?;
-        let onward = edges.members().filter(|next| is_known(next) && !path.contains(next));
+        // As in OPA, the first step may lead back to the root.
+        let onward = edges.members().filter(|next| is_known(next) && (path.len() == 1 || !path.contains(next)));
         let before = pending.len();
         pending.extend(onward.map(|next| [&path[..], &[next]].concat()));
         if pending.len() == before || pending.len() - before < edges.members().count() {

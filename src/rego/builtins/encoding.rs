@@ -35,7 +35,7 @@ pub fn yaml_unmarshal(args: &[Value]) -> Answer {
 }
 
 pub fn yaml_marshal(args: &[Value]) -> Answer {
-    Ok(yaml::write::block(measured(&args[0])?).into())
+    Ok(yaml::write::sorted_block(measured(&args[0])?).into())
 }
 
 /// Go escapes what is special in HTML.

@@ -10,6 +10,7 @@ mod patterns;
 mod strings;
 mod table;
 mod text;
+mod times;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::LazyLock;

@@ -1,5 +1,6 @@
 //! `net.cidr_*`.
 
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 
 use ipnet::{IpAddrRange, IpNet, Ipv4AddrRange, Ipv6AddrRange};
@@ -62,12 +63,13 @@ pub fn expand(args: &[Value]) -> Answer {
 
 pub fn merge(args: &[Value]) -> Answer {
     let networks = args[0].members().map(|member| match member.str().parse::<IpAddr>() {
-        // A bare address stands for its class's network.
+        // A bare address stands for its class's network, and keeps its host part unless it is merged.
         Ok(address @ IpAddr::V4(first)) => {
-            let length = [8, 8, 16, 24][usize::from(first.octets()[0] >> 6)];
-            Ok(IpNet::new(address, length).defined()?.trunc())
+            IpNet::new(address, [8, 8, 16, 24][usize::from(first.octets()[0] >> 6)]).defined()
         }
         _ => network(member),
     });
-    Ok(set(IpNet::aggregate(&networks.collect::<Answer<Vec<_>>>()?).iter().map(IpNet::to_string)))
+    let given: BTreeMap<_, _> = networks.map(|next| next.map(|next| (next.trunc(), next))).collect::<Answer<_>>()?;
+    let merged = IpNet::aggregate(&given.keys().copied().collect());
+    Ok(set(merged.iter().map(|network| given.get(network).unwrap_or(network).to_string())))
 }

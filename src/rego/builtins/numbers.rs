@@ -1,8 +1,6 @@
 //! Arithmetic, and numbers in text.
 
-use jiff::{Span, Timestamp, civil::Date, tz::Offset};
-
-use super::{Answer, Effects, OrUndefined, Stop, borrowed, integer, room_for_items};
+use super::{Answer, OrUndefined, Stop, borrowed, integer, room_for_items};
 use crate::model::value::{array, number};
 use crate::model::{Fields, Value};
 
@@ -148,21 +146,4 @@ pub fn bytes(args: &[Value]) -> Answer {
     let (amount, unit) = amount_and_unit(&text)?;
     let unit = unit.strip_suffix('b').filter(|rest| !rest.is_empty()).unwrap_or(unit);
     multiply(&[amount, multiplier(unit)?]).map(|bytes| truncated(&bytes).into())
-}
-
-pub fn now(_: &[Value], effects: &Effects) -> Answer {
-    Ok((*effects.now.get_or_init(|| Timestamp::now().as_nanosecond() as i64)).into())
-}
-
-/// As in Go, a day past the end of a month runs over into the next.
-pub fn add_date(args: &[Value]) -> Answer {
-    let [nanoseconds, years, months, days] = [0, 1, 2, 3].map(|index| integer(&args[index]).ok());
-    let add = || {
-        let time = Offset::UTC.to_datetime(Timestamp::from_nanosecond(nanoseconds?.into()).ok()?);
-        let months = Span::new().try_months(years?.checked_mul(12)?.checked_add(months?)?).ok()?;
-        let days = Span::new().try_days(days?.checked_add(i64::from(time.day()) - 1)?).ok()?;
-        let date: Date = time.date().first_of_month().checked_add(months).ok()?.checked_add(days).ok()?;
-        i64::try_from(Offset::UTC.to_timestamp(date.to_datetime(time.time())).ok()?.as_nanosecond()).ok()
-    };
-    add().map(Value::from).defined()
 }

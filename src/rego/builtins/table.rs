@@ -8,7 +8,7 @@ use super::How::{self, Effect, InTests, Own, Refused, Regorus};
 use super::collections::{self as c, compare};
 use super::{
     Builtin, Kinds, MOST_ARGUMENTS, encoding as e, format, network, numbers as n, patterns as p, size, strings as s,
-    text,
+    text, times,
 };
 use crate::model::value::{array, set};
 use crate::model::{Fields, Value};
@@ -202,7 +202,7 @@ pub static TABLE: &[Builtin] = &[
     // Addresses, versions and times
     row("net.cidr_contains", "s s b", Own(network::contains)),
     row("net.cidr_overlap", "s s b", Own(network::contains)),
-    row("net.cidr_contains_matches", "saot saot t", Own(network::contains_matches)),
+    row("net.cidr_contains_matches", "x x t", Own(network::contains_matches)),
     row("net.cidr_expand", "s t", Own(network::expand)),
     row("net.cidr_intersects", "s s b", Own(network::intersects)),
     row("net.cidr_is_valid", "x b", Own(network::is_valid)),
@@ -210,15 +210,15 @@ pub static TABLE: &[Builtin] = &[
     row("semver.compare", "s s n", Own(s::compare_versions)),
     row("semver.is_valid", "x b", Own(s::is_version)),
     row("uuid.parse", "s o", Regorus),
-    row("time.now_ns", "n", Effect(n::now)),
-    row("time.add_date", "n n n n n", Own(n::add_date)),
+    row("time.now_ns", "n", Effect(times::now)),
+    row("time.add_date", "n n n n n", Own(times::add_date)),
     row("time.clock", "na a", Regorus),
     row("time.date", "na a", Regorus),
-    row("time.diff", "na na a", Regorus),
-    row("time.format", "na s", Regorus),
-    row("time.parse_duration_ns", "s n", Regorus),
-    row("time.parse_ns", "s s n", Regorus),
-    row("time.parse_rfc3339_ns", "s n", Regorus),
+    row("time.diff", "na na a", Own(times::diff)),
+    row("time.format", "na s", Own(times::format)),
+    row("time.parse_duration_ns", "s n", Own(times::parse_duration)),
+    row("time.parse_ns", "s s n", Own(times::parse)),
+    row("time.parse_rfc3339_ns", "s n", Own(times::parse_rfc3339)),
     row("time.weekday", "na s", Regorus),
     // Refused
     row("http.send", "x x", NO_NETWORK),

@@ -24,7 +24,7 @@ pub fn module(source: &Source, index: usize) -> Parsed<(Module, Vec<Definition>)
     let (tokens, annotations) = tokens::scan(&source.text, source.lines_before)?;
     let mut parser =
         Parser { tokens, at: 0, annotations: annotations.into(), depth: 0, deepest: 0, unions: HashSet::new() };
-    let (line, annotations) = (parser.peek().line, parser.annotations());
+    let annotations = parser.annotations();
     parser.expect("package")?;
     let package = parser.path()?;
     let (mut imports, mut definitions) = (Vec::new(), Vec::new());
@@ -36,7 +36,7 @@ pub fn module(source: &Source, index: usize) -> Parsed<(Module, Vec<Definition>)
         }
     }
     let (file, namespace) = (source.file.clone(), source.namespace.clone());
-    Ok((Module { file, line, package, annotations, imports, namespace }, definitions))
+    Ok((Module { file, package, annotations, imports, namespace }, definitions))
 }
 
 struct Parser<'a> {
@@ -123,7 +123,7 @@ impl<'a> Parser<'a> {
             ["rego", "v1"] | ["future", "keywords"] | ["future", "keywords", "if" | "in" | "contains" | "every"] => {
                 Ok(None)
             }
-            ["data" | "input", ..] => Ok(Some(Import { line, alias, path })),
+            ["data" | "input", ..] => Ok(Some(Import { alias, path })),
             ["rego" | "future", ..] => mistake(line, format!("import {} is not supported", path.join("."))),
             _ => mistake(line, format!("an import starts with data or input: try `import data.{}`", path.join("."))),
         }

@@ -86,7 +86,7 @@ const VERSION: Pool = Texts(
 );
 const INSTANT: Pool = Terms("0 ; 1706702400000000000 ; 1709164800123456789 ; -86400000000001 ; 1.5");
 const ZONED: Pool = Terms(
-    r#"0 ; 1706702400000000000 ; 1709164800123456789 ; -86400000000001 ; [1706702400000000000, "Europe/Paris"] ; [1720000000000000000, "UTC"] ; [0, ""] ; [0, "Nowhere"] ; [1706702400000000000, "UTC", "2006-01-02 15:04"] ; [1706702400000000000, "America/New_York", "RFC1123"]"#,
+    r#"0 ; 1706702400000000000 ; 1709164800123456789 ; -86400000000001 ; [1706702400000000000, "Europe/Paris"] ; [1720000000000000000, "UTC"] ; [0, ""] ; [0, "UTC", "RFC822"] ; [0, "Nowhere"] ; [1706702400000000000, "UTC", "2006-01-02 15:04"] ; [1706702400000000000, "America/New_York", "RFC1123"]"#,
 );
 const TIME: Pool = Texts(
     "2024-01-31T12:00:00Z ; 2024-02-29T00:00:00.5+02:00 ; 2024-01-31 ; 2023-02-29T00:00:00Z ; 2024-01-31 12:00:00Z ; 2024-01-31t12:00:00z ; 9999-01-01T00:00:00Z ; 31 Jan 24 12:00 UTC ; 01/31/2024 ; a",
@@ -139,7 +139,7 @@ pub const BUILTINS: &[(&str, &[Pool])] = &[
     ("regex.match regex.match re_match regex.split", &[REGEX, SUBJECT]),
     ("regex.find_n regex.find_all_string_submatch_n", &[REGEX, SUBJECT, Terms("-1 ; -1 ; 0 ; 1 ; 2")]),
     ("regex.replace", &[SUBJECT, REGEX, Texts(" ; x ; $1 ; ${1}x ; $1x ; $n ; $$ ; $0$0 ; $")]),
-    ("regex.template_match", &[Texts("a{.*} ; {[ab]+}.c ; a ; {a{2}} ; {a"), SUBJECT, Texts("{"), Texts("}")]),
+    ("regex.template_match", &[Texts("a{.*} ; {[ab]+}.c ; c ; {a{2}} ; {c"), SUBJECT, Texts("{"), Texts("}")]),
     ("glob.match glob.match", &[GLOB, DELIMITERS, GLOBBED]),
     ("base64.decode base64.is_valid base64url.decode hex.decode", &[ENCODED]),
     ("urlquery.decode urlquery.decode_object", &[QUERY]),
@@ -179,6 +179,13 @@ fn draw(pool: Pool, random: &mut Rng) -> String {
 pub fn arguments(pools: &[Pool], random: &mut Rng) -> BTreeSet<String> {
     let mut argument = |pool: &Pool| draw(if random.u8(..16) == 0 { ANY } else { *pool }, random);
     (0..100).map(|_| pools.iter().map(&mut argument).collect::<Vec<_>>().join(", ")).collect()
+}
+
+/// The differences that `docs/opa-differences.md` lists.
+pub fn is_known_difference(name: &str, ours: &str, theirs: &str, args: &str) -> bool {
+    let splits_a_character = theirs.contains('\u{fffd}') && name.contains("replace");
+    let shows_a_float_in_binary = ["b", "x", "X"].iter().any(|verb| ours.contains(&format!("%!{verb}(float64")));
+    splits_a_character || shows_a_float_in_binary || (name == "glob.match" && args.ends_with(r#", """#))
 }
 
 /// `r` has, for each list of arguments, `[result, type]` or `[]`. `opaque` hides their types from the compilers.

@@ -22,7 +22,7 @@ thread_local! {
     static COMPILED: RefCell<FxHashMap<Box<str>, Option<Rc<Regex>>>> = RefCell::default();
 }
 
-fn compiled(pattern: &str) -> Answer<Rc<Regex>> {
+pub(super) fn compiled(pattern: &str) -> Answer<Rc<Regex>> {
     COMPILED.with_borrow_mut(|cache| {
         if let Some(known) = cache.get(pattern) {
             return known.clone().defined();

@@ -41,7 +41,11 @@ pub fn regex(pattern: &str) -> Option<String> {
             '(' if eat(&mut rest, "?") => {
                 let flags = rest.as_str().split([':', ')']).next()?;
                 (flags.starts_with(['P', '<']) || flags.chars().all(|flag| "imsU-".contains(flag))).then_some(())?;
-                out += "(?";
+                // Go lets groups share a name. The first is the one that the name finds.
+                match rest.as_str().split_inclusive('>').next().filter(|_| flags.starts_with(['P', '<'])) {
+                    Some(name) if out.contains(&format!("(?{name}")) => out += until(&mut rest, ">").map(|_| "(")?,
+                    _ => out += "(?",
+                }
             }
             '\\' if eat(&mut rest, "Q") => {
                 let text = until(&mut rest, r"\E").unwrap_or_else(|| std::mem::replace(&mut rest, "".chars()).as_str());
