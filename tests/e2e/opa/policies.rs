@@ -158,7 +158,12 @@ impl Writer<'_> {
                 format!("{start} {{ {body}; [{}] }}", self.bound.split_off(outer).join(", "))
             }
         };
-        statement + &modifier
+        // OPA cannot compile a mocked builtin on `every`.
+        if statement.starts_with("every") && modifier.contains("with count") {
+            statement
+        } else {
+            statement + &modifier
+        }
     }
 
     /// A body, and a head that may use its variables.
