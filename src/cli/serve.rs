@@ -167,6 +167,8 @@ pub fn run(args: ServeArgs) -> anyhow::Result<u8> {
     start_log(args.log_format);
     let mut background = tokio::runtime::Builder::new_multi_thread();
     background.worker_threads(1).thread_stack_size(STACK_BYTES).thread_name("cluster").enable_all();
+    // Snapshots are built on these. Each has a heap of its own, and a busy machine would start dozens.
+    background.max_blocking_threads(2);
     // Never dropped: other threads use it until the process ends.
     let background = &*Box::leak(Box::new(background.build()?));
     let connect = || {
