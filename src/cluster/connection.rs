@@ -62,9 +62,9 @@ impl Target {
         config.default_retry = false;
         let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
         // This runs the credential plugin, which may wait for a person.
-        let client = tokio::task::spawn_blocking(|| kube::Client::try_from(config)).await;
+        let client = tokio::task::spawn_blocking(|| super::trust::client(config)).await;
         let client = client.map_err(|error| error.to_string())?;
-        Ok((client.map_err(|error| format!("cannot connect to {server}: {}", with_causes(&error)))?, server))
+        Ok((client.map_err(|error| format!("cannot connect to {server}: {}", with_causes(&*error)))?, server))
     }
 }
 

@@ -6,6 +6,7 @@ mod error;
 mod follow;
 mod inventory;
 mod list;
+mod trust;
 mod watcher;
 
 pub use connection::{Connection, Target};

@@ -200,3 +200,33 @@ fn it_does_not_start_on_what_it_cannot_serve() {
         assert!(run.status == 2 && run.stderr.contains(cause), "{flags}: {run:?}");
     }
 }
+
+/// The webhook stands in for an API server here: its 404 shows that the handshake passed.
+#[test]
+fn a_cluster_whose_certificate_is_its_own_authority_is_trusted_as_kubectl_trusts_it() {
+    let authority = |name: &str, last_year: i32| {
+        let (key, mut params) =
+            (rcgen::KeyPair::generate().unwrap(), rcgen::CertificateParams::new([name.to_owned()]).unwrap());
+        params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+        params.not_after = rcgen::date_time_ymd(last_year, 1, 1);
+        (params.self_signed(&key).unwrap().pem(), key.serialize_pem())
+    };
+    let [good, stranger, expired, misnamed] =
+        [("127.0.0.1", 4000), ("127.0.0.1", 4000), ("127.0.0.1", 2000), ("other", 4000)]
+            .map(|(name, last_year)| authority(name, last_year));
+    let trusted = format!("{}{}{}", good.0, expired.0, misnamed.0);
+    let refused = "invalid peer certificate";
+    for ((cert, key), outcome) in [(good, "(404)"), (stranger, refused), (expired, refused), (misnamed, refused)] {
+        let project = Project::new(&[("c", &cert), ("k", &key), ("ca", &trusted), ("p.rego", &forbid("bad"))]);
+        let mut command = project.command("serve --no-builtin -p p.rego --tls-cert c --tls-key k");
+        let server = Server::start_with_own_certificate(&mut command);
+        let config = json!({
+            "current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
+            "clusters": [{"name": "c", "cluster": {"server": server.url(""), "certificate-authority": project.path("ca")}}],
+            "users": [{"name": "u", "user": {"token": "t"}}],
+        });
+        project.write("kubeconfig", config.to_string());
+        let run = project.run("audit --kubeconfig kubeconfig -o json");
+        assert!(run.errors().concat().contains(outcome), "{outcome}: {run:?}");
+    }
+}
