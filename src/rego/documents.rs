@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Shape;
 use super::code::{Code, Document};
 use super::interpreter::KEY_CONFLICT;
 use super::rules::{Rule, Rules};
@@ -121,8 +122,17 @@ pub fn assemble(
             continue;
         }
         let value = rule(*id)?;
+        // Inside an object that another rule builds, one that gives nothing leaves no trace.
+        let is_empty = match (code.rules.all[*id].shape, &value) {
+            (Shape::Set, Value::Set(members)) => members.is_empty(),
+            (Shape::Object, Value::Object(fields)) => fields.is_empty(),
+            _ => matches!(value, Value::Undefined),
+        };
+        if is_empty && code.rules.above(own).next().is_some() {
+            continue;
+        }
         // No rule can add to an object that another gives as a value.
-        for outer in code.rules.above(own).filter(|_| !matches!(value, Value::Undefined)) {
+        for outer in code.rules.above(own) {
             let Rule { path: start, keys, .. } = &code.rules.all[outer];
             if own.len() > start.len() + keys && *at(&rule(outer)?, &own[start.len()..][..*keys]) != Value::Undefined {
                 return Err(Box::new(code.rules.problem_in(*id, KEY_CONFLICT)));

@@ -135,8 +135,9 @@ fn random_policies() {
     let mut random = random();
     let cases: Vec<_> = (0..200).map(|_| policies::policy(&mut random)).collect();
     let mut answers: Vec<_> = cases.iter().zip(both(&cases, &[])).collect();
-    // Moorline infers no types, and runs what OPA refuses for them.
-    answers.retain(|(_, (_, theirs))| !theirs.as_ref().is_err_and(|line| line.contains("rego_type_error")));
+    // Moorline infers no types and finds more orders for a body, so it runs some that OPA's compiler refuses.
+    let is_stricter = |line: &String| line.contains("rego_type_error") || line.contains("rego_unsafe_var_error");
+    answers.retain(|(_, (_, theirs))| !theirs.as_ref().is_err_and(is_stricter));
     assert!(answers.iter().filter(|(_, (_, theirs))| theirs.is_ok()).count() > cases.len() / 2);
     assert_none(answers.iter().filter_map(|(case, answers)| difference(case, answers)).collect());
 }
