@@ -14,14 +14,14 @@ use crate::model::{Problem, Value};
 /// Preparing more text than this as it is needed would use up too much of a run's time limit.
 const DEFERRED_BYTES: usize = 512 << 10;
 
-fn worker(code: &Code) -> Result<Box<Worker>, Problem> {
+fn worker(code: &Code) -> Result<Worker, Problem> {
     Worker::new(code, code.units.iter().map(|unit| unit.text.lines.len()).sum::<usize>() > DEFERRED_BYTES)
 }
 
 pub struct Program {
     code: Arc<Code>,
     /// Each is built from the text. Clones would share reference counts, and threads would fight over them.
-    idle: Mutex<Vec<Box<Worker>>>,
+    idle: Mutex<Vec<Worker>>,
 }
 
 impl Program {
@@ -30,7 +30,7 @@ impl Program {
         Ok(Self { code: Arc::new(code), idle: Mutex::new(vec![first]) })
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Box<Worker>>> {
+    fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

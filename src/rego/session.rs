@@ -42,11 +42,11 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new(code: &Code, is_prepared: bool) -> Result<Box<Self>, Problem> {
+    pub fn new(code: &Code, is_prepared: bool) -> Result<Self, Problem> {
         let is_wanted = |id: usize| is_prepared && !code.units[id].text.lines.is_empty();
         let prepare = |id| is_wanted(id).then(|| interpreter::prepared(code, id));
         let idle = (0..code.units.len()).map(|id| prepare(id).transpose()).collect::<Result<_, _>>()?;
-        Ok(Box::new(Self { idle, lasting: FxHashMap::default() }))
+        Ok(Self { idle, lasting: FxHashMap::default() })
     }
 }
 
@@ -68,7 +68,7 @@ struct Scope {
 pub struct Session {
     pub code: Arc<Code>,
     host: Rc<dyn Host>,
-    worker: RefCell<Box<Worker>>,
+    worker: RefCell<Worker>,
     limit: Duration,
     start: Instant,
     entry: Cell<usize>,
@@ -83,12 +83,12 @@ pub struct Session {
 
 pub fn run(
     code: Arc<Code>,
-    worker: Box<Worker>,
+    worker: Worker,
     input: &Value,
     entries: &[usize],
     host: Rc<dyn Host>,
     limit: Duration,
-) -> (Run, Option<Box<Worker>>) {
+) -> (Run, Option<Worker>) {
     let (data, mocks, rules, documents) = Default::default();
     let session = Rc::new(Session {
         code,
