@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
 use hyper_util::rt::TokioExecutor;
 use kube::client::{Body, ConfigExt};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -15,17 +16,18 @@ use tower::{BoxError, ServiceBuilder};
 pub fn client(config: kube::Config) -> Result<kube::Client, BoxError> {
     let authorities: Vec<CertificateDer<'static>> =
         config.root_cert.iter().flatten().cloned().map(Into::into).collect();
-    let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']).to_owned();
-    let is_own = ServerName::try_from(host).is_ok_and(|name| authorities.iter().any(|own| is_for(own, &name)));
-    if !is_own || config.accept_invalid_certs || config.proxy_url.is_some() || config.tls_server_name.is_some() {
+    let host = config.tls_server_name.as_deref().or(config.cluster_url.host()).unwrap_or_default();
+    let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned());
+    let is_own = name.as_ref().is_ok_and(|name| authorities.iter().any(|own| is_for(own, name)));
+    if !is_own || config.accept_invalid_certs || config.proxy_url.is_some() {
         return Ok(kube::Client::try_from(config)?);
     }
     let (mut tls, mut roots) = (config.rustls_client_config()?, RootCertStore::empty());
     roots.add_parsable_certificates(authorities.iter().cloned());
     let chains = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), tls.crypto_provider().clone()).build()?;
     tls.dangerous().set_certificate_verifier(Arc::new(Verifier { authorities, chains }));
-    let connector =
-        hyper_rustls::HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http().enable_http1().build();
+    let connector = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
+    let connector = connector.with_server_name_resolver(FixedServerNameResolver::new(name?)).enable_http1().build();
     let http = hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build::<_, Body>(connector);
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())

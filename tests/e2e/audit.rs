@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Options, eventually, moorline};
+use crate::harness::{Cluster, Options, eventually, free_ports, moorline};
 use crate::support::Run;
 
 const NETWORK_PLUGIN: &str = include_str!("../../testdata/incidents/2-network-plugin.yaml");
@@ -124,4 +124,38 @@ fn a_snapshot_is_stable_and_gives_the_clusters_answers() {
     );
     as_admin(&cluster, "snapshot cluster.yaml -p own.rego");
     assert_eq!(run(&cluster, None, "check new.json --inventory cluster.yaml -p own.rego").status, 1);
+}
+
+#[test]
+fn a_server_may_be_its_own_authority_if_the_kubeconfig_has_that_very_certificate() {
+    let folder = tempfile::tempdir().unwrap();
+    let issue = |file: &str, name: &str, last_year| {
+        let (mut wanted, key) =
+            (rcgen::CertificateParams::new([name.into()]).unwrap(), rcgen::KeyPair::generate().unwrap());
+        wanted.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+        wanted.not_after = rcgen::date_time_ymd(last_year, 1, 1);
+        let path = folder.path().join(file);
+        fs::write(&path, wanted.self_signed(&key).unwrap().pem() + &key.serialize_pem()).unwrap();
+        path.display().to_string()
+    };
+    let (own, old, other) = (issue("a", "own.test", 2999), issue("b", "old.test", 2001), issue("c", "own.test", 2999));
+    let flags = [&own, &old].map(|file| ("kube-apiserver", format!("--tls-sni-cert-key={file},{file}")));
+    let cluster = Cluster::with(Options { flags: flags.into(), ..Options::default() });
+    let status = |name: &str, authority: &str| {
+        let mut config: Value = serde_json::from_slice(&fs::read(cluster.kubeconfig()).unwrap()).unwrap();
+        config["clusters"][0]["cluster"]["tls-server-name"] = name.into();
+        config["clusters"][0]["cluster"]["certificate-authority"] = authority.into();
+        write(&cluster, "pinned", &config.to_string());
+        run(&cluster, Some(Path::new("pinned")), "audit").status
+    };
+    assert_eq!([status("own.test", &own), status("old.test", &old), status("own.test", &other)], [0, 2, 2]);
+}
+
+#[test]
+fn a_proxy_in_the_environment_is_passed_over_as_no_proxy_says() {
+    let (cluster, mut command) = (Cluster::start(), moorline());
+    let unused = format!("http://127.0.0.1:{}", free_ports::<1>()[0]);
+    command.args(["audit", "--kubeconfig"]).arg(cluster.kubeconfig()).env("HTTPS_PROXY", unused);
+    assert_eq!(Run::of(&mut command).status, 2);
+    assert_eq!(Run::of(command.env("NO_PROXY", "127.0.0.1")).status, 0);
 }

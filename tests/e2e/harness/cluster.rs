@@ -117,11 +117,6 @@ impl Cluster {
         self.wait_for("/readyz");
     }
 
-    pub fn restart_api_server(&mut self) {
-        self.stop_api_server();
-        self.start_api_server();
-    }
-
     /// Also a place for a test's own files.
     pub fn folder(&self) -> &Path {
         self.folder.path()
