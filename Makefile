@@ -54,5 +54,5 @@ SEEDS_rego := policies examples
 fuzz: $(addprefix fuzz-,manifest quantity review rego fix)
 fuzz-%:
 	mkdir -p .fuzz/corpus/$*
-	cargo fuzz run --fuzz-dir .fuzz --target-dir target --sanitizer none --codegen-units 16 $* \
+	MOORLINE_FUZZ=$* cargo fuzz run --fuzz-dir .fuzz --target-dir target --sanitizer none --codegen-units 16 parsers \
 		.fuzz/corpus/$* testdata/fuzz/$* $(SEEDS_$*) -- -max_total_time=$(SECONDS_EACH) -max_len=8192 -timeout=20
