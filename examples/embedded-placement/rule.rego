@@ -33,8 +33,7 @@ deny contains result if {
 }
 
 deny contains {"msg": "config.yaml is not valid YAML", "path": ["data", "config.yaml"]} if {
-	text := config_text
-	not yaml.is_valid(text)
+	yaml.is_valid(config_text) == false
 }
 
 config_text := input.data["config.yaml"] if input.metadata.name == "cluster-monitoring-config"

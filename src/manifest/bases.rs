@@ -11,7 +11,9 @@ use crate::yaml::{self, layout};
 
 /// Each is read once, and only if it has a finding.
 #[derive(Debug, Default)]
-pub(super) struct Bases(Mutex<HashMap<Arc<Path>, Arc<OnceLock<Vec<Written>>>>>);
+pub(super) struct Bases(Mutex<HashMap<Arc<Path>, Arc<Documents>>>);
+
+type Documents = OnceLock<Vec<Written>>;
 
 /// One document of a base.
 #[derive(Debug)]

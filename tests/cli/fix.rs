@@ -13,7 +13,7 @@ spec:
     spec:
       priorityClassName: 'system-node-critical' # keep
       containers:
-        - name: agent
+        - {name: agent, image: agent}
 ";
 const BLANKET: &str = "      tolerations:\n        - operator: Exists\n";
 
@@ -24,12 +24,8 @@ fn text(project: &Project, name: &str) -> String {
 #[test]
 fn a_fix_only_adds_lines_and_is_made_once() {
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 4] = [
-        &|text| text.into(),
-        &|text| text.replace('\n', "\r\n").into(),
-        &|text| format!("\u{feff}{text}").into(),
-        &utf16,
-    ];
+    let forms: [fn(&str) -> Vec<u8>; 4] =
+        [|text| text.into(), |text| text.replace('\n', "\r\n").into(), |text| format!("\u{feff}{text}").into(), utf16];
     for saved in forms {
         let project = Project::new(&[]);
         project.write("agent.yaml", saved(AGENT));

@@ -5,6 +5,7 @@ mod baseline;
 mod bundles;
 mod check;
 mod conftest;
+mod docs;
 mod explain;
 mod fix;
 mod formats;

@@ -66,7 +66,7 @@ spec:
       - name: registry
         hostPath: {path: /var/lib/kubelet/plugins_registry}
       containers:
-      - {name: main, image: 'registry.example.com/app:1'}
+      - {name: main, image: 'registry.example.com/csi-driver:1'}
 ---
 apiVersion: apps/v1
 kind: DaemonSet
