@@ -10,8 +10,6 @@ pub struct Quantity(i128);
 const LARGEST: i128 = i64::MAX as i128 * 1000;
 const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const DECIMAL: [&str; 6] = ["k", "M", "G", "T", "P", "E"];
-/// Times 1024^6, this many digits still fit an i128.
-const KEPT_DIGITS: usize = 20;
 
 impl Quantity {
     pub const ZERO: Self = Self(0);
@@ -38,7 +36,8 @@ impl Quantity {
         };
         let all = [whole, fraction].concat();
         let significant = all.trim_start_matches('0');
-        let (kept, dropped) = significant.split_at(significant.len().min(KEPT_DIGITS));
+        // As many digits as still fit an i128 after the shift.
+        let (kept, dropped) = significant.split_at(significant.len().min((i128::MAX >> twos).ilog10() as usize));
         let mantissa =
             (kept.parse::<i128>().unwrap_or(0) + i128::from(dropped.bytes().any(|digit| digit != b'0'))) << twos;
         let exponent = tens + 3 + dropped.len() as i64 - fraction.len() as i64;
@@ -111,6 +110,7 @@ mod tests {
             (".5", 500),
             ("+1.", 1000),
             ("-2k", -2_000_000),
+            ("1793432811098703847752m", 1_793_432_811_098_703_847_752),
             ("0e999999", 0),
             ("1e999999", LARGEST),
             ("99999999999999999999999999999999999999999Ei", LARGEST),
