@@ -110,28 +110,29 @@ impl Contents {
             }
             let keys: Vec<&str> = folders.iter().map(String::as_str).collect();
             let new = with_field(&Value::Undefined, &keys, document.value.clone());
-            let old = self.policies.data.take().unwrap_or(Value::Undefined);
             let conflict =
                 |at: String| document.problem(&Default::default(), format!("data{at} is set by another file too"));
-            self.policies.data = Some(merged(&old, &new).map_err(conflict)?);
+            merge_into(self.policies.data.get_or_insert(Value::Undefined), &new).map_err(conflict)?;
         }
         Ok(())
     }
 }
 
-/// Both, or the place where they disagree.
-fn merged(old: &Value, new: &Value) -> Result<Value, String> {
-    match (old, new) {
-        (Value::Undefined, _) => Ok(new.clone()),
-        (Value::Object(fields), Value::Object(added)) => {
-            let mut all = crate::model::value::Object::clone(fields);
+/// Adds in place, so that many files cost no more than their sum. Fails with the place where they disagree.
+fn merge_into(old: &mut Value, new: &Value) -> Result<(), String> {
+    match (&*old, new) {
+        (Value::Undefined, _) => *old = new.clone(),
+        (Value::Object(_), Value::Object(added)) => {
+            let fields = old.as_object_mut().map_err(|_| String::new())?;
             for (key, value) in added.iter() {
-                let both = merged(fields.get(key).unwrap_or(&Value::Undefined), value);
-                all.insert(key.clone(), both.map_err(|rest| format!(".{}{rest}", key.spelling()))?);
+                match fields.get_mut(key) {
+                    Some(field) => merge_into(field, value).map_err(|rest| format!(".{}{rest}", key.spelling()))?,
+                    None => drop(fields.insert(key.clone(), value.clone())),
+                }
             }
-            Ok(all.into_value())
         }
-        _ if old == new => Ok(new.clone()),
-        _ => Err(String::new()),
+        (same, _) if same == new => {}
+        _ => return Err(String::new()),
     }
+    Ok(())
 }

@@ -155,7 +155,8 @@ fn the_annotation_silences_errors_only_by_leave() {
 fn the_configuration_names_critical_daemonsets_operators_and_workload_kinds() {
     let config = "version: 1\ncritical: [{name: agent}]\nworkloads: [{kind: Cache.example.com, template: spec.pod}]
 operators: [{operator: boss, operands: [{kind: Cache}]}]\n";
-    let manifests = "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, spec: {selector: {}, template: {spec: {}}}}
+    let manifests =
+        "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, spec: {selector: {}, template: {spec: {}}}}
 ---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: boss}, spec: {template: {spec: {nodeSelector: {a: b}}}}}
 ---\n{apiVersion: example.com/v1, kind: Cache, metadata: {name: cache}, spec: {pod: {spec: {}}}}\n";
     let project = Project::new(&[("moorline.yaml", config), ("m.yaml", manifests)]);
