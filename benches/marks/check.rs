@@ -73,10 +73,10 @@ pub fn cold_start(marks: &mut Marks) {
     marks.at_least("times as fast", their_time / our_time, 2.0);
 }
 
-/// The findings in a cluster of [`inputs::workloads`]: one Deployment in a hundred, and one DaemonSet.
+/// The findings in a cluster of [`inputs::workloads`]: one Deployment in a hundred and one DaemonSet fit no node.
 pub fn assert_findings(report: &Value, nodes: usize) {
     let of = |rule: &str| items(&report["findings"]).filter(|finding| finding["rule"] == rule).count();
-    assert_eq!((of("unschedulable"), of("daemonset-tolerations")), (4 * nodes / 100, 1));
+    assert_eq!((of("unschedulable"), of("daemonset-tolerations")), (4 * nodes / 100 + 1, 1));
 }
 
 pub fn scale(marks: &mut Marks) {
