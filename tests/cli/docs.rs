@@ -40,7 +40,7 @@ fn shell(project: &Project, script: &str) -> String {
 /// A block after "Save as `name`:" is a file, as is test data that the page links to. In a `console` block, a line `...` stands for any lines.
 #[cfg(unix)]
 #[test]
-fn each_session_gives_the_output_that_is_shown() {
+fn each_console_block_gives_the_output_that_is_shown() {
     let (file_name, mut commands) = (Regex::new(r"(?i)save (?:this )?as\s`([^`]+)`:$").unwrap(), 0);
     let data_file = Regex::new(r"\]\((\.\./testdata/[^)]+\.yaml)\)").unwrap();
     for (path, page) in pages() {
