@@ -9,8 +9,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::check::assert_findings;
-use crate::harness::Cluster;
-use crate::inputs::{self, NAMESPACES};
+use crate::cluster::cluster;
+use crate::inputs;
 use crate::measure::{Marks, moorline, observe};
 use stand_in::{Reply, Request};
 
@@ -62,15 +62,12 @@ pub fn run(marks: &mut Marks) {
     std::fs::write(&kubeconfig, stand_in::start(&json!({}), answer)).unwrap();
     audit(marks, "a stand-in", kubeconfig.path(), NODES);
 
-    let (cluster, nodes) = (Cluster::start(), NODES / 10);
-    (0..NAMESPACES).for_each(|i| cluster.api.create_namespace(&format!("ns-{i}")));
-    cluster.api.in_parallel(&Vec::from_iter(0..nodes), |api, i| drop(api.create_node(&inputs::node(*i)).unwrap()));
-    let objects: Vec<Value> =
-        inputs::workloads(nodes).chain((0..nodes * PODS_PER_NODE).map(|i| pod(i, nodes))).collect();
-    cluster.api.in_parallel(&objects, |api, object| {
-        let (root, kind) = object["kind"].as_str().map_or(("api", "Pod"), |kind| ("apis/apps", kind));
-        let namespace = object["metadata"]["namespace"].as_str().unwrap();
-        api.create(&format!("/{root}/v1/namespaces/{namespace}/{}s", kind.to_lowercase()), object).unwrap();
+    let nodes = NODES / 10;
+    let cluster = cluster(nodes);
+    cluster.api.in_parallel(&Vec::from_iter(0..nodes * PODS_PER_NODE), |api, i| {
+        let pod = pod(*i, nodes);
+        let namespace = pod["metadata"]["namespace"].as_str().unwrap();
+        api.create(&format!("/api/v1/namespaces/{namespace}/pods"), &pod).unwrap();
     });
     audit(marks, "kube-apiserver", &cluster.kubeconfig(), nodes);
 }

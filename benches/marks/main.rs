@@ -4,6 +4,7 @@
 
 mod audit;
 mod check;
+mod cluster;
 #[path = "../../tests/e2e/harness/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "the end-to-end tests use the rest")]
 mod harness;

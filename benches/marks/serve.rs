@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::cluster::{cluster, collection};
 use crate::harness::server::{Server, creation, mount};
 use crate::harness::{Api, Cluster, Process, eventually, free_ports};
-use crate::inputs::{self, NAMESPACES, POLICY};
+use crate::inputs::{self, POLICY};
 use crate::load::{Figures, Load};
 use crate::measure::{Marks, memory, moorline};
 use crate::tool;
@@ -80,20 +81,6 @@ pub fn throughput(marks: &mut Marks) {
     let (our, their) = (summary("moorline", &our), summary("OPA", &their));
     marks.at_least("times the rate", our.per_second / their.per_second, 2.5);
     marks.at_least("times lower p99", their.p99_ms / our.p99_ms, 4.0);
-}
-
-fn collection(object: &Value) -> String {
-    let (namespace, kind) = (object["metadata"]["namespace"].as_str().unwrap(), object["kind"].as_str().unwrap());
-    format!("/apis/apps/v1/namespaces/{namespace}/{}s", kind.to_lowercase())
-}
-
-fn cluster(nodes: usize) -> Cluster {
-    let cluster = Cluster::start();
-    (0..NAMESPACES).for_each(|i| cluster.api.create_namespace(&format!("ns-{i}")));
-    cluster.api.in_parallel(&Vec::from_iter(0..nodes), |api, i| drop(api.create_node(&inputs::node(*i)).unwrap()));
-    let workloads: Vec<Value> = inputs::workloads(nodes).collect();
-    cluster.api.in_parallel(&workloads, |api, object| drop(api.create(&collection(object), object).unwrap()));
-    cluster
 }
 
 /// Every built-in rule, with the cluster as its inventory. One object in a hundred must be found unschedulable.

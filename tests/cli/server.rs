@@ -179,7 +179,8 @@ fn provider() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
-fn client(authority: &str) -> Client {
+/// Trusts only this PEM certificate.
+pub fn client(authority: &str) -> Client {
     provider().install_default().ok();
     let roots = reqwest::Certificate::from_pem_bundle(authority.as_bytes()).unwrap();
     Client::builder().no_proxy().tls_certs_only(roots).timeout(PATIENCE).build().unwrap()

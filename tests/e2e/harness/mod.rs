@@ -9,20 +9,16 @@ pub mod server;
 mod tool;
 mod webhook;
 
-use std::fmt::Debug;
 use std::net::TcpListener;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 pub use api::Api;
 pub use browser::Browser;
 pub use cluster::{Cluster, Options};
 pub use process::Process;
+pub use server::{client as https_client, wait as eventually_ok};
 pub use tool::tool;
 pub use webhook::{Webhook, install, serve};
-
-/// Long enough for a machine that is busy with other work.
-const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The binary under test. It can find no cluster but one that the test names.
 pub fn moorline() -> Command {
@@ -38,19 +34,6 @@ pub fn eventually(what: &str, mut probe: impl FnMut() -> bool) {
     eventually_ok(what, || if probe() { Ok(()) } else { Err("not yet") });
 }
 
-/// Waits until `probe` succeeds, and fails with its last error if it never does.
-#[track_caller]
-pub fn eventually_ok<T, E: Debug>(what: &str, mut probe: impl FnMut() -> Result<T, E>) -> T {
-    let began = Instant::now();
-    loop {
-        match probe() {
-            Ok(value) => return value,
-            Err(error) => assert!(began.elapsed() < PATIENCE, "waited {PATIENCE:?} until {what}: {error:?}"),
-        }
-        std::thread::sleep(Duration::from_millis(100));
-    }
-}
-
 /// Loopback ports that differ, and that were free a moment ago.
 pub fn free_ports<const COUNT: usize>() -> [u16; COUNT] {
     let held = [(); COUNT].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
@@ -61,12 +44,4 @@ pub fn free_ports<const COUNT: usize>() -> [u16; COUNT] {
 pub fn self_signed() -> (String, String) {
     let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap();
     (made.cert.pem(), made.signing_key.serialize_pem())
-}
-
-/// A client that trusts only this PEM certificate.
-pub fn https_client(authority: &str) -> reqwest::blocking::Client {
-    #[expect(deprecated, reason = "the provider that the binary uses")]
-    rustls::crypto::ring::default_provider().install_default().ok();
-    let roots = reqwest::Certificate::from_pem_bundle(authority.as_bytes()).unwrap();
-    reqwest::blocking::Client::builder().no_proxy().tls_certs_only(roots).timeout(PATIENCE).build().unwrap()
 }
