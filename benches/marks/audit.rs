@@ -26,7 +26,10 @@ const SERVED: &[(&str, &str, &str)] = &[
 /// A running pod of one of the Deployments.
 fn pod(i: usize, nodes: usize) -> Value {
     let workload = inputs::pooled(i % (4 * nodes));
-    let (name, mut pod) = (workload["metadata"]["name"].as_str().unwrap(), workload["spec"]["template"].clone());
+    let (name, mut pod) = (
+        workload["metadata"]["name"].as_str().unwrap(),
+        workload["spec"]["template"].clone(),
+    );
     let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": format!("{name}-1"),
                        "uid": "00000000-0000-4000-8000-000000000000", "controller": true});
     pod["metadata"]["name"] = json!(format!("{name}-1-{i}"));
@@ -38,36 +41,66 @@ fn pod(i: usize, nodes: usize) -> Value {
 }
 
 fn page(request: &Request) -> Reply {
-    let (total, make): (usize, fn(usize) -> Value) = match request.path.rsplit('/').next().unwrap() {
+    let (total, make): (usize, fn(usize) -> Value) = match request.path.rsplit('/').next().unwrap()
+    {
         "nodes" => (NODES, inputs::node),
         "deployments" => (4 * NODES, inputs::pooled),
         "pods" => (PODS_PER_NODE * NODES, |i| pod(i, NODES)),
         _ => return Reply::page(inputs::daemon_sets(NODES).collect(), "1", ""),
     };
-    let number = |name: &str| request.query.get(name).map_or(0, |number| number.parse().unwrap());
-    let (first, end) = (number("continue"), total.min(number("continue") + number("limit")));
-    Reply::page((first..end).map(make).collect(), "1", &if end < total { end.to_string() } else { String::new() })
+    let number = |name: &str| {
+        request
+            .query
+            .get(name)
+            .map_or(0, |number| number.parse().unwrap())
+    };
+    let (first, end) = (
+        number("continue"),
+        total.min(number("continue") + number("limit")),
+    );
+    Reply::page(
+        (first..end).map(make).collect(),
+        "1",
+        &if end < total {
+            end.to_string()
+        } else {
+            String::new()
+        },
+    )
 }
 
 fn audit(marks: &mut Marks, what: &str, kubeconfig: &Path, nodes: usize) {
-    let observed = observe(moorline().args(["audit", "-o", "json", "--kubeconfig"]).arg(kubeconfig));
+    let observed = observe(
+        moorline()
+            .args(["audit", "-o", "json", "--kubeconfig"])
+            .arg(kubeconfig),
+    );
     assert_findings(&observed.report, nodes);
-    println!("  {what}, {nodes} Nodes and {} Pods: {:.1} s", nodes * PODS_PER_NODE, observed.seconds);
+    println!(
+        "  {what}, {nodes} Nodes and {} Pods: {:.1} s",
+        nodes * PODS_PER_NODE,
+        observed.seconds
+    );
     marks.at_most("MiB", observed.peak_mib, 500.0);
 }
 
 pub fn run(marks: &mut Marks) {
     let kubeconfig = tempfile::NamedTempFile::new().unwrap();
-    let answer = |request: &Request| Reply::discovery(&request.path, SERVED).unwrap_or_else(|| page(request));
+    let answer = |request: &Request| {
+        Reply::discovery(&request.path, SERVED).unwrap_or_else(|| page(request))
+    };
     std::fs::write(&kubeconfig, stand_in::start(&json!({}), answer)).unwrap();
     audit(marks, "a stand-in", kubeconfig.path(), NODES);
 
     let nodes = NODES / 10;
     let cluster = cluster(nodes);
-    cluster.api.in_parallel(&Vec::from_iter(0..nodes * PODS_PER_NODE), |api, i| {
-        let pod = pod(*i, nodes);
-        let namespace = pod["metadata"]["namespace"].as_str().unwrap();
-        api.create(&format!("/api/v1/namespaces/{namespace}/pods"), &pod).unwrap();
-    });
+    cluster
+        .api
+        .in_parallel(&Vec::from_iter(0..nodes * PODS_PER_NODE), |api, i| {
+            let pod = pod(*i, nodes);
+            let namespace = pod["metadata"]["namespace"].as_str().unwrap();
+            api.create(&format!("/api/v1/namespaces/{namespace}/pods"), &pod)
+                .unwrap();
+        });
     audit(marks, "kube-apiserver", &cluster.kubeconfig(), nodes);
 }

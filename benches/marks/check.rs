@@ -37,8 +37,15 @@ fn sorted<'a>(messages: impl Iterator<Item = &'a Value>) -> Vec<&'a str> {
 pub fn throughput(marks: &mut Marks) {
     for (shape, each) in [("2,000 files", 5), ("one file", DEPLOYMENTS)] {
         let folder = tempfile::tempdir().unwrap();
-        inputs::write((0..DEPLOYMENTS).map(inputs::deployment), each, folder.path());
-        let (mut ours, mut theirs) = (check(folder.path(), &["--no-builtin", "-p", POLICY]), conftest(folder.path()));
+        inputs::write(
+            (0..DEPLOYMENTS).map(inputs::deployment),
+            each,
+            folder.path(),
+        );
+        let (mut ours, mut theirs) = (
+            check(folder.path(), &["--no-builtin", "-p", POLICY]),
+            conftest(folder.path()),
+        );
         let (our, their) = (observe(&mut ours), observe(&mut theirs));
         let found = sorted(items(&our.report["findings"]).map(|finding| &finding["message"]));
         let failures = items(&their.report).flat_map(|file| items(&file["failures"]));
@@ -61,7 +68,13 @@ pub fn cold_start(marks: &mut Marks) {
     let file = folder.path().join("0.yaml");
     let (mut ours, mut theirs) = (check(&file, &[]), conftest(&file));
     let report = observe(&mut ours).report;
-    assert_eq!((items(&report["findings"]).count(), &report["summary"]["objects"]), (0, &Value::from(1)));
+    assert_eq!(
+        (
+            items(&report["findings"]).count(),
+            &report["summary"]["objects"]
+        ),
+        (0, &Value::from(1))
+    );
     assert!(items(&observe(&mut theirs).report).all(|file| file["failures"].is_null()));
 
     let [our_time, their_time] = medians([&mut ours, &mut theirs], 51);
@@ -75,8 +88,15 @@ pub fn cold_start(marks: &mut Marks) {
 
 /// The findings in a cluster of [`inputs::workloads`]: one Deployment in a hundred and one DaemonSet fit no node.
 pub fn assert_findings(report: &Value, nodes: usize) {
-    let of = |rule: &str| items(&report["findings"]).filter(|finding| finding["rule"] == rule).count();
-    assert_eq!((of("unschedulable"), of("daemonset-tolerations")), (4 * nodes / 100 + 1, 1));
+    let of = |rule: &str| {
+        items(&report["findings"])
+            .filter(|finding| finding["rule"] == rule)
+            .count()
+    };
+    assert_eq!(
+        (of("unschedulable"), of("daemonset-tolerations")),
+        (4 * nodes / 100 + 1, 1)
+    );
 }
 
 pub fn scale(marks: &mut Marks) {

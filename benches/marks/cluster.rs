@@ -6,15 +6,27 @@ use crate::harness::Cluster;
 use crate::inputs::{self, NAMESPACES};
 
 pub fn collection(object: &Value) -> String {
-    let (namespace, kind) = (object["metadata"]["namespace"].as_str().unwrap(), object["kind"].as_str().unwrap());
-    format!("/apis/apps/v1/namespaces/{namespace}/{}s", kind.to_lowercase())
+    let (namespace, kind) = (
+        object["metadata"]["namespace"].as_str().unwrap(),
+        object["kind"].as_str().unwrap(),
+    );
+    format!(
+        "/apis/apps/v1/namespaces/{namespace}/{}s",
+        kind.to_lowercase()
+    )
 }
 
 pub fn cluster(nodes: usize) -> Cluster {
     let cluster = Cluster::start();
     (0..NAMESPACES).for_each(|i| cluster.api.create_namespace(&format!("ns-{i}")));
-    cluster.api.in_parallel(&Vec::from_iter(0..nodes), |api, i| drop(api.create_node(&inputs::node(*i)).unwrap()));
+    cluster
+        .api
+        .in_parallel(&Vec::from_iter(0..nodes), |api, i| {
+            drop(api.create_node(&inputs::node(*i)).unwrap())
+        });
     let workloads: Vec<Value> = inputs::workloads(nodes).collect();
-    cluster.api.in_parallel(&workloads, |api, object| drop(api.create(&collection(object), object).unwrap()));
+    cluster.api.in_parallel(&workloads, |api, object| {
+        drop(api.create(&collection(object), object).unwrap())
+    });
     cluster
 }

@@ -31,7 +31,14 @@ fn container(name: &str, tag: &str) -> Value {
 }
 
 fn workload(i: usize, kind: &str, mut pod: Value) -> Value {
-    let (name, tag) = (format!("app-{i}"), if i % 5 == 1 { "latest".to_owned() } else { format!("1.{}.0", i % 50) });
+    let (name, tag) = (
+        format!("app-{i}"),
+        if i % 5 == 1 {
+            "latest".to_owned()
+        } else {
+            format!("1.{}.0", i % 50)
+        },
+    );
     let labels = json!({"app": name, "team": "payments", "env": "prod"});
     pod["securityContext"] = json!({"runAsNonRoot": true});
     pod["containers"] = json!([container("web", &tag), container("proxy", "2.0.0")]);
@@ -57,8 +64,10 @@ fn pool(i: usize) -> String {
 }
 
 pub fn node(i: usize) -> Value {
-    let (name, size) =
-        (format!("node-{i}"), json!({"cpu": "16", "memory": "64Gi", "pods": "110", "ephemeral-storage": "100Gi"}));
+    let (name, size) = (
+        format!("node-{i}"),
+        json!({"cpu": "16", "memory": "64Gi", "pods": "110", "ephemeral-storage": "100Gi"}),
+    );
     let labels = json!({"kubernetes.io/hostname": name, "kubernetes.io/os": "linux",
                         "topology.kubernetes.io/zone": format!("zone-{}", i % 3), "pool": pool(i)});
     json!({
@@ -72,15 +81,22 @@ pub fn node(i: usize) -> Value {
 
 /// A Deployment on one pool. One in a hundred tolerates the wrong pool, and so is unschedulable.
 pub fn pooled(i: usize) -> Value {
-    let toleration =
-        json!({"key": "pool", "value": pool(i + usize::from(i.is_multiple_of(100))), "effect": "NoSchedule"});
-    workload(i, "Deployment", json!({"nodeSelector": {"pool": pool(i)}, "tolerations": [toleration]}))
+    let toleration = json!({"key": "pool", "value": pool(i + usize::from(i.is_multiple_of(100))), "effect": "NoSchedule"});
+    workload(
+        i,
+        "Deployment",
+        json!({"nodeSelector": {"pool": pool(i)}, "tolerations": [toleration]}),
+    )
 }
 
 /// The critical DaemonSets of a cluster of this many nodes. The first tolerates nothing.
 pub fn daemon_sets(nodes: usize) -> impl Iterator<Item = Value> {
     (0..DAEMON_SETS).map(move |i| {
-        let tolerations = if i == 0 { json!([]) } else { json!([{"operator": "Exists"}]) };
+        let tolerations = if i == 0 {
+            json!([])
+        } else {
+            json!([{"operator": "Exists"}])
+        };
         workload(
             4 * nodes + i,
             "DaemonSet",
@@ -97,15 +113,18 @@ pub fn workloads(nodes: usize) -> impl Iterator<Item = Value> {
 /// Block YAML, `each` objects to a file.
 pub fn write(objects: impl Iterator<Item = Value>, each: usize, folder: &Path) {
     fs::create_dir_all(folder).unwrap();
-    let documents: Vec<String> = objects.map(|object| format!("---\n{}\n", block(&object).join("\n"))).collect();
+    let documents: Vec<String> = objects
+        .map(|object| format!("---\n{}\n", block(&object).join("\n")))
+        .collect();
     for (index, documents) in documents.chunks(each).enumerate() {
         fs::write(folder.join(format!("{index}.yaml")), documents.concat()).unwrap();
     }
 }
 
 fn block(value: &Value) -> Vec<String> {
-    let is_filled =
-        |value: &Value| value.get(0).is_some() || value.as_object().is_some_and(|fields| !fields.is_empty());
+    let is_filled = |value: &Value| {
+        value.get(0).is_some() || value.as_object().is_some_and(|fields| !fields.is_empty())
+    };
     let indented = |lines: Vec<String>, first: &'static str, rest: &'static str| {
         lines
             .into_iter()
@@ -115,15 +134,19 @@ fn block(value: &Value) -> Vec<String> {
     let field = |(key, value): (&String, &Value)| {
         let indent = if value.is_array() { "" } else { "  " };
         match is_filled(value) {
-            true => [format!("{key}:")].into_iter().chain(indented(block(value), indent, indent)).collect(),
+            true => [format!("{key}:")]
+                .into_iter()
+                .chain(indented(block(value), indent, indent))
+                .collect(),
             false => vec![format!("{key}: {}", block(value)[0])],
         }
     };
     match value {
         Value::Object(fields) if is_filled(value) => fields.iter().flat_map(field).collect(),
-        Value::Array(items) if is_filled(value) => {
-            items.iter().flat_map(|item| indented(block(item), "- ", "  ")).collect()
-        }
+        Value::Array(items) if is_filled(value) => items
+            .iter()
+            .flat_map(|item| indented(block(item), "- ", "  "))
+            .collect(),
         Value::String(text) if text != "True" && text.parse::<f64>().is_err() => vec![text.clone()],
         other => vec![other.to_string()],
     }

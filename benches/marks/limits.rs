@@ -16,40 +16,116 @@ type Case = (&'static str, [usize; 2], &'static str, fn(&Path, usize));
 
 const CASES: &[Case] = &[
     ("file", [255, 257], "limit of 256 MiB", |folder, mib| {
-        manifest(folder, &format!("---\n{HEAD}data:\n  a: {}\n", "x".repeat(MIB / 16 - 100)).repeat(16 * mib))
+        manifest(
+            folder,
+            &format!("---\n{HEAD}data:\n  a: {}\n", "x".repeat(MIB / 16 - 100)).repeat(16 * mib),
+        )
     }),
     ("nesting", [198, 201], "nested deeper", |folder, depth| {
-        manifest(folder, &format!("a: {}{}", "[".repeat(depth), "]".repeat(depth)))
+        manifest(
+            folder,
+            &format!("a: {}{}", "[".repeat(depth), "]".repeat(depth)),
+        )
     }),
     ("nesting in Rego", [60, 201], "nested", |folder, depth| {
-        policy(folder, &format!("count({}1{}) == 1", "[".repeat(depth), "]".repeat(depth)))
+        policy(
+            folder,
+            &format!("count({}1{}) == 1", "[".repeat(depth), "]".repeat(depth)),
+        )
     }),
-    ("aliased values", [990, 1010], "aliases expand", |folder, copies| {
-        manifest(folder, &format!("a: &a [{}]\nb: [{}]", "1,".repeat(999), "*a,".repeat(copies)))
+    (
+        "aliased values",
+        [990, 1010],
+        "aliases expand",
+        |folder, copies| {
+            manifest(
+                folder,
+                &format!(
+                    "a: &a [{}]\nb: [{}]",
+                    "1,".repeat(999),
+                    "*a,".repeat(copies)
+                ),
+            )
+        },
+    ),
+    (
+        "aliased bytes",
+        [63, 65],
+        "aliases expand",
+        |folder, copies| {
+            manifest(
+                folder,
+                &format!("a: &a {}\nb: [{}]", "x".repeat(MIB), "*a,".repeat(copies)),
+            )
+        },
+    ),
+    (
+        "Rego file",
+        [3900, 4200],
+        "limit of 4 MiB",
+        |folder, kib| {
+            let rules: String = (0..kib * 16)
+                .map(|n| format!("r{n:07} if input.metadata.name == \"{:27}\"\n", n))
+                .collect();
+            policy(folder, &format!("true\n}}\n{rules}\nlast if {{ true"))
+        },
+    ),
+    ("Rego body", [1990, 2010], "limit", |folder, count| {
+        policy(folder, &"input.kind\n".repeat(count))
     }),
-    ("aliased bytes", [63, 65], "aliases expand", |folder, copies| {
-        manifest(folder, &format!("a: &a {}\nb: [{}]", "x".repeat(MIB), "*a,".repeat(copies)))
-    }),
-    ("Rego file", [3900, 4200], "limit of 4 MiB", |folder, kib| {
-        let rules: String =
-            (0..kib * 16).map(|n| format!("r{n:07} if input.metadata.name == \"{:27}\"\n", n)).collect();
-        policy(folder, &format!("true\n}}\n{rules}\nlast if {{ true"))
-    }),
-    ("Rego body", [1990, 2010], "limit", |folder, count| policy(folder, &"input.kind\n".repeat(count))),
-    ("bundle bytes", [63, 65], "limit of 64 MiB", |folder, mib| {
-        bundle(folder, (0..mib).map(|n| (format!("d{n}/data.json"), format!("{{\"a\": \"{}\"}}", "x".repeat(MIB - 9)))))
-    }),
+    (
+        "bundle bytes",
+        [63, 65],
+        "limit of 64 MiB",
+        |folder, mib| {
+            bundle(
+                folder,
+                (0..mib).map(|n| {
+                    (
+                        format!("d{n}/data.json"),
+                        format!("{{\"a\": \"{}\"}}", "x".repeat(MIB - 9)),
+                    )
+                }),
+            )
+        },
+    ),
     ("bundle files", [9990, 10_010], "files", |folder, count| {
-        bundle(folder, (0..count).map(|n| (format!("d{n}/data.json"), "{}".to_owned())))
+        bundle(
+            folder,
+            (0..count).map(|n| (format!("d{n}/data.json"), "{}".to_owned())),
+        )
     }),
-    ("builtin items", [990_000, 1_010_000], "limit", |folder, count| {
-        policy(folder, &format!("count(numbers.range(1, {count})) > 0"))
-    }),
-    ("builtin bytes", [31, 33], "limit of 32 MiB", |folder, mib| policy(folder, &strings(1, mib))),
-    ("evaluation bytes", [15, 17], "limit of 256 MiB", |folder, count| policy(folder, &strings(count, 16))),
-    ("evaluation time", [300, 100_000], "time", |folder, count| {
-        policy(folder, &format!("r := numbers.range(1, {count})\nevery a in r {{ every b in r {{ a + b > 0 }} }}"))
-    }),
+    (
+        "builtin items",
+        [990_000, 1_010_000],
+        "limit",
+        |folder, count| policy(folder, &format!("count(numbers.range(1, {count})) > 0")),
+    ),
+    (
+        "builtin bytes",
+        [31, 33],
+        "limit of 32 MiB",
+        |folder, mib| policy(folder, &strings(1, mib)),
+    ),
+    (
+        "evaluation bytes",
+        [15, 17],
+        "limit of 256 MiB",
+        |folder, count| policy(folder, &strings(count, 16)),
+    ),
+    (
+        "evaluation time",
+        [300, 100_000],
+        "time",
+        |folder, count| {
+            policy(
+                folder,
+                &format!(
+                    "r := numbers.range(1, {count})\nevery a in r {{ every b in r {{ a + b > 0 }} }}"
+                ),
+            )
+        },
+    ),
 ];
 
 fn manifest(folder: &Path, rest: &str) {
@@ -72,11 +148,16 @@ fn strings(count: usize, mib: usize) -> String {
 
 fn bundle(folder: &Path, files: impl Iterator<Item = (String, String)>) {
     let file = fs::File::create(folder.join("bundle.tar.gz")).unwrap();
-    let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(file, flate2::Compression::fast()));
+    let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(
+        file,
+        flate2::Compression::fast(),
+    ));
     for (name, text) in files.chain([("p.rego".to_owned(), format!("{RULE}true\n}}\n"))]) {
         let mut header = tar::Header::new_gnu();
         header.set_size(text.len() as u64);
-        archive.append_data(&mut header, name, text.as_bytes()).unwrap();
+        archive
+            .append_data(&mut header, name, text.as_bytes())
+            .unwrap();
     }
     archive.into_inner().unwrap().finish().unwrap();
 }
@@ -89,9 +170,23 @@ pub fn run(marks: &mut Marks) {
             manifest(folder.path(), "");
             policy(folder.path(), "true");
             write(folder.path(), size);
-            let policies = if folder.path().join("bundle.tar.gz").exists() { "bundle.tar.gz" } else { "policy" };
+            let policies = if folder.path().join("bundle.tar.gz").exists() {
+                "bundle.tar.gz"
+            } else {
+                "policy"
+            };
             let mut command = moorline();
-            command.args(["check", "a.yaml", "--no-builtin", "-o", "json", "-p", policies]).current_dir(&folder);
+            command
+                .args([
+                    "check",
+                    "a.yaml",
+                    "--no-builtin",
+                    "-o",
+                    "json",
+                    "-p",
+                    policies,
+                ])
+                .current_dir(&folder);
             watch(command.stderr(std::process::Stdio::null()))
         });
         assert_eq!(
@@ -100,9 +195,17 @@ pub fn run(marks: &mut Marks) {
             "{name}: {}",
             below.report["errors"]
         );
-        let cause = past.report["errors"][0]["message"].as_str().unwrap_or_default();
-        assert!(past.status == 2 && cause.contains(refusal), "{name}: {cause}");
-        println!("  {name}: below it {:.2} s, {:.0} MiB; past it: {cause}", below.seconds, below.peak_mib);
+        let cause = past.report["errors"][0]["message"]
+            .as_str()
+            .unwrap_or_default();
+        assert!(
+            past.status == 2 && cause.contains(refusal),
+            "{name}: {cause}"
+        );
+        println!(
+            "  {name}: below it {:.2} s, {:.0} MiB; past it: {cause}",
+            below.seconds, below.peak_mib
+        );
         marks.at_most("seconds to refuse", past.seconds, REFUSAL_SECONDS);
         marks.at_most("MiB to refuse", past.peak_mib, REFUSAL_MIB);
     }

@@ -28,11 +28,17 @@ impl Connection {
         self.0.get_mut().write_all(request).unwrap();
         let mut head = String::new();
         while !head.ends_with("\r\n\r\n") {
-            assert_ne!(self.0.read_line(&mut head).unwrap(), 0, "the server hung up");
+            assert_ne!(
+                self.0.read_line(&mut head).unwrap(),
+                0,
+                "the server hung up"
+            );
         }
         head.make_ascii_lowercase();
         assert!(head.starts_with("http/1.1 200"), "{head}");
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let length = head
+            .lines()
+            .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
         let mut body = vec![0; length.unwrap()];
         self.0.read_exact(&mut body).unwrap();
         body
@@ -40,9 +46,17 @@ impl Connection {
 }
 
 impl Load {
-    pub fn new(address: &str, authority: &str, path: &str, bodies: impl Iterator<Item = Value>) -> Self {
-        let head = format!("POST {path} HTTP/1.1\r\nhost: {address}\r\ncontent-type: application/json");
-        let request = |body: String| format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).into_bytes();
+    pub fn new(
+        address: &str,
+        authority: &str,
+        path: &str,
+        bodies: impl Iterator<Item = Value>,
+    ) -> Self {
+        let head =
+            format!("POST {path} HTTP/1.1\r\nhost: {address}\r\ncontent-type: application/json");
+        let request = |body: String| {
+            format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).into_bytes()
+        };
         Self {
             address: address.into(),
             authority: authority.into(),
@@ -59,7 +73,10 @@ impl Load {
     /// To each request once, which also warms the server up.
     pub fn answers(&self) -> Vec<Value> {
         let mut connection = self.connect();
-        self.requests.iter().map(|request| serde_json::from_slice(&connection.ask(request)).unwrap()).collect()
+        self.requests
+            .iter()
+            .map(|request| serde_json::from_slice(&connection.ask(request)).unwrap())
+            .collect()
     }
 
     pub fn run(&self, connections: usize, time: Duration) -> Figures {
@@ -67,20 +84,35 @@ impl Load {
         let client = |number: usize| {
             let mut connection = self.connect();
             connection.ask(&self.requests[0]);
-            let requests = self.requests.iter().cycle().skip(number * self.requests.len() / connections);
+            let requests = self
+                .requests
+                .iter()
+                .cycle()
+                .skip(number * self.requests.len() / connections);
             let timed = |request: &Vec<u8>| {
                 let sent = Instant::now();
                 connection.ask(request);
                 sent.elapsed()
             };
-            requests.take_while(|_| began.elapsed() < time).map(timed).collect::<Vec<_>>()
+            requests
+                .take_while(|_| began.elapsed() < time)
+                .map(timed)
+                .collect::<Vec<_>>()
         };
         let mut times: Vec<Duration> = std::thread::scope(|scope| {
-            let clients: Vec<_> = (0..connections).map(|number| scope.spawn(move || client(number))).collect();
-            clients.into_iter().flat_map(|client| client.join().unwrap()).collect()
+            let clients: Vec<_> = (0..connections)
+                .map(|number| scope.spawn(move || client(number)))
+                .collect();
+            clients
+                .into_iter()
+                .flat_map(|client| client.join().unwrap())
+                .collect()
         });
         let per_second = times.len() as f64 / began.elapsed().as_secs_f64();
         times.sort();
-        Figures { per_second, p99_ms: times[times.len() * 99 / 100].as_secs_f64() * 1e3 }
+        Figures {
+            per_second,
+            p99_ms: times[times.len() * 99 / 100].as_secs_f64() * 1e3,
+        }
     }
 }

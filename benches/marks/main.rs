@@ -6,7 +6,11 @@ mod audit;
 mod check;
 mod cluster;
 #[path = "../../tests/e2e/harness/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "the end-to-end tests use the rest")]
+#[allow(
+    dead_code,
+    unused_imports,
+    reason = "the end-to-end tests use the rest"
+)]
 mod harness;
 mod inputs;
 mod limits;
@@ -33,11 +37,20 @@ const GROUPS: &[Group] = &[
 ];
 
 fn main() -> ExitCode {
-    let asked: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let asked: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     let names: Vec<&str> = GROUPS.iter().map(|(name, _)| *name).collect();
-    assert!(asked.iter().all(|name| names.contains(&name.as_str())), "the groups are {names:?}");
+    assert!(
+        asked.iter().all(|name| names.contains(&name.as_str())),
+        "the groups are {names:?}"
+    );
     let mut marks = Marks::default();
-    for (name, run) in GROUPS.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|asked| asked == name)) {
+    for (name, run) in GROUPS
+        .iter()
+        .filter(|(name, _)| asked.is_empty() || asked.iter().any(|asked| asked == name))
+    {
         println!("\n{name}");
         run(&mut marks);
     }

@@ -13,11 +13,17 @@ pub struct Marks {
 
 impl Marks {
     pub fn at_least(&mut self, what: &str, figure: f64, mark: f64) {
-        self.note(figure >= mark, &format!("{what}: {figure:.2} (at least {mark})"));
+        self.note(
+            figure >= mark,
+            &format!("{what}: {figure:.2} (at least {mark})"),
+        );
     }
 
     pub fn at_most(&mut self, what: &str, figure: f64, mark: f64) {
-        self.note(figure <= mark, &format!("{what}: {figure:.2} (at most {mark})"));
+        self.note(
+            figure <= mark,
+            &format!("{what}: {figure:.2} (at most {mark})"),
+        );
     }
 
     fn note(&mut self, holds: bool, line: &str) {
@@ -28,9 +34,13 @@ impl Marks {
 
 /// The binary that is measured. It can find no cluster but one that it is given.
 pub fn moorline() -> Command {
-    let mut command =
-        Command::new(std::env::var_os("MOORLINE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_moorline").into()));
-    command.env_clear().env("HOME", env!("CARGO_TARGET_TMPDIR")).current_dir(env!("CARGO_TARGET_TMPDIR"));
+    let mut command = Command::new(
+        std::env::var_os("MOORLINE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_moorline").into()),
+    );
+    command
+        .env_clear()
+        .env("HOME", env!("CARGO_TARGET_TMPDIR"))
+        .current_dir(env!("CARGO_TARGET_TMPDIR"));
     command
 }
 
@@ -51,14 +61,22 @@ pub struct Observed {
 /// One run that must check everything.
 pub fn observe(command: &mut Command) -> Observed {
     let observed = watch(command);
-    assert!(observed.status < 2, "{command:?} ends with {}", observed.status);
+    assert!(
+        observed.status < 2,
+        "{command:?} ends with {}",
+        observed.status
+    );
     observed
 }
 
 /// One run for its JSON and its memory. The kernel's own figure at exit would include this process's.
 pub fn watch(command: &mut Command) -> Observed {
     let (output, began) = (tempfile::NamedTempFile::new().unwrap(), Instant::now());
-    let mut child = command.stdin(Stdio::null()).stdout(File::create(&output).unwrap()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::null())
+        .stdout(File::create(&output).unwrap())
+        .spawn()
+        .unwrap();
     let mut peak_mib = 0.0;
     let status = loop {
         peak_mib = memory(child.id(), "VmHWM").unwrap_or(peak_mib);
@@ -68,8 +86,15 @@ pub fn watch(command: &mut Command) -> Observed {
         }
     };
     let seconds = began.elapsed().as_secs_f64();
-    let status = status.code().unwrap_or_else(|| panic!("{command:?} ends with {status}"));
-    Observed { status, report: serde_json::from_slice(&fs::read(output).unwrap()).unwrap(), peak_mib, seconds }
+    let status = status
+        .code()
+        .unwrap_or_else(|| panic!("{command:?} ends with {status}"));
+    Observed {
+        status,
+        report: serde_json::from_slice(&fs::read(output).unwrap()).unwrap(),
+        peak_mib,
+        seconds,
+    }
 }
 
 /// The median seconds of each command. They take turns, so that a busy moment falls on both.
@@ -80,7 +105,10 @@ pub fn medians(mut commands: [&mut Command; 2], runs: usize) -> [f64; 2] {
             let began = Instant::now();
             let status = command.stdout(Stdio::null()).status().unwrap();
             times.push(began.elapsed());
-            assert!(matches!(status.code(), Some(0 | 1)), "{command:?} ends with {status}");
+            assert!(
+                matches!(status.code(), Some(0 | 1)),
+                "{command:?} ends with {status}"
+            );
         }
     }
     times.map(|mut times| {

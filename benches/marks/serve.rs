@@ -24,7 +24,10 @@ const CHANGE_PAUSE: Duration = Duration::from_millis(100);
 const RELOAD_PAUSE: Duration = Duration::from_secs(2);
 
 fn setting(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is no number")))
+    std::env::var(name).map_or(default, |text| {
+        text.parse()
+            .unwrap_or_else(|_| panic!("{name} is no number"))
+    })
 }
 
 fn seconds(name: &str, default: usize) -> Duration {
@@ -49,7 +52,12 @@ fn summary(what: &str, rounds: &[Figures]) -> Figures {
 }
 
 fn reviews(server: &Server, object: fn(usize) -> Value) -> Load {
-    Load::new(&server.address, &server.authority, "/validate", (0..OBJECTS).map(|i| creation(&object(i))))
+    Load::new(
+        &server.address,
+        &server.authority,
+        "/validate",
+        (0..OBJECTS).map(|i| creation(&object(i))),
+    )
 }
 
 /// OPA gets the bare object and returns the bare messages, which is less work than an AdmissionReview.
@@ -57,27 +65,49 @@ pub fn throughput(marks: &mut Marks) {
     let server = Server::start(moorline().args(["serve", "--no-builtin", "-p", POLICY]));
     let address = format!("127.0.0.1:{}", free_ports::<1>()[0]);
     let mut opa = tool("opa");
-    opa.args(["run", "--server", "--skip-version-check", "--log-level=error", "--addr", &address, POLICY]);
-    opa.arg("--tls-cert-file").arg(server.file("tls-cert")).arg("--tls-private-key-file").arg(server.file("tls-key"));
+    opa.args([
+        "run",
+        "--server",
+        "--skip-version-check",
+        "--log-level=error",
+        "--addr",
+        &address,
+        POLICY,
+    ]);
+    opa.arg("--tls-cert-file")
+        .arg(server.file("tls-cert"))
+        .arg("--tls-private-key-file")
+        .arg(server.file("tls-key"));
     let mut opa = Process::start(&mut opa, server.file("opa.log"));
     eventually("OPA listens", || {
         opa.assert_running();
         TcpStream::connect(&address).is_ok()
     });
     let ours = reviews(&server, inputs::deployment);
-    let theirs = Load::new(&address, &server.authority, "/v0/data/main/deny", (0..OBJECTS).map(inputs::deployment));
+    let theirs = Load::new(
+        &address,
+        &server.authority,
+        "/v0/data/main/deny",
+        (0..OBJECTS).map(inputs::deployment),
+    );
 
     let mut found = 0;
     for (our, their) in ours.answers().iter().zip(theirs.answers()) {
-        let denial = our["response"]["status"]["message"].as_str().unwrap_or_default();
-        let mut our: Vec<&str> = denial.lines().filter_map(|line| line.strip_prefix("[main] ")).collect();
+        let denial = our["response"]["status"]["message"]
+            .as_str()
+            .unwrap_or_default();
+        let mut our: Vec<&str> = denial
+            .lines()
+            .filter_map(|line| line.strip_prefix("[main] "))
+            .collect();
         our.sort();
         assert_eq!(json!(our), their);
         found += our.len();
     }
     assert_eq!(found, OBJECTS * 3 / 10);
 
-    let (our, their): (Vec<_>, Vec<_>) = (0..ROUNDS).map(|_| (round(&ours), round(&theirs))).unzip();
+    let (our, their): (Vec<_>, Vec<_>) =
+        (0..ROUNDS).map(|_| (round(&ours), round(&theirs))).unzip();
     let (our, their) = (summary("moorline", &our), summary("OPA", &their));
     marks.at_least("times the rate", our.per_second / their.per_second, 2.5);
     marks.at_least("times lower p99", their.p99_ms / our.p99_ms, 4.0);
@@ -85,10 +115,19 @@ pub fn throughput(marks: &mut Marks) {
 
 /// Every built-in rule, with the cluster as its inventory. One object in a hundred must be found unschedulable.
 fn serve(cluster: &Cluster, flags: &[&str]) -> (Server, Load) {
-    let server = Server::start(moorline().args(["serve", "--kubeconfig"]).arg(cluster.kubeconfig()).args(flags));
+    let server = Server::start(
+        moorline()
+            .args(["serve", "--kubeconfig"])
+            .arg(cluster.kubeconfig())
+            .args(flags),
+    );
     let load = reviews(&server, inputs::pooled);
     for (i, answer) in load.answers().iter().enumerate() {
-        assert_eq!(answer.to_string().contains("[unschedulable]"), i.is_multiple_of(100), "{answer}");
+        assert_eq!(
+            answer.to_string().contains("[unschedulable]"),
+            i.is_multiple_of(100),
+            "{answer}"
+        );
     }
     (server, load)
 }
@@ -96,11 +135,17 @@ fn serve(cluster: &Cluster, flags: &[&str]) -> (Server, Load) {
 /// Relabels a Node, and replaces a Deployment by one with a name never seen before.
 fn change(api: &Api, nodes: usize, turn: usize) {
     let labels = json!({"metadata": {"labels": {"turn": turn.to_string()}}});
-    api.patch(&format!("/api/v1/nodes/node-{}", turn % nodes), &labels).unwrap();
+    api.patch(&format!("/api/v1/nodes/node-{}", turn % nodes), &labels)
+        .unwrap();
     let [new, old] = [turn + 1, turn].map(|turn| inputs::pooled(1_000_000 + turn));
     api.create(&collection(&new), &new).unwrap();
     if turn > 0 {
-        api.delete(&format!("{}/{}", collection(&old), old["metadata"]["name"].as_str().unwrap())).unwrap();
+        api.delete(&format!(
+            "{}/{}",
+            collection(&old),
+            old["metadata"]["name"].as_str().unwrap()
+        ))
+        .unwrap();
     }
 }
 
@@ -116,20 +161,28 @@ fn while_changing<T: Send>(cluster: &Cluster, nodes: usize, work: impl FnOnce() 
 }
 
 pub fn scale(marks: &mut Marks) {
-    let [(small, _), (large, peak_mib)] = [FEW_NODES, setting("MOORLINE_NODES", 5_000)].map(|nodes| {
-        let cluster = cluster(nodes);
-        let (server, load) = serve(&cluster, &[]);
-        let rounds = while_changing(&cluster, nodes, || [(); ROUNDS].map(|()| round(&load)));
-        let peak_mib = memory(server.child.id(), "VmHWM").unwrap();
-        (summary(&format!("{nodes} Nodes, {peak_mib:.0} MiB"), &rounds), peak_mib)
-    });
+    let [(small, _), (large, peak_mib)] =
+        [FEW_NODES, setting("MOORLINE_NODES", 5_000)].map(|nodes| {
+            let cluster = cluster(nodes);
+            let (server, load) = serve(&cluster, &[]);
+            let rounds = while_changing(&cluster, nodes, || [(); ROUNDS].map(|()| round(&load)));
+            let peak_mib = memory(server.child.id(), "VmHWM").unwrap();
+            (
+                summary(&format!("{nodes} Nodes, {peak_mib:.0} MiB"), &rounds),
+                peak_mib,
+            )
+        });
     marks.at_most("times the p99", large.p99_ms / small.p99_ms, 2.0);
     marks.at_most("MiB", peak_mib, 300.0);
 }
 
 /// Every tenth looks up another kind, which makes the webhook fill new caches.
 fn policy(turn: usize) -> String {
-    let inventory = if turn.is_multiple_of(10) { "Service" } else { "Node" };
+    let inventory = if turn.is_multiple_of(10) {
+        "Service"
+    } else {
+        "Node"
+    };
     format!(
         "# METADATA\n# custom: {{kinds: [Deployment], inventory: [{inventory}]}}\npackage soak\n\
          deny contains \"no\" if regex.match(\"^never-{turn}$\", input.metadata.name)\n"
@@ -137,7 +190,10 @@ fn policy(turn: usize) -> String {
 }
 
 pub fn soak(marks: &mut Marks) {
-    let (nodes, time) = (setting("MOORLINE_NODES", 500), seconds("MOORLINE_SOAK_SECONDS", 600));
+    let (nodes, time) = (
+        setting("MOORLINE_NODES", 500),
+        seconds("MOORLINE_SOAK_SECONDS", 600),
+    );
     let cluster = cluster(nodes);
     let volume = cluster.folder().join("policy");
     mount(&volume, &[("p.rego", &policy(0))]);
@@ -153,11 +209,28 @@ pub fn soak(marks: &mut Marks) {
         load.join().unwrap()
     });
     let reloads = server.metric(r#"reloads_total{result="success"}"#);
-    assert!(reloads > 0.0 && server.metric(r#"reloads_total{result="failure"}"#) == 0.0, "{}", server.log());
-    summary(&format!("{nodes} Nodes, {} s, {reloads} reloads", time.as_secs()), &[figures]);
+    assert!(
+        reloads > 0.0 && server.metric(r#"reloads_total{result="failure"}"#) == 0.0,
+        "{}",
+        server.log()
+    );
+    summary(
+        &format!("{nodes} Nodes, {} s, {reloads} reloads", time.as_secs()),
+        &[figures],
+    );
 
-    let fifths = [0, 1, 2, 3, 4].map(|i| median(sizes[i * sizes.len() / 5..(i + 1) * sizes.len() / 5].iter().copied()));
+    let fifths = [0, 1, 2, 3, 4].map(|i| {
+        median(
+            sizes[i * sizes.len() / 5..(i + 1) * sizes.len() / 5]
+                .iter()
+                .copied(),
+        )
+    });
     println!("  MiB in each fifth of the time: {fifths:.0?}");
     // The first fifth is the allocator warming up.
-    marks.at_most("times the memory of the second fifth", fifths[4] / fifths[1], 1.1);
+    marks.at_most(
+        "times the memory of the second fifth",
+        fifths[4] / fifths[1],
+        1.1,
+    );
 }

@@ -23,8 +23,19 @@ struct Pages {
 impl Held {
     pub fn add(&mut self, resource: &Resource, page: Page) {
         let bytes = page.bytes_each * page.objects.len();
-        let has_room = self.resources.values().flatten().map(|pages| pages.bytes).sum::<usize>() + bytes <= HELD_BYTES;
-        match self.resources.entry(resource.clone()).or_insert_with(|| Some(Pages::default())) {
+        let has_room = self
+            .resources
+            .values()
+            .flatten()
+            .map(|pages| pages.bytes)
+            .sum::<usize>()
+            + bytes
+            <= HELD_BYTES;
+        match self
+            .resources
+            .entry(resource.clone())
+            .or_insert_with(|| Some(Pages::default()))
+        {
             Some(pages) if has_room => {
                 pages.objects.push(page.objects);
                 pages.bytes += bytes;

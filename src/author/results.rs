@@ -19,11 +19,17 @@ pub struct Results {
 
 impl Results {
     pub fn passed(&self) -> usize {
-        self.tests.iter().filter(|test| test.verdict == Verdict::Passed).count()
+        self.tests
+            .iter()
+            .filter(|test| test.verdict == Verdict::Passed)
+            .count()
     }
 
     pub fn failed(&self) -> usize {
-        self.tests.iter().filter(|test| matches!(test.verdict, Verdict::Failed(_))).count()
+        self.tests
+            .iter()
+            .filter(|test| matches!(test.verdict, Verdict::Failed(_)))
+            .count()
     }
 
     pub fn write_text(&self, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
@@ -34,19 +40,34 @@ impl Results {
                 Verdict::Skipped => ("SKIP", ""),
                 Verdict::Failed(cause) => ("FAIL", cause.as_str()),
             };
-            writeln!(out, "{word} {}", one_line(&format!("{}:{}: {}", test.file, test.line, test.name)))?;
+            writeln!(
+                out,
+                "{word} {}",
+                one_line(&format!("{}:{}: {}", test.file, test.line, test.name))
+            )?;
             let prints = test.prints.iter().map(|line| format!("print: {line}"));
             prints
                 .chain(cause.lines().map(str::to_owned))
                 .try_for_each(|line| writeln!(out, "     {}", one_line(&line)))?;
         }
-        for FileCoverage { file, covered, missed } in &self.coverage {
+        for FileCoverage {
+            file,
+            covered,
+            missed,
+        } in &self.coverage
+        {
             let all = covered.len() + missed.len();
             let share = (covered.len() * 100).checked_div(all).unwrap_or(100);
-            let lines = if missed.is_empty() { String::new() } else { format!(", not run: {}", ranges(missed)) };
+            let lines = if missed.is_empty() {
+                String::new()
+            } else {
+                format!(", not run: {}", ranges(missed))
+            };
             writeln!(out, "{}: {share}% of {all} lines{lines}", one_line(file))?;
         }
-        self.errors.iter().try_for_each(|error| writeln!(out, "error: {}", one_line(&error.to_string())))?;
+        self.errors
+            .iter()
+            .try_for_each(|error| writeln!(out, "error: {}", one_line(&error.to_string())))?;
         writeln!(out, "{} passed, {} failed", self.passed(), self.failed())
     }
 
@@ -71,8 +92,14 @@ impl Results {
             files.entry(&test.file).or_default().push(case);
         }
         for error in &self.errors {
-            let case = TestCase::new("load", unsuccessful(NonSuccessKind::Error, &error.to_string()));
-            files.entry(error.file.as_deref().unwrap_or("moorline")).or_default().push(case);
+            let case = TestCase::new(
+                "load",
+                unsuccessful(NonSuccessKind::Error, &error.to_string()),
+            );
+            files
+                .entry(error.file.as_deref().unwrap_or("moorline"))
+                .or_default()
+                .push(case);
         }
         let mut report = Report::new("moorline test");
         for (file, cases) in files {
@@ -86,7 +113,16 @@ impl Results {
 
 /// `3, 7-9`.
 fn ranges(lines: &[usize]) -> String {
-    let range =
-        |run: &[usize]| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() };
-    lines.chunk_by(|line, next| line + 1 == *next).map(range).collect::<Vec<_>>().join(", ")
+    let range = |run: &[usize]| {
+        if let [first, .., last] = run {
+            format!("{first}-{last}")
+        } else {
+            run[0].to_string()
+        }
+    };
+    lines
+        .chunk_by(|line, next| line + 1 == *next)
+        .map(range)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -20,7 +20,9 @@ pub struct Packed {
 }
 
 pub fn is_archive(name: &str) -> bool {
-    [".tar.gz", ".tgz", ".tar"].iter().any(|ending| name.ends_with(ending))
+    [".tar.gz", ".tgz", ".tar"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
 }
 
 pub fn is_gzip(bytes: &[u8]) -> bool {
@@ -28,7 +30,10 @@ pub fn is_gzip(bytes: &[u8]) -> bool {
 }
 
 pub fn too_large() -> String {
-    format!("larger than the limit of {} MiB for a bundle", BUNDLE_BYTES / MIB)
+    format!(
+        "larger than the limit of {} MiB for a bundle",
+        BUNDLE_BYTES / MIB
+    )
 }
 
 /// All of `reader`, unless that is more than `limit`.
@@ -40,17 +45,28 @@ pub fn read_at_most(reader: impl Read, limit: usize) -> io::Result<Option<Vec<u8
 
 /// `opa build` starts each path with a slash, which stands for the root of the bundle.
 pub fn parts(path: &str) -> Result<Vec<String>, String> {
-    let parts = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
+    let parts = path
+        .split(['/', '\\'])
+        .filter(|part| !matches!(*part, "" | "."));
     let inside = |part: &str| (part != "..").then(|| part.to_owned());
-    parts.map(inside).collect::<Option<_>>().ok_or_else(|| format!("the path {path} leads out of the bundle"))
+    parts
+        .map(inside)
+        .collect::<Option<_>>()
+        .ok_or_else(|| format!("the path {path} leads out of the bundle"))
 }
 
 impl Packed {
     /// A tar archive, compressed or not. Paths that start with `root` lose it.
     pub fn add_archive(&mut self, bytes: &[u8], root: &[String]) -> Result<(), String> {
         let broken = |error: io::Error| format!("not a whole tar archive: {error}");
-        let plain: Box<dyn Read> = if is_gzip(bytes) { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
-        let plain = read_at_most(plain, BUNDLE_BYTES - self.bytes).map_err(broken)?.ok_or_else(too_large)?;
+        let plain: Box<dyn Read> = if is_gzip(bytes) {
+            Box::new(MultiGzDecoder::new(bytes))
+        } else {
+            Box::new(bytes)
+        };
+        let plain = read_at_most(plain, BUNDLE_BYTES - self.bytes)
+            .map_err(broken)?
+            .ok_or_else(too_large)?;
         self.bytes += plain.len();
         // Cut between two files, an archive would read as a smaller one.
         if !plain.ends_with(&[0; 1024]) {
@@ -68,7 +84,11 @@ impl Packed {
                     entry.read_to_end(&mut content).map_err(broken)?;
                     self.keep(path.strip_prefix(root).unwrap_or(&path).to_vec(), content)?;
                 }
-                _ => return Err(format!("{name} is a link or a special file; a bundle holds only files and folders")),
+                _ => {
+                    return Err(format!(
+                        "{name} is a link or a special file; a bundle holds only files and folders"
+                    ));
+                }
             }
         }
         Ok(())
@@ -76,21 +96,28 @@ impl Packed {
 
     pub fn add_file(&mut self, path: Vec<String>, content: Vec<u8>) -> Result<(), String> {
         self.count_entry()?;
-        self.bytes = Some(self.bytes + content.len()).filter(|bytes| *bytes <= BUNDLE_BYTES).ok_or_else(too_large)?;
+        self.bytes = Some(self.bytes + content.len())
+            .filter(|bytes| *bytes <= BUNDLE_BYTES)
+            .ok_or_else(too_large)?;
         self.keep(path, content)
     }
 
     fn count_entry(&mut self) -> Result<(), String> {
         self.entries += 1;
         if self.entries > BUNDLE_FILES {
-            return Err(format!("more than the limit of {BUNDLE_FILES} files for a bundle"));
+            return Err(format!(
+                "more than the limit of {BUNDLE_FILES} files for a bundle"
+            ));
         }
         Ok(())
     }
 
     fn keep(&mut self, path: Vec<String>, content: Vec<u8>) -> Result<(), String> {
         if self.files.get(&path).is_some_and(|known| *known != content) {
-            return Err(format!("it holds two different files called {}", path.join("/")));
+            return Err(format!(
+                "it holds two different files called {}",
+                path.join("/")
+            ));
         }
         self.files.insert(path, content);
         Ok(())

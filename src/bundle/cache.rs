@@ -14,7 +14,8 @@ pub struct Digest(String);
 
 impl Digest {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let is_hex = |hex: &str| hex.len() == 64 && data_encoding::HEXLOWER.decode(hex.as_bytes()).is_ok();
+        let is_hex =
+            |hex: &str| hex.len() == 64 && data_encoding::HEXLOWER.decode(hex.as_bytes()).is_ok();
         if text.strip_prefix("sha256:").is_some_and(is_hex) {
             Ok(Self(text.to_owned()))
         } else {
@@ -23,7 +24,10 @@ impl Digest {
     }
 
     pub fn of(content: &[u8]) -> Self {
-        Self(format!("sha256:{}", data_encoding::HEXLOWER.encode(&Sha256::digest(content))))
+        Self(format!(
+            "sha256:{}",
+            data_encoding::HEXLOWER.encode(&Sha256::digest(content))
+        ))
     }
 
     pub fn as_str(&self) -> &str {
@@ -31,9 +35,18 @@ impl Digest {
     }
 
     fn file(&self) -> Option<PathBuf> {
-        let stated = |name| std::env::var_os(name).map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let folder = stated("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
-        Some(folder.join("moorline/blobs/v1").join(self.0.replace(':', "-")))
+        let stated = |name| {
+            std::env::var_os(name)
+                .map(PathBuf::from)
+                .filter(|folder| folder.is_absolute())
+        };
+        let folder =
+            stated("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
+        Some(
+            folder
+                .join("moorline/blobs/v1")
+                .join(self.0.replace(':', "-")),
+        )
     }
 }
 

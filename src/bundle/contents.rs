@@ -27,7 +27,9 @@ impl Contents {
     pub fn add_policies(&mut self, argument: &str) -> bool {
         self.add_each(argument, |contents, file| {
             if file.name.to_ascii_lowercase().ends_with(".rego") {
-                contents.once(file, |contents, text| contents.add_module(file.name.clone(), text))?;
+                contents.once(file, |contents, text| {
+                    contents.add_module(file.name.clone(), text)
+                })?;
                 Ok(true)
             } else if file.is_bundle_data {
                 contents.add_data_file(file).map(|()| false)
@@ -42,18 +44,34 @@ impl Contents {
     /// As in conftest, folders become keys under `data` and file names do not. Returns whether it met any.
     pub fn add_data(&mut self, argument: &str) -> bool {
         self.add_each(argument, |contents, file| {
-            if is_document(&file.name) { contents.add_data_file(file).map(|()| true) } else { Ok(false) }
+            if is_document(&file.name) {
+                contents.add_data_file(file).map(|()| true)
+            } else {
+                Ok(false)
+            }
         })
     }
 
     pub fn finish(mut self) -> Result<Policies, Vec<Problem>> {
         self.policies.files.extend(self.seen);
-        if self.problems.is_empty() { Ok(self.policies) } else { Err(self.problems) }
+        if self.problems.is_empty() {
+            Ok(self.policies)
+        } else {
+            Err(self.problems)
+        }
     }
 
     /// A problem counts as something met, so that it is not also reported as an empty place.
-    fn add_each(&mut self, argument: &str, add: impl Fn(&mut Self, &File) -> Result<bool, Problem>) -> bool {
-        let Place { files, revision, path } = Place::open(argument);
+    fn add_each(
+        &mut self,
+        argument: &str,
+        add: impl Fn(&mut Self, &File) -> Result<bool, Problem>,
+    ) -> bool {
+        let Place {
+            files,
+            revision,
+            path,
+        } = Place::open(argument);
         let mut met = false;
         for file in files {
             let added = file.and_then(|file| add(self, &file));
@@ -68,12 +86,22 @@ impl Contents {
         met
     }
 
-    fn once(&mut self, file: &File, add: impl FnOnce(&mut Self, String) -> Result<(), Problem>) -> Result<(), Problem> {
-        if self.seen.insert(file.identity()) { add(self, file.text()?) } else { Ok(()) }
+    fn once(
+        &mut self,
+        file: &File,
+        add: impl FnOnce(&mut Self, String) -> Result<(), Problem>,
+    ) -> Result<(), Problem> {
+        if self.seen.insert(file.identity()) {
+            add(self, file.text()?)
+        } else {
+            Ok(())
+        }
     }
 
     fn add_data_file(&mut self, file: &File) -> Result<(), Problem> {
-        self.once(file, |contents, text| contents.merge(&file.name, &file.folders, &text))
+        self.once(file, |contents, text| {
+            contents.merge(&file.name, &file.folders, &text)
+        })
     }
 
     /// Policy folders also hold examples and fixtures, some broken on purpose. Those are not parsed.
@@ -82,7 +110,10 @@ impl Contents {
         if !gatekeeper::is_mentioned_in(&text) {
             return Ok(false);
         }
-        let documents: Vec<_> = Document::all(&file.name, &text)?.into_iter().filter(Document::is_policy).collect();
+        let documents: Vec<_> = Document::all(&file.name, &text)?
+            .into_iter()
+            .filter(Document::is_policy)
+            .collect();
         let met = !documents.is_empty();
         if met && self.seen.insert(file.identity()) {
             self.policies.gatekeeper.extend(documents);
@@ -94,11 +125,19 @@ impl Contents {
         if text.len() > POLICY_BYTES {
             return Err(Problem::in_file(
                 file,
-                format!("larger than the limit of {} MiB for one policy", POLICY_BYTES / MIB),
+                format!(
+                    "larger than the limit of {} MiB for one policy",
+                    POLICY_BYTES / MIB
+                ),
             ));
         }
         if self.with_tests || !file.to_ascii_lowercase().ends_with("_test.rego") {
-            self.policies.modules.push(Source { file, text, lines_before: 0, namespace: None });
+            self.policies.modules.push(Source {
+                file,
+                text,
+                lines_before: 0,
+                namespace: None,
+            });
         }
         Ok(())
     }
@@ -106,13 +145,21 @@ impl Contents {
     fn merge(&mut self, file: &str, folders: &[String], text: &str) -> Result<(), Problem> {
         for document in Settings::all(file, 0, text)? {
             if folders.is_empty() && !document.value.is_object() {
-                return Err(document.problem(&Default::default(), "data at the top level must be a mapping"));
+                return Err(document.problem(
+                    &Default::default(),
+                    "data at the top level must be a mapping",
+                ));
             }
             let keys: Vec<&str> = folders.iter().map(String::as_str).collect();
             let new = with_field(&Value::Undefined, &keys, document.value.clone());
-            let conflict =
-                |at: String| document.problem(&Default::default(), format!("data{at} is set by another file too"));
-            merge_into(self.policies.data.get_or_insert(Value::Undefined), &new).map_err(conflict)?;
+            let conflict = |at: String| {
+                document.problem(
+                    &Default::default(),
+                    format!("data{at} is set by another file too"),
+                )
+            };
+            merge_into(self.policies.data.get_or_insert(Value::Undefined), &new)
+                .map_err(conflict)?;
         }
         Ok(())
     }
@@ -126,7 +173,8 @@ fn merge_into(old: &mut Value, new: &Value) -> Result<(), String> {
             let fields = old.as_object_mut().map_err(|_| String::new())?;
             for (key, value) in added.iter() {
                 match fields.get_mut(key) {
-                    Some(field) => merge_into(field, value).map_err(|rest| format!(".{}{rest}", key.spelling()))?,
+                    Some(field) => merge_into(field, value)
+                        .map_err(|rest| format!(".{}{rest}", key.spelling()))?,
                     None => drop(fields.insert(key.clone(), value.clone())),
                 }
             }

@@ -20,7 +20,11 @@ pub fn read(policies: &[String], data: &[String]) -> Result<Policies, Vec<Proble
 }
 
 /// For `moorline test`, whose paths may also hold nothing but case files.
-pub fn read_with_tests(paths: &[String], policies: &[String], data: &[String]) -> Result<Policies, Vec<Problem>> {
+pub fn read_with_tests(
+    paths: &[String],
+    policies: &[String],
+    data: &[String],
+) -> Result<Policies, Vec<Problem>> {
     let mut contents = Contents::default();
     contents.with_tests = true;
     for path in paths {
@@ -30,7 +34,11 @@ pub fn read_with_tests(paths: &[String], policies: &[String], data: &[String]) -
     read_into(contents, policies, data)
 }
 
-fn read_into(mut contents: Contents, policies: &[String], data: &[String]) -> Result<Policies, Vec<Problem>> {
+fn read_into(
+    mut contents: Contents,
+    policies: &[String],
+    data: &[String],
+) -> Result<Policies, Vec<Problem>> {
     for place in policies {
         if !contents.add_policies(place) {
             let cause = "no policies here: no file ends in .rego, and none holds a ConstraintTemplate or a Constraint";
@@ -39,7 +47,10 @@ fn read_into(mut contents: Contents, policies: &[String], data: &[String]) -> Re
     }
     for place in data {
         if !contents.add_data(place) {
-            contents.problems.push(Problem::in_file(place, "no data here: no file ends in .json, .yaml or .yml"));
+            contents.problems.push(Problem::in_file(
+                place,
+                "no data here: no file ends in .json, .yaml or .yml",
+            ));
         }
     }
     contents.finish()
@@ -47,7 +58,16 @@ fn read_into(mut contents: Contents, policies: &[String], data: &[String]) -> Re
 
 /// The YAML and JSON files under a policy path. A registry has none.
 pub fn document_files(root: &Path) -> impl Iterator<Item = Result<PathBuf, Problem>> {
-    let listed = if root.to_string_lossy().contains("://") { Vec::new() } else { folder::policy_files(root) };
-    let files = listed.into_iter().map(|listed| listed.map(|listed| listed.path));
-    files.filter(|file| file.as_deref().map_or(true, |file| place::is_document(&file.to_string_lossy())))
+    let listed = if root.to_string_lossy().contains("://") {
+        Vec::new()
+    } else {
+        folder::policy_files(root)
+    };
+    let files = listed
+        .into_iter()
+        .map(|listed| listed.map(|listed| listed.path));
+    files.filter(|file| {
+        file.as_deref()
+            .map_or(true, |file| place::is_document(&file.to_string_lossy()))
+    })
 }

@@ -37,7 +37,9 @@ pub struct Place {
 }
 
 pub fn is_document(name: &str) -> bool {
-    [".json", ".yaml", ".yml"].iter().any(|ending| name.to_ascii_lowercase().ends_with(ending))
+    [".json", ".yaml", ".yml"]
+        .iter()
+        .any(|ending| name.to_ascii_lowercase().ends_with(ending))
 }
 
 fn has_data_name(file_name: &str) -> bool {
@@ -71,20 +73,29 @@ impl Place {
         } else {
             Self::folder(path)
         };
-        opened.unwrap_or_else(|problem| Self { files: vec![Err(problem)], ..Self::default() })
+        opened.unwrap_or_else(|problem| Self {
+            files: vec![Err(problem)],
+            ..Self::default()
+        })
     }
 
     fn folder(root: &Path) -> Result<Self, Problem> {
         let file = |Listed { path, folders }| File {
             name: path.display().to_string(),
             folders,
-            is_bundle_data: path.file_name().is_some_and(|name| has_data_name(&name.to_string_lossy())),
+            is_bundle_data: path
+                .file_name()
+                .is_some_and(|name| has_data_name(&name.to_string_lossy())),
             content: Content::OnDisk(path),
         };
         let manifest = Some(root.join(MANIFEST)).filter(|manifest| manifest.exists());
-        let revision = manifest.map(|manifest| revision(&manifest.display().to_string(), &read_text(&manifest)?));
+        let revision = manifest
+            .map(|manifest| revision(&manifest.display().to_string(), &read_text(&manifest)?));
         Ok(Self {
-            files: policy_files(root).into_iter().map(|listed| listed.map(file)).collect(),
+            files: policy_files(root)
+                .into_iter()
+                .map(|listed| listed.map(file))
+                .collect(),
             revision: revision.transpose()?.flatten(),
             path: Some(root.to_owned()),
         })
@@ -96,21 +107,33 @@ impl Place {
         read.map_err(|error| format!("cannot be read: {error}"))
             .and_then(|bytes| packed.add_archive(&bytes.ok_or_else(too_large)?, &[]))
             .map_err(|cause| Problem::in_file(name, cause))?;
-        Ok(Self { path: Some(name.into()), ..Self::packed(name, &packed, &[])? })
+        Ok(Self {
+            path: Some(name.into()),
+            ..Self::packed(name, &packed, &[])?
+        })
     }
 
     fn registry(address: &str) -> Result<Self, Problem> {
-        let pulled = oci::pull(address).map_err(|cause| Problem::in_file(without_password(address), cause))?;
+        let pulled = oci::pull(address)
+            .map_err(|cause| Problem::in_file(without_password(address), cause))?;
         let place = Self::packed(address, &pulled.packed, &pulled.data)?;
-        Ok(Self { revision: place.revision.or_else(|| Some(pulled.digest.as_str().to_owned())), ..place })
+        Ok(Self {
+            revision: place
+                .revision
+                .or_else(|| Some(pulled.digest.as_str().to_owned())),
+            ..place
+        })
     }
 
     fn packed(bundle: &str, packed: &Packed, data: &[Vec<String>]) -> Result<Self, Problem> {
         let mut place = Self::default();
         // `conftest push` starts each path with the folder that it was given, unless that was `.`.
-        let pushed_folders = usize::from(!data.is_empty() && packed.files.keys().all(|path| path.len() > 1));
+        let pushed_folders =
+            usize::from(!data.is_empty() && packed.files.keys().all(|path| path.len() > 1));
         for (path, bytes) in &packed.files {
-            let Some((file_name, folders)) = path.split_last() else { continue };
+            let Some((file_name, folders)) = path.split_last() else {
+                continue;
+            };
             let name = format!("{bundle}/{}", path.join("/"));
             if *path == [MANIFEST] {
                 place.revision = revision(&name, &text_of(&name, bytes)?)?;
@@ -130,13 +153,18 @@ impl Place {
 }
 
 fn revision(file: &str, manifest: &str) -> Result<Option<String>, Problem> {
-    let stated = Settings::single(file, 0, manifest)?.value.field("revision").spelling();
+    let stated = Settings::single(file, 0, manifest)?
+        .value
+        .field("revision")
+        .spelling();
     Ok(Some(stated).filter(|revision| !revision.is_empty()))
 }
 
 /// `user:password@` is no part of a reference, and must not reach a log when it is refused.
 fn without_password(address: &str) -> String {
-    let before_digest = address.rsplit_once("@sha256:").map_or(address, |(name, _)| name);
+    let before_digest = address
+        .rsplit_once("@sha256:")
+        .map_or(address, |(name, _)| name);
     match (before_digest.split_once("://"), before_digest.rfind('@')) {
         (Some((scheme, _)), Some(at)) => format!("{scheme}://{}", &address[at + 1..]),
         _ => address.to_owned(),

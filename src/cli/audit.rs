@@ -47,8 +47,13 @@ pub struct AuditArgs {
 }
 
 pub fn namespace(name: &str) -> Result<String, &'static str> {
-    let is_name = !name.is_empty() && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-    is_name.then(|| name.to_owned()).ok_or("a namespace's name has only lower-case letters, digits and `-`")
+    let is_name = !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+    is_name
+        .then(|| name.to_owned())
+        .ok_or("a namespace's name has only lower-case letters, digits and `-`")
 }
 
 fn selector(text: &str) -> Result<String, String> {
@@ -63,6 +68,11 @@ pub fn run(args: AuditArgs) -> anyhow::Result<u8> {
 
 fn audit(args: &AuditArgs) -> Result<Report, Vec<Problem>> {
     let engine = args.policies.load_for(&args.output)?;
-    let scope = Scope { namespace: args.namespace.clone(), selector: args.selector.clone() };
-    Ok(args.cluster.ask(async |connection| audit::run(connection, &engine, &scope).await)?)
+    let scope = Scope {
+        namespace: args.namespace.clone(),
+        selector: args.selector.clone(),
+    };
+    Ok(args
+        .cluster
+        .ask(async |connection| audit::run(connection, &engine, &scope).await)?)
 }

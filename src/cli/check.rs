@@ -71,11 +71,25 @@ fn check(args: &CheckArgs) -> Result<Report, Vec<Problem>> {
     let engine = args.policies.load_for(&args.output)?;
     let cluster = args.inventory.load(engine.needs())?;
     let inputs = engine.sources().iter().chain(&args.inventory.inventory);
-    let own_files = inputs.chain(args.baseline.files()).chain(args.output.files()).cloned().collect();
+    let own_files = inputs
+        .chain(args.baseline.files())
+        .chain(args.output.files())
+        .cloned()
+        .collect();
     let default = [PathBuf::from(if is_piped_into() { "-" } else { "." })];
-    let paths = if args.paths.is_empty() { &default[..] } else { &args.paths };
+    let paths = if args.paths.is_empty() {
+        &default[..]
+    } else {
+        &args.paths
+    };
     let (found, helm) = args.render.discover(paths, own_files, &args.namespace);
     let reader = Reader::new(args.namespace.clone());
-    let gate = Gate { engine: &engine, reader, helm, cluster, now: jiff::Timestamp::now() };
+    let gate = Gate {
+        engine: &engine,
+        reader,
+        helm,
+        cluster,
+        now: jiff::Timestamp::now(),
+    };
     Ok(args.fixes.run(found, |found| gate.check(found)))
 }

@@ -22,13 +22,21 @@ pub struct ClusterArgs {
 
 impl ClusterArgs {
     pub async fn connect(&self) -> Result<Connection, Problem> {
-        Connection::open(Target { kubeconfig: self.kubeconfig.clone(), context: self.context.clone() }).await
+        Connection::open(Target {
+            kubeconfig: self.kubeconfig.clone(),
+            context: self.context.clone(),
+        })
+        .await
     }
 
     /// For commands that ask and then end: does `work` on a runtime of its own, with progress on a terminal.
     pub fn ask<T>(&self, work: impl AsyncFnOnce(&Connection) -> T) -> Result<T, Problem> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
-        let runtime = builder.worker_threads(1).thread_stack_size(limits::STACK_BYTES).enable_all().build();
+        let runtime = builder
+            .worker_threads(1)
+            .thread_stack_size(limits::STACK_BYTES)
+            .enable_all()
+            .build();
         runtime.map_err(Problem::new)?.block_on(async {
             // A credential plugin may prompt, so the spinner starts after it.
             let connection = self.connect().await?;

@@ -43,26 +43,58 @@ pub struct EvalArgs {
 
 pub fn run(args: EvalArgs) -> anyhow::Result<u8> {
     let settled = args.policies.settle()?;
-    let harness = Harness::for_query(settled.read().map_err(Problems)?, settled.config, &settled.options, &args.query)
-        .map_err(Problems)?;
+    let harness = Harness::for_query(
+        settled.read().map_err(Problems)?,
+        settled.config,
+        &settled.options,
+        &args.query,
+    )
+    .map_err(Problems)?;
     let (objects, problems) = read_objects(&args.paths);
     ensure!(problems.is_empty(), Problems(problems));
-    ensure!(args.paths.is_empty() || !objects.is_empty(), "no objects to run the query on");
+    ensure!(
+        args.paths.is_empty() || !objects.is_empty(),
+        "no objects to run the query on"
+    );
 
     let needs = harness.engine.needs();
     let mut inventory = args.inventory.load(needs).map_err(Problems)?;
-    inventory.extend(objects.iter().flat_map(|(file, object)| needs.entries(object, Some(file))));
-    let context = Context { inventory: &Arc::new(inventory), now: jiff::Timestamp::now() };
-    let no_input = objects.is_empty().then_some(Subject { object: &Value::Undefined, file: None, request: None });
-    for subject in
-        objects.iter().map(|(file, object)| Subject { object, file: Some(file), request: None }).chain(no_input)
+    inventory.extend(
+        objects
+            .iter()
+            .flat_map(|(file, object)| needs.entries(object, Some(file))),
+    );
+    let context = Context {
+        inventory: &Arc::new(inventory),
+        now: jiff::Timestamp::now(),
+    };
+    let no_input = objects.is_empty().then_some(Subject {
+        object: &Value::Undefined,
+        file: None,
+        request: None,
+    });
+    for subject in objects
+        .iter()
+        .map(|(file, object)| Subject {
+            object,
+            file: Some(file),
+            request: None,
+        })
+        .chain(no_input)
     {
         let (value, prints) = harness.query(&subject, &context);
         let heading = (objects.len() > 1).then(|| format!("# {}", Identity::of(subject.object)));
-        heading.iter().chain(&prints).try_for_each(|line| writeln!(io::stderr(), "{}", one_line(line)))?;
+        heading
+            .iter()
+            .chain(&prints)
+            .try_for_each(|line| writeln!(io::stderr(), "{}", one_line(line)))?;
         match value? {
             Value::Undefined => writeln!(io::stderr(), "undefined")?,
-            value => writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&Json(&value))?)?,
+            value => writeln!(
+                io::stdout(),
+                "{}",
+                serde_json::to_string_pretty(&Json(&value))?
+            )?,
         }
     }
     Ok(0)

@@ -69,7 +69,11 @@ enum Format {
 }
 
 pub fn run(args: ExplainArgs) -> anyhow::Result<u8> {
-    let settled = PolicyArgs { config: args.config.clone(), ..PolicyArgs::default() }.settle()?;
+    let settled = PolicyArgs {
+        config: args.config.clone(),
+        ..PolicyArgs::default()
+    }
+    .settle()?;
     let (mut paths, mut names) = (Vec::new(), Vec::new());
     for subject in &args.subjects {
         // `deploy/web` may well be a folder.
@@ -82,21 +86,36 @@ pub fn run(args: ExplainArgs) -> anyhow::Result<u8> {
     let survey = survey(&args, &settled, paths, &names).map_err(Problems)?;
 
     let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-    let style = Style { colour, verbose: args.output != Format::Text };
-    let stdout: Box<dyn Write> = if colour { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) };
+    let style = Style {
+        colour,
+        verbose: args.output != Format::Text,
+    };
+    let stdout: Box<dyn Write> = if colour {
+        Box::new(anstream::stdout())
+    } else {
+        Box::new(io::stdout())
+    };
     let out = &mut BufWriter::with_capacity(1 << 16, stdout);
     let written = match args.output {
         Format::Json => survey.write_json(out),
         _ if survey.workloads() == 0 => Ok(()),
-        Format::Text if survey.workloads() == 1 || !names.is_empty() => survey.write_each(style, out),
+        Format::Text if survey.workloads() == 1 || !names.is_empty() => {
+            survey.write_each(style, out)
+        }
         Format::Wide => survey.write_each(style, out),
         Format::Text | Format::Table => survey.write_table(style, width(), out),
     };
-    written.and_then(|()| out.flush()).context("cannot write the answer")?;
+    written
+        .and_then(|()| out.flush())
+        .context("cannot write the answer")?;
     if args.output != Format::Json {
         survey.write_skipped(&mut io::stderr())?;
     }
-    if survey.errors.is_empty() { Ok(0) } else { Err(Problems(survey.errors).into()) }
+    if survey.errors.is_empty() {
+        Ok(0)
+    } else {
+        Err(Problems(survey.errors).into())
+    }
 }
 
 fn survey<'a>(
@@ -111,16 +130,32 @@ fn survey<'a>(
     }
     let mut survey = if paths.is_empty() {
         let named: BTreeSet<Kind> = names.iter().map(|name| name.kind.clone()).collect();
-        let kinds = if named.is_empty() { [Kind::parse(WORKLOAD)].into() } else { named };
+        let kinds = if named.is_empty() {
+            [Kind::parse(WORKLOAD)].into()
+        } else {
+            named
+        };
         kinds.iter().for_each(|kind| needs.add(kind.clone(), false));
         let mut survey = Survey::of_cluster(config, args.inventory.load(&needs)?, &kinds);
-        args.namespace.iter().for_each(|namespace| survey.keep_namespace(namespace));
+        args.namespace
+            .iter()
+            .for_each(|namespace| survey.keep_namespace(namespace));
         survey
     } else {
         let cluster = args.inventory.load(&needs)?;
-        let own_files = settled.config_file.iter().chain(&args.inventory.inventory).cloned().collect();
+        let own_files = settled
+            .config_file
+            .iter()
+            .chain(&args.inventory.inventory)
+            .cloned()
+            .collect();
         let (found, helm) = args.render.discover(&paths, own_files, &args.namespace);
-        Survey::of_files(config, cluster, &needs, (found, Reader::new(args.namespace.clone()), helm))
+        Survey::of_files(
+            config,
+            cluster,
+            &needs,
+            (found, Reader::new(args.namespace.clone()), helm),
+        )
     };
     match names {
         [] => survey.keep_topmost(),
@@ -131,7 +166,9 @@ fn survey<'a>(
 }
 
 fn width() -> usize {
-    let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let stated = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse().ok());
     stated
         .or_else(|| terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into()))
         .unwrap_or(USUAL_WIDTH)

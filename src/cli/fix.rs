@@ -46,17 +46,24 @@ impl FixArgs {
         }
         let mut report = after.filter(|_| !self.diff).unwrap_or(before);
         if self.diff {
-            report
-                .errors
-                .extend(show(&fixer).err().map(|error| Problem::new(format!("cannot write the diff: {error}"))));
+            report.errors.extend(
+                show(&fixer)
+                    .err()
+                    .map(|error| Problem::new(format!("cannot write the diff: {error}"))),
+            );
             return report;
         }
         for (path, file) in &fixer.files {
             match file.write() {
-                Ok(()) => {
-                    report.notices.extend(file.fixes.iter().map(|fix| format!("{}: fixed {fix}", path.display())))
-                }
-                Err(error) => report.errors.push(Problem::in_file(path.display(), format!("cannot be fixed: {error}"))),
+                Ok(()) => report.notices.extend(
+                    file.fixes
+                        .iter()
+                        .map(|fix| format!("{}: fixed {fix}", path.display())),
+                ),
+                Err(error) => report.errors.push(Problem::in_file(
+                    path.display(),
+                    format!("cannot be fixed: {error}"),
+                )),
             }
         }
         report.notices.extend(fixer.refusals);
@@ -69,11 +76,21 @@ fn show(fixer: &Fixer) -> io::Result<()> {
     for diff in fixer.files.values().map(|file| file.diff()) {
         // A pipe gets the bytes that `git apply` needs.
         match out.is_terminal() {
-            true => diff.lines().try_for_each(|line| writeln!(out, "{}", one_line(line)))?,
+            true => diff
+                .lines()
+                .try_for_each(|line| writeln!(out, "{}", one_line(line)))?,
             false => out.write_all(diff.as_bytes())?,
         }
     }
     let fixes = fixer.files.values().map(|file| file.fixes.len()).sum();
-    let summary = format!("--fix would mend {} in {}.", count(fixes, "finding"), count(fixer.files.len(), "file"));
-    fixer.refusals.iter().chain([&summary]).try_for_each(|line| writeln!(io::stderr(), "{}", one_line(line)))
+    let summary = format!(
+        "--fix would mend {} in {}.",
+        count(fixes, "finding"),
+        count(fixer.files.len(), "file")
+    );
+    fixer
+        .refusals
+        .iter()
+        .chain([&summary])
+        .try_for_each(|line| writeln!(io::stderr(), "{}", one_line(line)))
 }

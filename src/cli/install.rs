@@ -97,14 +97,19 @@ enum FailurePolicy {
 }
 
 fn resource(text: &str) -> Result<(String, String), &'static str> {
-    let parts =
-        text.split_once('=').filter(|(kind, name)| kind.starts_with(char::is_uppercase) && namespace(name).is_ok());
-    parts.map(|(kind, name)| (kind.into(), name.into())).ok_or("write it as Redis=redis")
+    let parts = text
+        .split_once('=')
+        .filter(|(kind, name)| kind.starts_with(char::is_uppercase) && namespace(name).is_ok());
+    parts
+        .map(|(kind, name)| (kind.into(), name.into()))
+        .ok_or("write it as Redis=redis")
 }
 
 fn issuer(text: &str) -> Result<(String, String), &'static str> {
     match text.split_once('/').unwrap_or(("Issuer", text)) {
-        (kind @ ("Issuer" | "ClusterIssuer"), name) if !name.is_empty() => Ok((kind.into(), name.into())),
+        (kind @ ("Issuer" | "ClusterIssuer"), name) if !name.is_empty() => {
+            Ok((kind.into(), name.into()))
+        }
         _ => Err("write it as NAME or ClusterIssuer/NAME"),
     }
 }
@@ -132,21 +137,38 @@ impl IssuerArgs {
 pub fn run(args: InstallArgs) -> anyhow::Result<u8> {
     let settled = args.policies.settle()?;
     let (config, config_file) = (&settled.config, settled.config_file.as_deref());
-    if let Some(path) = config.policies.iter().chain(&config.data).find(|path| Path::new(path).is_absolute()) {
-        bail!("the configuration names {path}, which a pod will not have; write it relative to the configuration");
+    if let Some(path) = config
+        .policies
+        .iter()
+        .chain(&config.data)
+        .find(|path| Path::new(path).is_absolute())
+    {
+        bail!(
+            "the configuration names {path}, which a pod will not have; write it relative to the configuration"
+        );
     }
     let policies = settled.read().map_err(Problems)?;
     let files = Files::gather(&policies)?;
     let policy_args = policy_flags(&args.policies, config_file, &files);
-    let Settled { config, options, .. } = settled;
+    let Settled {
+        config, options, ..
+    } = settled;
     let engine = Engine::load(policies, config, &options).map_err(Problems)?;
     ensure!(
         engine.rules().iter().any(|rule| !rule.combined),
         "every rule takes all objects at once, which only `check` does"
     );
 
-    let AdmissionArgs { mode, audit_interval, .. } = args.admission;
-    let kinds = Kinds::of(&engine, &args.resource.into_iter().collect(), audit_interval.is_some());
+    let AdmissionArgs {
+        mode,
+        audit_interval,
+        ..
+    } = args.admission;
+    let kinds = Kinds::of(
+        &engine,
+        &args.resource.into_iter().collect(),
+        audit_interval.is_some(),
+    );
     for notice in kinds.notices.iter().chain(&files.notice()) {
         writeln!(std::io::stderr(), "note: {}", one_line(notice))?;
     }
@@ -155,7 +177,9 @@ pub fn run(args: InstallArgs) -> anyhow::Result<u8> {
         image: args.image,
         replicas: args.replicas,
         issuer: args.issuer.issuer()?,
-        fails_closed: args.failure_policy.map_or(mode == Mode::Enforce, |policy| policy == FailurePolicy::Fail),
+        fails_closed: args.failure_policy.map_or(mode == Mode::Enforce, |policy| {
+            policy == FailurePolicy::Fail
+        }),
         excluded_namespaces: args.exclude_namespace,
         registry_secret: args.registry_secret,
         admission_args: admission_flags(&args.admission),
@@ -164,17 +188,35 @@ pub fn run(args: InstallArgs) -> anyhow::Result<u8> {
         files,
         kinds,
     };
-    let text = if args.helm_values { installation.helm_values() } else { installation.manifests() };
+    let text = if args.helm_values {
+        installation.helm_values()
+    } else {
+        installation.manifests()
+    };
     std::io::stdout().write_all(text.as_bytes())?;
     Ok(0)
 }
 
 fn spelling(duration: std::time::Duration) -> String {
-    format!("{:#}", jiff::SignedDuration::try_from(duration).unwrap_or(jiff::SignedDuration::MAX)).replace(' ', "")
+    format!(
+        "{:#}",
+        jiff::SignedDuration::try_from(duration).unwrap_or(jiff::SignedDuration::MAX)
+    )
+    .replace(' ', "")
 }
 
-fn admission_flags(AdmissionArgs { mode, on_error, controller, audit_interval }: &AdmissionArgs) -> Vec<String> {
-    let mut flags = vec![format!("--mode={mode:?}").to_lowercase(), format!("--on-error={on_error:?}").to_lowercase()];
+fn admission_flags(
+    AdmissionArgs {
+        mode,
+        on_error,
+        controller,
+        audit_interval,
+    }: &AdmissionArgs,
+) -> Vec<String> {
+    let mut flags = vec![
+        format!("--mode={mode:?}").to_lowercase(),
+        format!("--on-error={on_error:?}").to_lowercase(),
+    ];
     flags.extend(controller.iter().map(|user| format!("--controller={user}")));
     flags.extend(audit_interval.map(|interval| format!("--audit-interval={}", spelling(interval))));
     flags
@@ -182,11 +224,28 @@ fn admission_flags(AdmissionArgs { mode, on_error, controller, audit_interval }:
 
 fn policy_flags(args: &PolicyArgs, config_file: Option<&Path>, files: &Files) -> Vec<String> {
     // Names every field, so that a new flag cannot be forgotten here.
-    let PolicyArgs { policy, data, no_builtin, config: _, rule, package, combine, eval_timeout } = args;
-    let mut flags =
-        Vec::from_iter(config_file.map(|file| format!("--config={}", files.mounted(&file.to_string_lossy()))));
-    flags.extend(policy.iter().map(|path| format!("--policy={}", files.mounted(path))));
-    flags.extend(data.iter().map(|path| format!("--data={}", files.mounted(path))));
+    let PolicyArgs {
+        policy,
+        data,
+        no_builtin,
+        config: _,
+        rule,
+        package,
+        combine,
+        eval_timeout,
+    } = args;
+    let mut flags = Vec::from_iter(
+        config_file.map(|file| format!("--config={}", files.mounted(&file.to_string_lossy()))),
+    );
+    flags.extend(
+        policy
+            .iter()
+            .map(|path| format!("--policy={}", files.mounted(path))),
+    );
+    flags.extend(
+        data.iter()
+            .map(|path| format!("--data={}", files.mounted(path))),
+    );
     flags.extend(rule.iter().map(|id| format!("--rule={id}")));
     flags.extend(package.iter().map(|name| format!("--package={name}")));
     flags.extend(no_builtin.then(|| "--no-builtin".to_owned()));

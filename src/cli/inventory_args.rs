@@ -27,10 +27,14 @@ impl InventoryArgs {
     /// The cluster as the flags describe it; empty, and not complete, without any.
     pub fn load(&self, needs: &Needs) -> Result<Inventory, Vec<Problem>> {
         if self.live {
-            return self.cluster.ask(async |connection| connection.inventory(needs).await)?;
+            return self
+                .cluster
+                .ask(async |connection| connection.inventory(needs).await)?;
         }
         if self.cluster.kubeconfig.is_some() || self.cluster.context.is_some() {
-            return Err(Problem::new("--kubeconfig and --context have no effect without --live").into());
+            return Err(
+                Problem::new("--kubeconfig and --context have no effect without --live").into(),
+            );
         }
         Reader::default().cluster_inventory(&self.inventory, needs)
     }

@@ -94,7 +94,9 @@ impl Command {
             Self::Test(args) => test::run(args),
             Self::Eval(args) => eval::run(args),
             Self::Library(args) => new::write_library(args),
-            Self::Schema => Ok(io::stdout().write_all(crate::config::SCHEMA.as_bytes()).map(|()| 0)?),
+            Self::Schema => Ok(io::stdout()
+                .write_all(crate::config::SCHEMA.as_bytes())
+                .map(|()| 0)?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "moorline", &mut script);
@@ -111,7 +113,14 @@ struct Problems(Vec<Problem>);
 
 impl std::fmt::Display for Problems {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str(&self.0.iter().map(Problem::to_string).collect::<Vec<_>>().join("; "))
+        out.write_str(
+            &self
+                .0
+                .iter()
+                .map(Problem::to_string)
+                .collect::<Vec<_>>()
+                .join("; "),
+        )
     }
 }
 
@@ -120,16 +129,23 @@ impl std::error::Error for Problems {}
 /// Runs the `moorline` command with this process's arguments.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES).build_global();
+    let pool = rayon::ThreadPoolBuilder::new()
+        .stack_size(limits::STACK_BYTES)
+        .build_global();
     // The main thread's own stack is too small for the deepest object that we accept.
-    let status = pool.map_err(anyhow::Error::from).and_then(|()| rayon::scope(|_| command.run()));
+    let status = pool
+        .map_err(anyhow::Error::from)
+        .and_then(|()| rayon::scope(|_| command.run()));
     ExitCode::from(status.unwrap_or_else(|error| {
         let lines = match error.downcast::<Problems>() {
             Ok(problems) => problems.0.iter().map(Problem::to_string).collect(),
             Err(error) => vec![format!("{error:#}")],
         };
         // If stderr is gone too, the status is all that is left to say it.
-        lines.iter().try_for_each(|line| writeln!(io::stderr(), "error: {}", one_line(line))).ok();
+        lines
+            .iter()
+            .try_for_each(|line| writeln!(io::stderr(), "error: {}", one_line(line)))
+            .ok();
         COULD_NOT_CHECK
     }))
 }

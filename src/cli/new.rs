@@ -23,7 +23,9 @@ pub struct NewArgs {
 
 pub fn run(args: NewArgs) -> anyhow::Result<u8> {
     let out = &mut io::stdout();
-    scaffold(&args.id, &args.policy)?.iter().try_for_each(|file| writeln!(out, "wrote {}", file.display()))?;
+    scaffold(&args.id, &args.policy)?
+        .iter()
+        .try_for_each(|file| writeln!(out, "wrote {}", file.display()))?;
     writeln!(
         out,
         "Test it with `moorline test {0}`, and run it with `moorline check -p {0} PATH`.",

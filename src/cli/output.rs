@@ -43,20 +43,34 @@ enum FailOn {
 }
 
 fn format_names() -> String {
-    let values = Format::value_variants().iter().filter_map(ValueEnum::to_possible_value);
-    values.map(|value| value.get_name().to_owned()).collect::<Vec<_>>().join(", ")
+    let values = Format::value_variants()
+        .iter()
+        .filter_map(ValueEnum::to_possible_value);
+    values
+        .map(|value| value.get_name().to_owned())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn output_help() -> String {
-    format!("Write the report as one of {}, to standard output or to FILE; repeat for several", format_names())
+    format!(
+        "Write the report as one of {}, to standard output or to FILE; repeat for several",
+        format_names()
+    )
 }
 
 fn output(argument: &str) -> Result<Output, String> {
-    let (name, file) = argument.split_once('=').map_or((argument, None), |(name, file)| (name, Some(file)));
-    let format = Format::from_str(name, true).map_err(|_| format!("the formats are {}", format_names()))?;
+    let (name, file) = argument
+        .split_once('=')
+        .map_or((argument, None), |(name, file)| (name, Some(file)));
+    let format =
+        Format::from_str(name, true).map_err(|_| format!("the formats are {}", format_names()))?;
     match file {
         Some("") => Err("a file name must follow `=`".into()),
-        _ => Ok(Output { format, file: file.filter(|file| *file != "-").map(PathBuf::from) }),
+        _ => Ok(Output {
+            format,
+            file: file.filter(|file| *file != "-").map(PathBuf::from),
+        }),
     }
 }
 
@@ -67,7 +81,9 @@ impl OutputArgs {
     }
 
     pub fn shows_picture(&self) -> bool {
-        self.output.iter().any(|output| output.format == Format::Html)
+        self.output
+            .iter()
+            .any(|output| output.format == Format::Html)
     }
 
     /// Keeps only the outputs that go to files, so that something else can use standard output.
@@ -80,9 +96,17 @@ impl OutputArgs {
         report.errors.extend(self.clash());
         report.sort();
         // One destination that fails does not cost the others their report.
-        let written: Vec<_> = self.output.iter().map(|output| self.write(output, &report)).collect();
+        let written: Vec<_> = self
+            .output
+            .iter()
+            .map(|output| self.write(output, &report))
+            .collect();
         // A log should say why the run failed, even when the report went to a file or to another program.
-        if !self.output.iter().any(|output| output.format == Format::Text && output.file.is_none()) {
+        if !self
+            .output
+            .iter()
+            .any(|output| output.format == Format::Text && output.file.is_none())
+        {
             for error in &report.errors {
                 writeln!(io::stderr(), "error: {}", one_line(&error.to_string()))?;
             }
@@ -97,18 +121,35 @@ impl OutputArgs {
 
     /// Two reports in one place spoil each other, unless both are for a log.
     fn clash(&self) -> Option<Problem> {
-        let for_log = |it: &Output| it.file.is_none() && matches!(it.format, Format::Text | Format::Github);
+        let for_log =
+            |it: &Output| it.file.is_none() && matches!(it.format, Format::Text | Format::Github);
         let clash = |a: &Output, b: &Output| a.file == b.file && !(for_log(a) && for_log(b));
         let mut outputs = self.output.iter().enumerate();
-        let (_, second) = outputs.find(|(index, b)| self.output[..*index].iter().any(|a| clash(a, b)))?;
-        let place = second.file.as_ref().map_or("standard output".into(), |file| file.to_string_lossy());
-        Some(Problem::new(format!("two reports go to {place}; give each its own file, as in `-o json=report.json`")))
+        let (_, second) =
+            outputs.find(|(index, b)| self.output[..*index].iter().any(|a| clash(a, b)))?;
+        let place = second
+            .file
+            .as_ref()
+            .map_or("standard output".into(), |file| file.to_string_lossy());
+        Some(Problem::new(format!(
+            "two reports go to {place}; give each its own file, as in `-o json=report.json`"
+        )))
     }
 
     fn write(&self, output: &Output, report: &Report) -> anyhow::Result<()> {
         let write_to = |out: &mut dyn Write, colour| {
             let mut out = BufWriter::with_capacity(1 << 16, out);
-            output.format.write(report, Style { colour, verbose: self.verbose }, &mut out).and_then(|()| out.flush())
+            output
+                .format
+                .write(
+                    report,
+                    Style {
+                        colour,
+                        verbose: self.verbose,
+                    },
+                    &mut out,
+                )
+                .and_then(|()| out.flush())
         };
         match &output.file {
             Some(path) => File::create(path)
@@ -146,9 +187,10 @@ impl BaselineArgs {
             (Some(path), _) => Baseline::read(path),
             (_, Some(path)) => Baseline::write(path, report).inspect(|_| {
                 let findings = count(report.findings.len(), "finding");
-                report
-                    .notices
-                    .push(format!("wrote {findings} to {0}; pass `--baseline {0}` from now on", path.display()));
+                report.notices.push(format!(
+                    "wrote {findings} to {0}; pass `--baseline {0}` from now on",
+                    path.display()
+                ));
             }),
             (None, None) => return,
         };

@@ -50,8 +50,13 @@ pub struct PolicyArgs {
 }
 
 pub fn duration(text: &str) -> Result<Duration, String> {
-    let span: jiff::SignedDuration = text.parse().map_err(|_| "write it as 500ms, 30s, 5m or 1h")?;
-    Duration::try_from(span).ok().filter(|span| !span.is_zero()).ok_or_else(|| "it must be above zero".to_owned())
+    let span: jiff::SignedDuration = text
+        .parse()
+        .map_err(|_| "write it as 500ms, 30s, 5m or 1h")?;
+    Duration::try_from(span)
+        .ok()
+        .filter(|span| !span.is_zero())
+        .ok_or_else(|| "it must be above zero".to_owned())
 }
 
 /// The flags laid over the configuration.
@@ -65,24 +70,39 @@ pub struct Settled {
 
 impl PolicyArgs {
     pub fn settle(&self) -> Result<Settled, Problem> {
-        let config_file = self
-            .config
-            .clone()
-            .or_else(|| Some(PathBuf::from(DEFAULT_FILE)).filter(|file| file.symlink_metadata().is_ok()));
+        let config_file = self.config.clone().or_else(|| {
+            Some(PathBuf::from(DEFAULT_FILE)).filter(|file| file.symlink_metadata().is_ok())
+        });
         let config = match &config_file {
             Some(file) => Config::parse(&file.display().to_string(), &read_text(file)?)?,
             None => Config::default(),
         };
-        let folder = config_file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-        let beside_config =
-            |path: &String| if path.contains("://") { path.clone() } else { folder.join(path).display().to_string() };
+        let folder = config_file
+            .as_deref()
+            .and_then(Path::parent)
+            .unwrap_or(Path::new(""));
+        let beside_config = |path: &String| {
+            if path.contains("://") {
+                path.clone()
+            } else {
+                folder.join(path).display().to_string()
+            }
+        };
         let all = |configured: &[String], given: &[String]| {
-            configured.iter().map(beside_config).chain(given.iter().cloned()).collect()
+            configured
+                .iter()
+                .map(beside_config)
+                .chain(given.iter().cloned())
+                .collect()
         };
         let options = Options {
             builtin: !self.no_builtin && config.builtin.unwrap_or(true),
             rules: self.rule.clone(),
-            packages: if self.package.is_empty() { config.packages.clone() } else { self.package.clone() },
+            packages: if self.package.is_empty() {
+                config.packages.clone()
+            } else {
+                self.package.clone()
+            },
             combine: self.combine,
             time_limit: self.eval_timeout.unwrap_or(limits::EVALUATION_TIME),
             ..Options::default()

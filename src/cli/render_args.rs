@@ -35,19 +35,37 @@ impl RenderArgs {
         mut own_files: Vec<PathBuf>,
         namespace: &Option<String>,
     ) -> (Found, HelmOptions) {
-        let Self { render, no_render, values, set } = self;
+        let Self {
+            render,
+            no_render,
+            values,
+            set,
+        } = self;
         let rendering = match (render, no_render) {
             (true, _) => Rendering::All,
             (_, true) => Rendering::Never,
             _ => Rendering::Named,
         };
         own_files.extend_from_slice(values);
-        let mut found = Discovery { rendering, own_files }.find(paths);
+        let mut found = Discovery {
+            rendering,
+            own_files,
+        }
+        .find(paths);
         let has_values = !values.is_empty() || !set.is_empty();
         if has_values && !found.packages.iter().any(Package::is_chart) {
-            found.errors.push(Problem::new("--values and --set need a Helm chart, and no path is one"));
+            found.errors.push(Problem::new(
+                "--values and --set need a Helm chart, and no path is one",
+            ));
         }
-        (found, HelmOptions { values: values.clone(), set: set.clone(), namespace: namespace.clone() })
+        (
+            found,
+            HelmOptions {
+                values: values.clone(),
+                set: set.clone(),
+                namespace: namespace.clone(),
+            },
+        )
     }
 }
 
@@ -56,7 +74,10 @@ impl RenderArgs {
 pub fn is_piped_into() -> bool {
     use std::os::fd::AsFd;
     use std::os::unix::fs::FileTypeExt;
-    let stdin = std::io::stdin().as_fd().try_clone_to_owned().and_then(|stdin| std::fs::File::from(stdin).metadata());
+    let stdin = std::io::stdin()
+        .as_fd()
+        .try_clone_to_owned()
+        .and_then(|stdin| std::fs::File::from(stdin).metadata());
     stdin.is_ok_and(|stdin| stdin.is_file() || stdin.file_type().is_fifo())
 }
 

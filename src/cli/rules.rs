@@ -15,7 +15,9 @@ use crate::model::value::to_json;
 use crate::policy::Rule;
 
 #[derive(Args, Debug)]
-#[command(after_help = "Examples:\n  moorline rules -p policy/\n  moorline rules daemonset-tolerations")]
+#[command(
+    after_help = "Examples:\n  moorline rules -p policy/\n  moorline rules daemonset-tolerations"
+)]
 pub struct RulesArgs {
     /// The rule whose page to print
     id: Option<String>,
@@ -39,13 +41,18 @@ pub fn run(mut args: RulesArgs) -> anyhow::Result<u8> {
         // A rule that the configuration turns off has a page too.
         args.policies.rule = vec![id.clone()];
         let hint = did_you_mean(id, engine.rules().iter().map(|rule| rule.id.as_str()));
-        engine = args.policies.load().map_err(|_| anyhow!("no rule is called `{id}`{hint}"))?;
+        engine = args
+            .policies
+            .load()
+            .map_err(|_| anyhow!("no rule is called `{id}`{hint}"))?;
     }
     let (rules, out) = (engine.rules(), &mut io::stdout().lock());
     match (args.output, args.id) {
-        (Format::Json, _) => {
-            writeln!(out, "{:#}", json!({"version": 1, "rules": rules.iter().map(as_json).collect::<Vec<_>>()}))?
-        }
+        (Format::Json, _) => writeln!(
+            out,
+            "{:#}",
+            json!({"version": 1, "rules": rules.iter().map(as_json).collect::<Vec<_>>()})
+        )?,
         (Format::Text, Some(_)) => rules.iter().try_for_each(|rule| page(rule, out))?,
         (Format::Text, None) => table(rules, out)?,
     }
@@ -65,24 +72,50 @@ fn as_json(rule: &Rule) -> serde_json::Value {
 }
 
 fn table(rules: &[Rule], out: &mut impl Write) -> io::Result<()> {
-    let width = |column: fn(&Rule) -> &str| rules.iter().map(|rule| column(rule).len()).max().unwrap_or(0).max(8);
+    let width = |column: fn(&Rule) -> &str| {
+        rules
+            .iter()
+            .map(|rule| column(rule).len())
+            .max()
+            .unwrap_or(0)
+            .max(8)
+    };
     let (id, severity) = (width(|rule| &rule.id), width(|rule| &rule.severity));
     writeln!(out, "{:id$}  {:severity$}  TITLE", "RULE", "SEVERITY")?;
     for rule in rules {
-        let row = format!("{:id$}  {:severity$}  {}", rule.id, rule.severity, rule.title);
+        let row = format!(
+            "{:id$}  {:severity$}  {}",
+            rule.id, rule.severity, rule.title
+        );
         writeln!(out, "{}", one_line(row.trim_end()))?;
     }
     Ok(())
 }
 
 fn page(rule: &Rule, out: &mut impl Write) -> io::Result<()> {
-    let kinds = if rule.kinds.is_empty() { "every kind".to_owned() } else { names(&rule.kinds).join(", ") };
-    let own =
-        || [format!("# {}", rule.id), rule.title.clone(), rule.description.clone()].map(|part| part + "\n\n").concat();
+    let kinds = if rule.kinds.is_empty() {
+        "every kind".to_owned()
+    } else {
+        names(&rule.kinds).join(", ")
+    };
+    let own = || {
+        [
+            format!("# {}", rule.id),
+            rule.title.clone(),
+            rule.description.clone(),
+        ]
+        .map(|part| part + "\n\n")
+        .concat()
+    };
     let text = rule.page.clone().unwrap_or_else(own);
-    let mut text = format!("{}\n\nSeverity: {}\nJudges: {kinds}", text.trim_end(), rule.severity);
+    let mut text = format!(
+        "{}\n\nSeverity: {}\nJudges: {kinds}",
+        text.trim_end(),
+        rule.severity
+    );
     for (name, value) in rule.params.entries() {
         text += &format!("\nParameter {name}: {}", to_json(value));
     }
-    text.lines().try_for_each(|line| writeln!(out, "{}", one_line(line)))
+    text.lines()
+        .try_for_each(|line| writeln!(out, "{}", one_line(line)))
 }

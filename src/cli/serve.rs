@@ -19,7 +19,8 @@ use crate::engine::{Engine, Policies};
 use crate::model::Problem;
 use crate::model::limits::STACK_BYTES;
 use crate::webhook::{
-    Admission, Audit, Certificates, Cluster, Inputs, Managed, Mode, OnError, Origin, Reloader, Webhook,
+    Admission, Audit, Certificates, Cluster, Inputs, Managed, Mode, OnError, Origin, Reloader,
+    Webhook,
 };
 
 const EXAMPLES: &str = "\
@@ -97,7 +98,12 @@ pub struct AdmissionArgs {
 #[command(next_help_heading = "Certificate")]
 struct TlsArgs {
     /// Your own certificate chain, in PEM form
-    #[arg(long, value_name = "FILE", requires = "tls_key", required_unless_present = "tls_secret")]
+    #[arg(
+        long,
+        value_name = "FILE",
+        requires = "tls_key",
+        required_unless_present = "tls_secret"
+    )]
     tls_cert: Option<PathBuf>,
 
     /// Its key
@@ -113,7 +119,12 @@ struct TlsArgs {
     tls_name: Vec<String>,
 
     /// The ValidatingWebhookConfiguration whose caBundle is to trust it
-    #[arg(long, value_name = "NAME", default_value = "moorline", requires = "tls_secret")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "moorline",
+        requires = "tls_secret"
+    )]
     tls_registration: String,
 
     /// How long it is valid; it is renewed when a third is left
@@ -128,33 +139,55 @@ enum LogFormat {
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let whole = if text.starts_with(':') { format!("[::]{text}") } else { text.replace("localhost:", "127.0.0.1:") };
-    whole.parse().map_err(|_| "write it as 127.0.0.1:8443, [::]:8443 or :8443")
+    let whole = if text.starts_with(':') {
+        format!("[::]{text}")
+    } else {
+        text.replace("localhost:", "127.0.0.1:")
+    };
+    whole
+        .parse()
+        .map_err(|_| "write it as 127.0.0.1:8443, [::]:8443 or :8443")
 }
 
 fn qualified(text: &str) -> Result<(String, String), &'static str> {
     match text.split('/').collect::<Vec<_>>()[..] {
-        [namespace, name] if !namespace.is_empty() && !name.is_empty() => Ok((namespace.into(), name.into())),
+        [namespace, name] if !namespace.is_empty() && !name.is_empty() => {
+            Ok((namespace.into(), name.into()))
+        }
         _ => Err("write it as NAMESPACE/NAME"),
     }
 }
 
 fn server_name(text: &str) -> Result<String, &'static str> {
-    rustls::pki_types::ServerName::try_from(text).map(|_| text.to_owned()).map_err(|_| "it is no DNS name or address")
+    rustls::pki_types::ServerName::try_from(text)
+        .map(|_| text.to_owned())
+        .map_err(|_| "it is no DNS name or address")
 }
 
 fn lifetime(text: &str) -> Result<Duration, String> {
     let allowed = Duration::from_secs(10)..=Duration::from_hours(87_600);
-    Some(duration(text)?).filter(|span| allowed.contains(span)).ok_or("it must be from 10s to 87600h".into())
+    Some(duration(text)?)
+        .filter(|span| allowed.contains(span))
+        .ok_or("it must be from 10s to 87600h".into())
 }
 
 impl TlsArgs {
     fn certificates(self, cluster: Option<Cluster>) -> Certificates {
-        let Self { tls_name: names, tls_registration: registration, tls_lifetime: lifetime, .. } = self;
+        let Self {
+            tls_name: names,
+            tls_registration: registration,
+            tls_lifetime: lifetime,
+            ..
+        } = self;
         match self.tls_secret.zip(cluster) {
-            Some(((namespace, secret), cluster)) => {
-                Certificates::Managed(Managed { cluster, namespace, secret, names, registration, lifetime })
-            }
+            Some(((namespace, secret), cluster)) => Certificates::Managed(Managed {
+                cluster,
+                namespace,
+                secret,
+                names,
+                registration,
+                lifetime,
+            }),
             None => Certificates::Files {
                 certificate: self.tls_cert.unwrap_or_default(),
                 key: self.tls_key.unwrap_or_default(),
@@ -166,39 +199,82 @@ impl TlsArgs {
 pub fn run(args: ServeArgs) -> anyhow::Result<u8> {
     start_log(args.log_format);
     let mut background = tokio::runtime::Builder::new_multi_thread();
-    background.worker_threads(1).thread_stack_size(STACK_BYTES).thread_name("cluster").enable_all();
+    background
+        .worker_threads(1)
+        .thread_stack_size(STACK_BYTES)
+        .thread_name("cluster")
+        .enable_all();
     // Snapshots are built on these. Each has a heap of its own, and a busy machine would start dozens.
     background.max_blocking_threads(2);
     // Never dropped: other threads use it until the process ends.
     let background = &*Box::leak(Box::new(background.build()?));
     let connect = || {
         let connection = background.block_on(args.cluster.connect())?;
-        Ok::<_, Problem>(Cluster { connection, runtime: background.handle().clone() })
+        Ok::<_, Problem>(Cluster {
+            connection,
+            runtime: background.handle().clone(),
+        })
     };
-    let AdmissionArgs { mode, on_error, controller, audit_interval } = args.admission;
+    let AdmissionArgs {
+        mode,
+        on_error,
+        controller,
+        audit_interval,
+    } = args.admission;
     let uses_cluster = args.tls.tls_secret.is_some() || audit_interval.is_some();
-    let looks_up = || args.policies.load().map(|engine| !engine.needs().kinds().is_empty()).map_err(Problems);
+    let looks_up = || {
+        args.policies
+            .load()
+            .map(|engine| !engine.needs().kinds().is_empty())
+            .map_err(Problems)
+    };
     let cluster = match args.inventory.is_empty().then(connect) {
         // Policies that look nothing up can be served with no cluster.
         Some(Err(_))
-            if !uses_cluster && args.cluster.kubeconfig.is_none() && args.cluster.context.is_none() && !looks_up()? =>
+            if !uses_cluster
+                && args.cluster.kubeconfig.is_none()
+                && args.cluster.context.is_none()
+                && !looks_up()? =>
         {
             None
         }
-        connected => connected.transpose().context("serve needs a cluster, or --inventory")?,
+        connected => connected
+            .transpose()
+            .context("serve needs a cluster, or --inventory")?,
     };
-    let origin = cluster.clone().map_or(Origin::Files(args.inventory), Origin::Cluster);
+    let origin = cluster
+        .clone()
+        .map_or(Origin::Files(args.inventory), Origin::Cluster);
     let read = Box::new(move |with_remote| read(&args.policies, with_remote));
     let reloader = Reloader::new(read, origin, args.poll, args.bundle_poll).map_err(Problems)?;
-    let audit = audit_interval.zip(cluster.clone()).map(|(interval, Cluster { connection, runtime })| {
-        let run = move |engine: &Engine| runtime.block_on(audit::run(&connection, engine, &Scope::default()));
-        Audit { interval, run: Box::new(run) }
-    });
+    let audit = audit_interval.zip(cluster.clone()).map(
+        |(
+            interval,
+            Cluster {
+                connection,
+                runtime,
+            },
+        )| {
+            let run = move |engine: &Engine| {
+                runtime.block_on(audit::run(&connection, engine, &Scope::default()))
+            };
+            Audit {
+                interval,
+                run: Box::new(run),
+            }
+        },
+    );
     let webhook = Webhook {
         listen: args.listen,
         certificates: args.tls.certificates(cluster),
-        admission: Admission { mode, on_error, controllers: controller },
-        threads: args.threads.map_or_else(rayon::current_num_threads, NonZeroUsize::get),
+        admission: Admission {
+            mode,
+            on_error,
+            controllers: controller,
+        },
+        threads: args
+            .threads
+            .map_or_else(rayon::current_num_threads, NonZeroUsize::get),
         drain_delay: args.drain_delay,
         audit,
     };
@@ -212,16 +288,29 @@ fn read(args: &PolicyArgs, with_remote: bool) -> Result<Inputs, Vec<Problem>> {
         paths.retain(|path| with_remote || !path.contains("://"));
     }
     // Canonical paths differ between replicas, and after a symlink swap that changed nothing.
-    let policies = Policies { files: Default::default(), ..settled.read()? };
-    Ok(Inputs { policies, config: settled.config, options: settled.options })
+    let policies = Policies {
+        files: Default::default(),
+        ..settled.read()?
+    };
+    Ok(Inputs {
+        policies,
+        config: settled.config,
+        options: settled.options,
+    })
 }
 
 fn start_log(format: Option<LogFormat>) {
     let on_terminal = std::io::stderr().is_terminal();
     // A log that cannot be written must not stop requests from being answered.
-    let lines =
-        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
-    let lines = match format.unwrap_or(if on_terminal { LogFormat::Text } else { LogFormat::Json }) {
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .log_internal_errors(false);
+    let lines = match format.unwrap_or(if on_terminal {
+        LogFormat::Text
+    } else {
+        LogFormat::Json
+    }) {
         LogFormat::Json => lines.json().flatten_event(true).boxed(),
         LogFormat::Text => lines.with_ansi(on_terminal).boxed(),
     };

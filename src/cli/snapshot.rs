@@ -42,8 +42,11 @@ pub struct SnapshotArgs {
 pub fn run(args: SnapshotArgs) -> anyhow::Result<u8> {
     let text = take(&args).map_err(Problems)?;
     match &args.file {
-        Some(file) => std::fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))?,
-        None => io::stdout().write_all(text.as_bytes()).context("cannot write the snapshot")?,
+        Some(file) => std::fs::write(file, text)
+            .with_context(|| format!("cannot write {}", file.display()))?,
+        None => io::stdout()
+            .write_all(text.as_bytes())
+            .context("cannot write the snapshot")?,
     }
     Ok(0)
 }
@@ -53,15 +56,29 @@ fn take(args: &SnapshotArgs) -> Result<String, Vec<Problem>> {
     let mut needs = engine.needs().clone();
     // `explain` and `whatif` read a snapshot too, whatever the rules are.
     let placement = Placer::needs(engine.config()).kinds();
-    let workloads = [WORKLOAD].into_iter().chain(args.pods.then_some("Pod")).map(Kind::parse);
-    placement.into_iter().chain(workloads).for_each(|kind| needs.add(kind, false));
+    let workloads = [WORKLOAD]
+        .into_iter()
+        .chain(args.pods.then_some("Pod"))
+        .map(Kind::parse);
+    placement
+        .into_iter()
+        .chain(workloads)
+        .for_each(|kind| needs.add(kind, false));
 
     let mut objects = Vec::new();
     let survey = args.cluster.ask(async |connection| {
         let keep = |_: &_, page: Page| {
-            objects.extend(page.objects.iter().filter_map(|object| needs.trimmed(object)));
+            objects.extend(
+                page.objects
+                    .iter()
+                    .filter_map(|object| needs.trimmed(object)),
+            );
         };
         connection.survey(&needs, None, keep).await
     })??;
-    if survey.errors.is_empty() { Ok(snapshot::write(&needs, objects)) } else { Err(survey.errors) }
+    if survey.errors.is_empty() {
+        Ok(snapshot::write(&needs, objects))
+    } else {
+        Err(survey.errors)
+    }
 }

@@ -56,23 +56,42 @@ struct Output {
 }
 
 fn output(argument: &str) -> Result<Output, &'static str> {
-    let (format, file) =
-        argument.split_once('=').map_or((argument, None), |(format, file)| (format, Some(file.into())));
+    let (format, file) = argument
+        .split_once('=')
+        .map_or((argument, None), |(format, file)| {
+            (format, Some(file.into()))
+        });
     matches!(format, "text" | "junit")
-        .then_some(Output { junit: format == "junit", file })
+        .then_some(Output {
+            junit: format == "junit",
+            file,
+        })
         .ok_or("the formats are text and junit")
 }
 
 pub fn run(args: TestArgs) -> anyhow::Result<u8> {
-    let results = test(&args).unwrap_or_else(|errors| Results { errors, ..Results::default() });
+    let results = test(&args).unwrap_or_else(|errors| Results {
+        errors,
+        ..Results::default()
+    });
     for Output { junit, file } in &args.output {
         let mut out: Box<dyn Write> = match file {
-            Some(file) => Box::new(File::create(file).with_context(|| format!("cannot write {}", file.display()))?),
+            Some(file) => Box::new(
+                File::create(file).with_context(|| format!("cannot write {}", file.display()))?,
+            ),
             None => Box::new(io::stdout()),
         };
-        if *junit { results.write_junit(&mut out) } else { results.write_text(args.verbose, &mut out) }?;
+        if *junit {
+            results.write_junit(&mut out)
+        } else {
+            results.write_text(args.verbose, &mut out)
+        }?;
     }
-    Ok(if results.errors.is_empty() { u8::from(results.failed() > 0) } else { super::COULD_NOT_CHECK })
+    Ok(if results.errors.is_empty() {
+        u8::from(results.failed() > 0)
+    } else {
+        super::COULD_NOT_CHECK
+    })
 }
 
 fn test(args: &TestArgs) -> Result<Results, Vec<Problem>> {
@@ -85,7 +104,11 @@ fn test(args: &TestArgs) -> Result<Results, Vec<Problem>> {
         .unwrap_or(vec![".".to_owned()]);
     let policies = bundle::read_with_tests(&paths, &settled.policies, &settled.data)?;
     let files = TestFiles::find(&paths);
-    let harness = files.harness(policies, || Ok(args.policies.settle()?.config), &settled.options)?;
+    let harness = files.harness(
+        policies,
+        || Ok(args.policies.settle()?.config),
+        &settled.options,
+    )?;
     let mut results = files.run(&harness, &settled.options, args.run.as_ref());
     if results.errors.is_empty() && results.passed() + results.failed() == 0 {
         let sought = if args.run.is_some() {
@@ -93,7 +116,10 @@ fn test(args: &TestArgs) -> Result<Results, Vec<Problem>> {
         } else {
             "no `test_` rule, no `# want:` comment and no Suite"
         };
-        results.errors.push(Problem::new(format!("no tests found in {}: {sought}", paths.join(", "))));
+        results.errors.push(Problem::new(format!(
+            "no tests found in {}: {sought}",
+            paths.join(", ")
+        )));
     }
     if args.coverage {
         results.coverage = harness.coverage();

@@ -53,18 +53,28 @@ pub struct WhatifArgs {
 }
 
 pub fn run(mut args: WhatifArgs) -> anyhow::Result<u8> {
-    args.policies.eval_timeout.get_or_insert(limits::FORECAST_TIME);
-    args.output.deliver(foresee(&args).unwrap_or_else(Report::failed))
+    args.policies
+        .eval_timeout
+        .get_or_insert(limits::FORECAST_TIME);
+    args.output
+        .deliver(foresee(&args).unwrap_or_else(Report::failed))
 }
 
 fn foresee(args: &WhatifArgs) -> Result<Report, Vec<Problem>> {
-    let change = Change::parse(args.verb, &args.words, args.selector.as_deref(), args.all).map_err(Problem::new)?;
+    let change = Change::parse(args.verb, &args.words, args.selector.as_deref(), args.all)
+        .map_err(Problem::new)?;
     if !args.inventory.is_given() {
-        return Err(
-            Problem::new("say which cluster: --live, or --inventory with the output of `moorline snapshot`").into()
-        );
+        return Err(Problem::new(
+            "say which cluster: --live, or --inventory with the output of `moorline snapshot`",
+        )
+        .into());
     }
     let engine = args.policies.load()?;
     let inventory = args.inventory.load(&whatif::needs(&engine))?;
-    Ok(whatif::foresee(&engine, inventory, args.inventory.live, &change)?)
+    Ok(whatif::foresee(
+        &engine,
+        inventory,
+        args.inventory.live,
+        &change,
+    )?)
 }

@@ -47,24 +47,45 @@ impl Target {
 
     async fn config(&self) -> Result<kube::Config, String> {
         if self.means_own_cluster() {
-            return kube::Config::incluster()
-                .map_err(|error| format!("cannot use this pod's service account: {}", with_causes(&error)));
+            return kube::Config::incluster().map_err(|error| {
+                format!(
+                    "cannot use this pod's service account: {}",
+                    with_causes(&error)
+                )
+            });
         }
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+        let options = KubeConfigOptions {
+            context: self.context.clone(),
+            ..KubeConfigOptions::default()
+        };
         let unusable = |error| format!("cannot use the kubeconfig: {}", with_causes(&error));
-        let file = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(unusable)?;
-        kube::Config::from_custom_kubeconfig(file, &options).await.map_err(unusable)
+        let file = self
+            .kubeconfig
+            .as_ref()
+            .map_or_else(Kubeconfig::read, Kubeconfig::read_from)
+            .map_err(unusable)?;
+        kube::Config::from_custom_kubeconfig(file, &options)
+            .await
+            .map_err(unusable)
     }
 
     async fn client(&self) -> Result<(kube::Client, String), String> {
         let mut config = self.config().await?;
         // Its own retries would spend minutes on an extension API that is down.
         config.default_retry = false;
-        let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
+        let server = config
+            .cluster_url
+            .to_string()
+            .trim_end_matches('/')
+            .to_owned();
         // This runs the credential plugin, which may wait for a person.
         let client = tokio::task::spawn_blocking(|| super::trust::client(config)).await;
         let client = client.map_err(|error| error.to_string())?;
-        Ok((client.map_err(|error| format!("cannot connect to {server}: {}", with_causes(&*error)))?, server))
+        Ok((
+            client
+                .map_err(|error| format!("cannot connect to {server}: {}", with_causes(&*error)))?,
+            server,
+        ))
     }
 }
 
@@ -86,8 +107,16 @@ impl Connection {
     /// Reads the configuration and the credentials. It does not ask the server anything yet.
     pub async fn open(target: Target) -> Result<Self, Problem> {
         let (client, server) = target.client().await.map_err(Problem::new)?;
-        let shared = Shared { target, server, client: ArcSwap::from_pointee(client), renewal: Default::default() };
-        Ok(Self { shared: Arc::new(shared), progress: ProgressBar::hidden() })
+        let shared = Shared {
+            target,
+            server,
+            client: ArcSwap::from_pointee(client),
+            renewal: Default::default(),
+        };
+        Ok(Self {
+            shared: Arc::new(shared),
+            progress: ProgressBar::hidden(),
+        })
     }
 
     /// Lists say on this bar how far they are.
@@ -109,9 +138,14 @@ impl Connection {
                 Err(error) => error,
             };
             let allowed = match &error {
-                Error::Refused(Status { code: 429, .. } | Status { code: 500.., retry_after: Some(_), .. }) => {
-                    RETRIES_WHEN_INVITED
-                }
+                Error::Refused(
+                    Status { code: 429, .. }
+                    | Status {
+                        code: 500..,
+                        retry_after: Some(_),
+                        ..
+                    },
+                ) => RETRIES_WHEN_INVITED,
                 Error::Refused(Status { code: 500.., .. }) | Error::Unreachable(_) => RETRIES,
                 _ => 0,
             };
@@ -132,8 +166,13 @@ impl Connection {
         let client = self.shared.client.load_full();
         let answer = self.send_with(&client, path).await;
         // A certificate that has expired may fail the handshake, before any 401.
-        let expired = client.valid_until().is_some_and(|end| end.as_second() <= jiff::Timestamp::now().as_second());
-        if !answer.as_ref().is_err_and(|error| expired || error.code() == Some(401)) {
+        let expired = client
+            .valid_until()
+            .is_some_and(|end| end.as_second() <= jiff::Timestamp::now().as_second());
+        if !answer
+            .as_ref()
+            .is_err_and(|error| expired || error.code() == Some(401))
+        {
             return answer;
         }
         self.renew(&client).await?;
@@ -142,12 +181,19 @@ impl Connection {
 
     /// Reads the token file, or runs the credential plugin, once for all the requests that `stale` failed.
     async fn renew(&self, stale: &Arc<kube::Client>) -> Result<(), Error> {
-        let Shared { target, server, client, renewal } = &*self.shared;
+        let Shared {
+            target,
+            server,
+            client,
+            renewal,
+        } = &*self.shared;
         let _alone = renewal.lock().await;
         if Arc::ptr_eq(stale, &client.load()) {
             let (renewed, now_at) = target.client().await.map_err(Error::Unusable)?;
             if now_at != *server {
-                return Err(Error::Unusable(format!("the kubeconfig now points at {now_at}, and not at {server}")));
+                return Err(Error::Unusable(format!(
+                    "the kubeconfig now points at {now_at}, and not at {server}"
+                )));
             }
             client.store(Arc::new(renewed));
         }
@@ -160,7 +206,8 @@ impl Connection {
             .header(USER_AGENT, concat!("moorline/", env!("CARGO_PKG_VERSION")))
             .body(Body::empty())
             .map_err(|error| Error::Unusable(error.to_string()))?;
-        let unreachable = |cause| Error::Unreachable(format!("no answer from {}: {cause}", self.shared.server));
+        let unreachable =
+            |cause| Error::Unreachable(format!("no answer from {}: {cause}", self.shared.server));
         let response = match timeout(SILENCE, client.send(request)).await {
             Ok(Ok(response)) => response,
             Ok(Err(error)) => return Err(unreachable(with_causes(&error))),
@@ -172,23 +219,36 @@ impl Connection {
         }
         let bytes = whole(body).await?;
         let as_text = || object([("message", Value::from(&*String::from_utf8_lossy(&bytes)))]);
-        let retry_after = head.headers.get(RETRY_AFTER).and_then(|header| header.to_str().ok()?.parse().ok());
+        let retry_after = head
+            .headers
+            .get(RETRY_AFTER)
+            .and_then(|header| header.to_str().ok()?.parse().ok());
         let status = json::read(&bytes).unwrap_or_else(|_| as_text());
-        Err(Error::Refused(Status::new(head.status.as_u16(), &status, retry_after)))
+        Err(Error::Refused(Status::new(
+            head.status.as_u16(),
+            &status,
+            retry_after,
+        )))
     }
 }
 
 /// How long to wait after this many earlier failures in a row.
 pub(super) fn pause(failures: u32, retry_after: Option<Duration>) -> Duration {
-    let own = FIRST_PAUSE.saturating_mul(2u32.saturating_pow(failures)).min(LONGEST_PAUSE);
+    let own = FIRST_PAUSE
+        .saturating_mul(2u32.saturating_pow(failures))
+        .min(LONGEST_PAUSE);
     retry_after.map_or(own, |asked| asked.clamp(FIRST_PAUSE, LONGEST_RETRY_AFTER))
 }
 
 /// The next bytes of a body, unless the server says nothing for longer than `silence`.
 pub(super) async fn chunk(body: &mut Body, silence: Duration) -> Result<Option<Bytes>, Error> {
     let broke = |cause| Error::Unreachable(format!("the answer broke off: {cause}"));
-    let frame = timeout(silence, body.frame()).await.map_err(|_| broke(format!("nothing came for {silence:?}")))?;
-    let frame = frame.transpose().map_err(|error| broke(with_causes(&error)))?;
+    let frame = timeout(silence, body.frame())
+        .await
+        .map_err(|_| broke(format!("nothing came for {silence:?}")))?;
+    let frame = frame
+        .transpose()
+        .map_err(|error| broke(with_causes(&error)))?;
     Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
 }
 
@@ -201,5 +261,6 @@ async fn whole(mut body: Body) -> Result<Bytes, Error> {
 }
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Value, Error> {
-    json::read_envelope(bytes).map_err(|error| Error::Unusable(format!("cannot read the answer: {}", error.message)))
+    json::read_envelope(bytes)
+        .map_err(|error| Error::Unusable(format!("cannot read the answer: {}", error.message)))
 }

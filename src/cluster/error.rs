@@ -36,7 +36,11 @@ impl Status {
             code,
             message: shorten(status.field("message").str().trim(), SHOWN_CHARACTERS).into_owned(),
             retry_after: retry_after.or_else(in_body).map(Duration::from_secs),
-            resume: status.at(&["metadata", "continue"]).text().filter(|token| !token.is_empty()).map(str::to_owned),
+            resume: status
+                .at(&["metadata", "continue"])
+                .text()
+                .filter(|token| !token.is_empty())
+                .map(str::to_owned),
         }
     }
 }
@@ -60,7 +64,9 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Refused(Status { code: 401, .. }) => out.write_str("the API server refused the credentials (401)"),
+            Self::Refused(Status { code: 401, .. }) => {
+                out.write_str("the API server refused the credentials (401)")
+            }
             Self::Refused(Status { code, message, .. }) => write!(out, "{message} ({code})"),
             Self::Unreachable(cause) | Self::Unusable(cause) => out.write_str(cause),
         }
@@ -71,5 +77,11 @@ impl fmt::Display for Error {
 pub fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
     std::iter::successors(error.source(), |cause| cause.source())
         .map(ToString::to_string)
-        .fold(error.to_string(), |told, cause| if told.contains(&cause) { told } else { format!("{told}: {cause}") })
+        .fold(error.to_string(), |told, cause| {
+            if told.contains(&cause) {
+                told
+            } else {
+                format!("{told}: {cause}")
+            }
+        })
 }

@@ -44,7 +44,9 @@ impl Follower {
             let (began, mut heard) = (Instant::now(), None);
             let result = match &mut state {
                 State::Unlisted => self.list().await.map(|version| state = State::At(version)),
-                State::At(version) if self.resource.watchable => self.watch(version, &mut heard).await,
+                State::At(version) if self.resource.watchable => {
+                    self.watch(version, &mut heard).await
+                }
                 State::At(_) => {
                     self.contact.regained(&self.resource.kind);
                     sleep(POLL).await;
@@ -63,14 +65,20 @@ impl Follower {
             };
             // A connection that fell silent was lost at some time after its last word.
             let silent = heard.filter(|heard| heard.elapsed().as_secs() > WATCH_SECONDS * 2);
-            self.contact.lost(&self.resource.kind, silent.unwrap_or_else(Instant::now));
+            self.contact
+                .lost(&self.resource.kind, silent.unwrap_or_else(Instant::now));
             match error.code() {
                 Some(404) => return,
-                Some(410) => tracing::debug!(resource = %self.resource, "the watch expired; listing again"),
-                _ => tracing::warn!(resource = %self.resource, %error, "cannot follow the cluster; trying again"),
+                Some(410) => {
+                    tracing::debug!(resource = %self.resource, "the watch expired; listing again")
+                }
+                _ => {
+                    tracing::warn!(resource = %self.resource, %error, "cannot follow the cluster; trying again")
+                }
             }
             // 504 is the answer to a version from the future, as after etcd was restored.
-            if matches!(error.code(), Some(410 | 500 | 504)) || matches!(error, Error::Unusable(_)) {
+            if matches!(error.code(), Some(410 | 500 | 504)) || matches!(error, Error::Unusable(_))
+            {
                 state = State::Unlisted;
             }
             sleep(pause(failures, error.retry_after()).mul_f64(1.0 + chance() / 4.0)).await;
@@ -79,17 +87,30 @@ impl Follower {
     }
 
     async fn list(&self) -> Result<String, Error> {
-        let (mut pages, mut entries, mut version) =
-            (self.connection.list(&self.resource, &Filter::default()), Vec::new(), String::new());
+        let (mut pages, mut entries, mut version) = (
+            self.connection.list(&self.resource, &Filter::default()),
+            Vec::new(),
+            String::new(),
+        );
         while let Some(page) = pages.next().await? {
             // No watch can take over from pages of different states.
-            version = page.version.ok_or_else(|| Error::Unusable("the list expired before its end".into()))?;
+            version = page
+                .version
+                .ok_or_else(|| Error::Unusable("the list expired before its end".into()))?;
             let needs = self.needs.clone();
-            let trim = move || page.objects.iter().flat_map(|object| needs.entries(object, None)).collect::<Vec<_>>();
+            let trim = move || {
+                page.objects
+                    .iter()
+                    .flat_map(|object| needs.entries(object, None))
+                    .collect::<Vec<_>>()
+            };
             let trimmed = tokio::task::spawn_blocking(trim).await;
             entries.extend(trimmed.map_err(|error| Error::Unusable(error.to_string()))?);
         }
-        self.changes.send(Change::Kind(self.resource.kind.clone(), entries)).await.ok();
+        self.changes
+            .send(Change::Kind(self.resource.kind.clone(), entries))
+            .await
+            .ok();
         Ok(version)
     }
 
@@ -98,10 +119,17 @@ impl Follower {
         // At different times, so that replicas and kinds do not all come back at once.
         let lifetime = Duration::from_secs(WATCH_SECONDS).mul_f64(1.0 + chance());
         let query = form_urlencoded::Serializer::new(String::new())
-            .extend_pairs([("watch", "true"), ("allowWatchBookmarks", "true"), ("resourceVersion", version)])
+            .extend_pairs([
+                ("watch", "true"),
+                ("allowWatchBookmarks", "true"),
+                ("resourceVersion", version),
+            ])
             .append_pair("timeoutSeconds", &lifetime.as_secs().to_string())
             .finish();
-        let mut body = self.connection.send(&format!("{}?{query}", self.resource.path(None))).await?;
+        let mut body = self
+            .connection
+            .send(&format!("{}?{query}", self.resource.path(None)))
+            .await?;
         *heard = Some(Instant::now());
         self.contact.regained(&self.resource.kind);
         let mut line = Vec::new();
@@ -125,12 +153,23 @@ impl Follower {
             "DELETED" => Some(Vec::new()),
             "BOOKMARK" => None,
             "ERROR" => {
-                return Err(Error::Refused(Status::new(object.field("code").as_u16().unwrap_or(500), object, None)));
+                return Err(Error::Refused(Status::new(
+                    object.field("code").as_u16().unwrap_or(500),
+                    object,
+                    None,
+                )));
             }
-            other => return Err(Error::Unusable(format!("a watch event has the unknown type `{other}`"))),
+            other => {
+                return Err(Error::Unusable(format!(
+                    "a watch event has the unknown type `{other}`"
+                )));
+            }
         };
         if let Some(entries) = entries {
-            self.changes.send(Change::Object(Key::of(object), entries)).await.ok();
+            self.changes
+                .send(Change::Object(Key::of(object), entries))
+                .await
+                .ok();
         }
         Ok(object.at(&["metadata", "resourceVersion"]).spelling())
     }

@@ -19,7 +19,11 @@ impl Connection {
     /// The whole inventory, or all that stood in its way.
     pub async fn inventory(&self, needs: &Needs) -> Result<Inventory, Vec<Problem>> {
         let survey = self.survey(needs, None, |_, _| {}).await?;
-        if survey.errors.is_empty() { Ok(survey.inventory) } else { Err(survey.errors) }
+        if survey.errors.is_empty() {
+            Ok(survey.inventory)
+        } else {
+            Err(survey.errors)
+        }
     }
 
     /// Gathers what it can, and hands each page on to `visit`. Where only `namespace` may be read, that will do.
@@ -30,15 +34,26 @@ impl Connection {
         mut visit: impl FnMut(&Resource, Page),
     ) -> Result<Survey, Problem> {
         let served = self.discover(&needs.kinds()).await?;
-        let mut errors: Vec<Problem> = served.unknown.into_iter().map(|(_, problem)| problem).collect();
-        let (mut inventory, mut missed, mut narrowed) = (Inventory::new(needs), Vec::new(), Vec::new());
+        let mut errors: Vec<Problem> = served
+            .unknown
+            .into_iter()
+            .map(|(_, problem)| problem)
+            .collect();
+        let (mut inventory, mut missed, mut narrowed) =
+            (Inventory::new(needs), Vec::new(), Vec::new());
         for resource in served.resources {
             let mut keep = |page: Page| {
-                inventory.extend(page.objects.iter().flat_map(|object| needs.entries(object, None)));
+                inventory.extend(
+                    page.objects
+                        .iter()
+                        .flat_map(|object| needs.entries(object, None)),
+                );
                 visit(&resource, page);
             };
             let mut filter = Filter::default();
-            let Err(mut error) = self.each_page(&resource, &filter, &mut keep).await else { continue };
+            let Err(mut error) = self.each_page(&resource, &filter, &mut keep).await else {
+                continue;
+            };
             if error.code() == Some(403) && resource.namespaced && namespace.is_some() {
                 filter.namespace = namespace.map(str::to_owned);
                 match self.each_page(&resource, &filter, &mut keep).await {
@@ -54,7 +69,12 @@ impl Connection {
         if errors.is_empty() && missed.is_empty() {
             inventory.set_complete();
         }
-        Ok(Survey { inventory, errors, missed, narrowed })
+        Ok(Survey {
+            inventory,
+            errors,
+            missed,
+            narrowed,
+        })
     }
 
     pub async fn each_page(

@@ -57,10 +57,16 @@ impl Connection {
     ) -> Result<(), Error> {
         let (mut token, mut expiries, mut seen) = (None::<String>, 0, FxHashSet::default());
         while let Ok(slot) = pages.reserve().await {
-            self.progress.set_message(format!("listing {resource}: {}", seen.len()));
-            let bytes = match self.get(&page_path(resource, filter, token.as_deref())).await {
+            self.progress
+                .set_message(format!("listing {resource}: {}", seen.len()));
+            let bytes = match self
+                .get(&page_path(resource, filter, token.as_deref()))
+                .await
+            {
                 Ok(bytes) => bytes,
-                Err(Error::Refused(Status { code: 410, resume, .. })) if token.is_some() && expiries < RESTARTS => {
+                Err(Error::Refused(Status {
+                    code: 410, resume, ..
+                })) if token.is_some() && expiries < RESTARTS => {
                     (token, expiries) = (resume, expiries + 1);
                     continue;
                 }
@@ -68,14 +74,19 @@ impl Connection {
             };
             let (size, typed) = (bytes.len(), resource.clone());
             let read = tokio::task::spawn_blocking(move || read_page(&bytes, &typed)).await;
-            let (mut objects, metadata) = read.map_err(|error| Error::Unusable(error.to_string()))??;
+            let (mut objects, metadata) =
+                read.map_err(|error| Error::Unusable(error.to_string()))??;
             let bytes_each = size / objects.len().max(1);
             objects.retain(|object| {
                 let name = |key| object.at(&["metadata", key]).str();
                 seen.insert([name("namespace"), name("name")].join("/").into_boxed_str())
             });
             let version = (expiries == 0).then(|| metadata.field("resourceVersion").spelling());
-            slot.send(Ok(Page { objects, bytes_each, version }));
+            slot.send(Ok(Page {
+                objects,
+                bytes_each,
+                version,
+            }));
             // A page may be short or empty and still not be the last.
             token = Some(metadata.field("continue").spelling()).filter(|token| !token.is_empty());
             if token.is_none() {
@@ -87,14 +98,24 @@ impl Connection {
 
     /// Lists in a namespace that does not exist are empty, which would read as a pass.
     pub async fn lacks_namespace(&self, name: &str) -> bool {
-        self.get(&format!("/api/v1/namespaces/{name}")).await.is_err_and(|error| error.code() == Some(404))
+        self.get(&format!("/api/v1/namespaces/{name}"))
+            .await
+            .is_err_and(|error| error.code() == Some(404))
     }
 }
 
 fn page_path(resource: &Resource, filter: &Filter, token: Option<&str>) -> String {
-    let pairs = [("limit", Some(PAGE_OBJECTS)), ("labelSelector", filter.labels.as_deref()), ("continue", token)];
+    let pairs = [
+        ("limit", Some(PAGE_OBJECTS)),
+        ("labelSelector", filter.labels.as_deref()),
+        ("continue", token),
+    ];
     let query = form_urlencoded::Serializer::new(String::new())
-        .extend_pairs(pairs.into_iter().filter_map(|(name, value)| Some((name, value?))))
+        .extend_pairs(
+            pairs
+                .into_iter()
+                .filter_map(|(name, value)| Some((name, value?))),
+        )
         .finish();
     format!("{}?{query}", resource.path(filter.namespace.as_deref()))
 }
@@ -106,9 +127,21 @@ fn read_page(bytes: &[u8], resource: &Resource) -> Result<(Vec<Value>, Value), E
         return Err(Error::Unusable("the answer is not a list".into()));
     }
     // The items of built-in kinds do not say what they are.
-    let (api_version, kind) = (Value::from(resource.api_version.as_str()), Value::from(resource.kind.name.as_str()));
-    let typed = |item| with_field(&with_field(item, &["apiVersion"], api_version.clone()), &["kind"], kind.clone());
-    Ok((list.field("items").items().iter().map(typed).collect(), list.field("metadata").clone()))
+    let (api_version, kind) = (
+        Value::from(resource.api_version.as_str()),
+        Value::from(resource.kind.name.as_str()),
+    );
+    let typed = |item| {
+        with_field(
+            &with_field(item, &["apiVersion"], api_version.clone()),
+            &["kind"],
+            kind.clone(),
+        )
+    };
+    Ok((
+        list.field("items").items().iter().map(typed).collect(),
+        list.field("metadata").clone(),
+    ))
 }
 
 impl Error {

@@ -22,22 +22,34 @@ pub struct Reply {
 
 impl Reply {
     pub fn json(code: u16, body: &Value) -> Self {
-        Self { code, headers: String::new(), body: body.to_string() }
+        Self {
+            code,
+            headers: String::new(),
+            body: body.to_string(),
+        }
     }
 
     pub fn page(items: Vec<Value>, version: &str, next: &str) -> Self {
-        Self::json(200, &json!({"metadata": {"resourceVersion": version, "continue": next}, "items": items}))
+        Self::json(
+            200,
+            &json!({"metadata": {"resourceVersion": version, "continue": next}, "items": items}),
+        )
     }
 
     /// The answer to a discovery request, for a cluster of these resources: group version, kind and plural.
     pub fn discovery(path: &str, resources: &[(&str, &str, &str)]) -> Option<Self> {
         if path == "/apis" {
             let group = |&(version, ..): &(&str, _, _)| {
-                Some(json!({"name": version.split_once('/')?.0, "versions": [{"groupVersion": version}]}))
+                Some(
+                    json!({"name": version.split_once('/')?.0, "versions": [{"groupVersion": version}]}),
+                )
             };
             let mut groups: Vec<Value> = resources.iter().filter_map(group).collect();
             groups.dedup();
-            return Some(Self::json(200, &json!({"kind": "APIGroupList", "groups": groups})));
+            return Some(Self::json(
+                200,
+                &json!({"kind": "APIGroupList", "groups": groups}),
+            ));
         }
         let asked = path.strip_prefix("/apis/").or(path.strip_prefix("/api/"))?;
         let served = resources.iter().filter(|(version, ..)| *version == asked).map(|(_, kind, plural)| {
@@ -68,14 +80,32 @@ pub fn start(user: &Value, answer: impl Fn(&Request) -> Reply + Send + Sync + 's
 }
 
 fn serve(mut stream: &TcpStream, answer: &dyn Fn(&Request) -> Reply) -> Option<()> {
-    let mut lines = BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let mut lines = BufReader::new(stream)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
     let first = lines.next()?;
     let target = first.split(' ').nth(1)?;
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    let header = |line: String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()));
-    let query = form_urlencoded::parse(query.as_bytes()).into_owned().collect();
-    let Reply { code, headers, body } =
-        answer(&Request { path: path.to_owned(), query, headers: lines.filter_map(header).collect() });
-    let head = format!("HTTP/1.1 {code} -\r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n", body.len());
+    let header = |line: String| {
+        line.split_once(": ")
+            .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+    };
+    let query = form_urlencoded::parse(query.as_bytes())
+        .into_owned()
+        .collect();
+    let Reply {
+        code,
+        headers,
+        body,
+    } = answer(&Request {
+        path: path.to_owned(),
+        query,
+        headers: lines.filter_map(header).collect(),
+    });
+    let head = format!(
+        "HTTP/1.1 {code} -\r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n",
+        body.len()
+    );
     stream.write_all((head + &body).as_bytes()).ok()
 }

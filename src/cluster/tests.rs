@@ -13,7 +13,10 @@ use crate::inventory::{Inventory, Needs, Query};
 use crate::model::kinds::Kind;
 use crate::model::{Fields, Workloads};
 
-const SERVED: &[(&str, &str, &str)] = &[("v1", "Node", "nodes"), ("metrics.k8s.io/v1beta1", "PodMetrics", "pods")];
+const SERVED: &[(&str, &str, &str)] = &[
+    ("v1", "Node", "nodes"),
+    ("metrics.k8s.io/v1beta1", "PodMetrics", "pods"),
+];
 const METRICS: &str = "/apis/metrics.k8s.io/v1beta1";
 
 /// A cluster whose metrics API is down, and whose Nodes come from `answer`, with the number of earlier requests.
@@ -22,20 +25,29 @@ async fn cluster(
     answer: impl Fn(usize, &Request) -> Reply + Send + Sync + 'static,
 ) -> (Connection, tempfile::NamedTempFile) {
     let asked = AtomicUsize::new(0);
-    let kubeconfig = stand_in::start(&user, move |request| match Reply::discovery(&request.path, SERVED) {
-        Some(_) if request.path == METRICS => Reply::json(503, &json!({"message": "no endpoints"})),
-        Some(reply) => reply,
-        None => answer(asked.fetch_add(1, Ordering::Relaxed), request),
+    let kubeconfig = stand_in::start(&user, move |request| {
+        match Reply::discovery(&request.path, SERVED) {
+            Some(_) if request.path == METRICS => {
+                Reply::json(503, &json!({"message": "no endpoints"}))
+            }
+            Some(reply) => reply,
+            None => answer(asked.fetch_add(1, Ordering::Relaxed), request),
+        }
     });
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, kubeconfig).unwrap();
-    let target = Target { kubeconfig: Some(file.path().to_owned()), context: None };
+    let target = Target {
+        kubeconfig: Some(file.path().to_owned()),
+        context: None,
+    };
     (Connection::open(target).await.unwrap(), file)
 }
 
 fn needs(kinds: &[&str]) -> Needs {
     let mut needs = Needs::new(Workloads::default(), Vec::new());
-    kinds.iter().for_each(|kind| needs.add(Kind::parse(kind), false));
+    kinds
+        .iter()
+        .for_each(|kind| needs.add(Kind::parse(kind), false));
     needs
 }
 
@@ -44,12 +56,19 @@ fn node(name: &str, version: &str) -> Value {
 }
 
 fn page(names: &[&str], next: &str) -> Reply {
-    Reply::page(names.iter().map(|name| node(name, "1")).collect(), "1", next)
+    Reply::page(
+        names.iter().map(|name| node(name, "1")).collect(),
+        "1",
+        next,
+    )
 }
 
 fn names(inventory: &Inventory) -> Vec<String> {
     let (kind, all) = (Kind::parse("Node"), Query::default());
-    inventory.search(&kind, &all).map(|node| node.at(&["metadata", "name"]).spelling()).collect()
+    inventory
+        .search(&kind, &all)
+        .map(|node| node.at(&["metadata", "name"]).spelling())
+        .collect()
 }
 
 fn parameter<'a>(request: &'a Request, name: &str) -> &'a str {
@@ -62,26 +81,32 @@ async fn listed(
 ) -> Result<Vec<String>, String> {
     let (connection, _kubeconfig) = cluster(user, answer).await;
     let inventory = connection.inventory(&needs(&["Node."])).await;
-    inventory.map(|inventory| names(&inventory)).map_err(|problems| problems[0].to_string())
+    inventory
+        .map(|inventory| names(&inventory))
+        .map_err(|problems| problems[0].to_string())
 }
 
 #[tokio::test]
 async fn an_empty_page_is_not_the_last() {
-    let found = listed(json!({}), |_, request| match parameter(request, "continue") {
-        "" => page(&["a"], "after a+&="),
-        "after a+&=" => page(&[], "still"),
-        _ => page(&["b"], ""),
+    let found = listed(json!({}), |_, request| {
+        match parameter(request, "continue") {
+            "" => page(&["a"], "after a+&="),
+            "after a+&=" => page(&[], "still"),
+            _ => page(&["b"], ""),
+        }
     });
     assert_eq!(found.await.unwrap(), ["a", "b"]);
 }
 
 #[tokio::test]
 async fn an_expired_token_gives_way_to_the_one_that_the_server_offers() {
-    let found = listed(json!({}), |asked, request| match (asked, parameter(request, "continue")) {
-        (0, "") => page(&["a"], "old"),
-        (1, "old") => Reply::json(410, &json!({"metadata": {"continue": "newer"}})),
-        (2, "newer") => page(&["b"], ""),
-        other => panic!("{other:?}"),
+    let found = listed(json!({}), |asked, request| {
+        match (asked, parameter(request, "continue")) {
+            (0, "") => page(&["a"], "old"),
+            (1, "old") => Reply::json(410, &json!({"metadata": {"continue": "newer"}})),
+            (2, "newer") => page(&["b"], ""),
+            other => panic!("{other:?}"),
+        }
     });
     assert_eq!(found.await.unwrap(), ["a", "b"]);
 }
@@ -105,23 +130,41 @@ async fn a_list_starts_again_if_no_token_is_offered_but_not_for_ever() {
 #[tokio::test]
 async fn throttling_is_waited_out_for_as_long_as_the_server_asks() {
     let began = Instant::now();
-    let found = listed(json!({}), move |_, _| match began.elapsed() < Duration::from_secs(1) {
-        true => Reply { code: 429, headers: "retry-after: 1\r\n".into(), body: "Too many requests".into() },
-        false => page(&["a"], ""),
+    let found = listed(json!({}), move |_, _| {
+        match began.elapsed() < Duration::from_secs(1) {
+            true => Reply {
+                code: 429,
+                headers: "retry-after: 1\r\n".into(),
+                body: "Too many requests".into(),
+            },
+            false => page(&["a"], ""),
+        }
     });
     assert_eq!(found.await.unwrap(), ["a"]);
 }
 
 #[tokio::test]
 async fn an_answer_that_is_cut_short_is_never_a_short_list() {
-    let cut = |_, _: &Request| Reply { code: 200, headers: String::new(), body: r#"{"items": [{"meta"#.into() };
-    assert!(listed(json!({}), cut).await.unwrap_err().contains("cannot read the answer"));
+    let cut = |_, _: &Request| Reply {
+        code: 200,
+        headers: String::new(),
+        body: r#"{"items": [{"meta"#.into(),
+    };
+    assert!(
+        listed(json!({}), cut)
+            .await
+            .unwrap_err()
+            .contains("cannot read the answer")
+    );
 }
 
 #[tokio::test]
 async fn a_broken_api_group_matters_only_if_it_may_serve_a_needed_kind() {
     let (connection, _kubeconfig) = cluster(json!({}), |_, _| page(&["a"], "")).await;
-    let (found, open) = (needs(&["Node", "Widget.example.com"]), needs(&["Node", "Widget"]));
+    let (found, open) = (
+        needs(&["Node", "Widget.example.com"]),
+        needs(&["Node", "Widget"]),
+    );
     let (found, open) = tokio::join!(connection.inventory(&found), connection.inventory(&open));
     assert_eq!(names(&found.unwrap()), ["a"]);
     assert_eq!(
@@ -147,22 +190,43 @@ fn rotating(file: std::path::PathBuf) -> impl Fn(usize, &Request) -> Reply {
 async fn a_rotated_token_file_is_read_again() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let answer = rotating(file.path().to_owned());
-    assert_eq!(listed(json!({"tokenFile": file.path()}), answer).await.unwrap(), ["a", "b"]);
+    assert_eq!(
+        listed(json!({"tokenFile": file.path()}), answer)
+            .await
+            .unwrap(),
+        ["a", "b"]
+    );
 }
 
 #[cfg(unix)]
 #[tokio::test]
 async fn a_credential_plugin_runs_again_when_its_token_is_refused() {
-    let (file, version) = (tempfile::NamedTempFile::new().unwrap(), "client.authentication.k8s.io/v1");
-    let credential = json!({"apiVersion": version, "kind": "ExecCredential", "status": {"token": "%s"}});
-    let arguments = json!(["-c", r#"printf "$0" "$(cat "$1")""#, credential.to_string(), file.path()]);
+    let (file, version) = (
+        tempfile::NamedTempFile::new().unwrap(),
+        "client.authentication.k8s.io/v1",
+    );
+    let credential =
+        json!({"apiVersion": version, "kind": "ExecCredential", "status": {"token": "%s"}});
+    let arguments = json!([
+        "-c",
+        r#"printf "$0" "$(cat "$1")""#,
+        credential.to_string(),
+        file.path()
+    ]);
     let plugin = json!({"apiVersion": version, "command": "sh", "args": arguments, "interactiveMode": "Never"});
-    assert_eq!(listed(json!({"exec": plugin}), rotating(file.path().to_owned())).await.unwrap(), ["a", "b"]);
+    assert_eq!(
+        listed(json!({"exec": plugin}), rotating(file.path().to_owned()))
+            .await
+            .unwrap(),
+        ["a", "b"]
+    );
 }
 
 #[tokio::test]
 async fn a_refused_token_is_not_repeated_in_the_error() {
-    let echo = |_, request: &Request| Reply::json(401, &json!({"message": request.headers["authorization"]}));
+    let echo = |_, request: &Request| {
+        Reply::json(401, &json!({"message": request.headers["authorization"]}))
+    };
     assert_eq!(
         listed(json!({"token": "hunter2"}), echo).await.unwrap_err(),
         "cannot list nodes across the cluster: the API server refused the credentials (401)"
@@ -172,16 +236,28 @@ async fn a_refused_token_is_not_repeated_in_the_error() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_watch_resumes_from_a_bookmark_and_lists_again_when_it_has_expired() {
     let events = |events: &[(&str, Value)]| {
-        let lines = events.iter().map(|(kind, object)| json!({"type": kind, "object": object}).to_string() + "\n");
-        Reply { code: 200, headers: String::new(), body: lines.collect() }
+        let lines = events
+            .iter()
+            .map(|(kind, object)| json!({"type": kind, "object": object}).to_string() + "\n");
+        Reply {
+            code: 200,
+            headers: String::new(),
+            body: lines.collect(),
+        }
     };
     let versions = Arc::new(Mutex::new(Vec::new()));
     let asked_for = versions.clone();
     let (connection, _kubeconfig) = cluster(json!({}), move |asked, request| {
-        asked_for.lock().unwrap().push(parameter(request, "resourceVersion").to_owned());
+        asked_for
+            .lock()
+            .unwrap()
+            .push(parameter(request, "resourceVersion").to_owned());
         match asked {
             0 => page(&["a"], ""),
-            1 => events(&[("ADDED", node("deleted-unseen", "2")), ("BOOKMARK", node("", "7"))]),
+            1 => events(&[
+                ("ADDED", node("deleted-unseen", "2")),
+                ("BOOKMARK", node("", "7")),
+            ]),
             2 => Reply::json(429, &json!({})),
             3 => events(&[("ERROR", json!({"kind": "Status", "code": 410}))]),
             4 => Reply::page(vec![node("a", "1"), node("b", "8")], "9", ""),
@@ -192,10 +268,15 @@ async fn a_watch_resumes_from_a_bookmark_and_lists_again_when_it_has_expired() {
     .await;
     let watcher = Watcher::start(connection, needs(&["Node"]));
     let caught_up = async {
-        while watcher.snapshot().is_none_or(|inventory| names(&inventory) != ["b", "c"]) {
+        while watcher
+            .snapshot()
+            .is_none_or(|inventory| names(&inventory) != ["b", "c"])
+        {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
     };
-    tokio::time::timeout(Duration::from_secs(120), caught_up).await.unwrap();
+    tokio::time::timeout(Duration::from_secs(120), caught_up)
+        .await
+        .unwrap();
     assert_eq!(versions.lock().unwrap()[..6], ["", "1", "7", "7", "", "9"]);
 }

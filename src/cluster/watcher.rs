@@ -34,7 +34,10 @@ pub struct Watcher {
 impl Watcher {
     /// Must be called inside a Tokio runtime.
     pub fn start(connection: Connection, needs: Needs) -> Self {
-        let (latest, contact) = (Arc::new(ArcSwapOption::empty()), Arc::new(Contact::default()));
+        let (latest, contact) = (
+            Arc::new(ArcSwapOption::empty()),
+            Arc::new(Contact::default()),
+        );
         let (changes, received) = mpsc::channel(QUEUED_CHANGES);
         let mut tasks = JoinSet::new();
         tasks.spawn(publish(Draft::new(&needs), received, latest.clone()));
@@ -47,7 +50,11 @@ impl Watcher {
             followed: BTreeMap::new(),
         };
         tasks.spawn(supervisor.run());
-        Self { latest, contact, _tasks: tasks }
+        Self {
+            latest,
+            contact,
+            _tasks: tasks,
+        }
     }
 
     /// Nothing until every kind has been listed. From then on always the latest, however old.
@@ -57,7 +64,12 @@ impl Watcher {
 
     /// Zero while every watch is healthy, else the time since the first of them lost contact.
     pub fn age(&self) -> Duration {
-        self.contact.losses().values().map(Instant::elapsed).max().unwrap_or_default()
+        self.contact
+            .losses()
+            .values()
+            .map(Instant::elapsed)
+            .max()
+            .unwrap_or_default()
     }
 }
 
@@ -100,18 +112,30 @@ impl Supervisor {
     async fn run(mut self) {
         let (kinds, mut failures) = (self.needs.kinds(), 0);
         if kinds.is_empty() {
-            self.changes.send(Change::Served(BTreeSet::new())).await.ok();
+            self.changes
+                .send(Change::Served(BTreeSet::new()))
+                .await
+                .ok();
             return;
         }
         loop {
             let problem = match self.connection.discover(&kinds).await {
                 Ok(served) => {
                     // A broken extension API that no rule names must not keep the webhook from starting.
-                    let is_named = |group: &String| kinds.iter().any(|kind| kind.group.as_ref() == Some(group));
-                    let problem = served.unknown.iter().find(|(group, _)| is_named(group)).cloned();
+                    let is_named = |group: &String| {
+                        kinds.iter().any(|kind| kind.group.as_ref() == Some(group))
+                    };
+                    let problem = served
+                        .unknown
+                        .iter()
+                        .find(|(group, _)| is_named(group))
+                        .cloned();
                     self.follow(&served).await;
                     if problem.is_none() {
-                        self.changes.send(Change::Served(self.followed.keys().cloned().collect())).await.ok();
+                        self.changes
+                            .send(Change::Served(self.followed.keys().cloned().collect()))
+                            .await
+                            .ok();
                     }
                     problem.map(|(_, problem)| problem)
                 }
@@ -135,14 +159,29 @@ impl Supervisor {
     /// A kind is forgotten only when its own endpoint and discovery agree that it is gone.
     async fn follow(&mut self, served: &Served) {
         for resource in &served.resources {
-            if self.followed.get(&resource.kind).is_none_or(AbortHandle::is_finished) {
+            if self
+                .followed
+                .get(&resource.kind)
+                .is_none_or(AbortHandle::is_finished)
+            {
                 self.start(resource);
             }
         }
-        let is_unknown = |kind: &Kind| served.unknown.iter().any(|(group, _)| kind.group.as_ref() == Some(group));
-        let is_served = |kind: &Kind| served.resources.iter().any(|resource| resource.kind == *kind);
-        let gone =
-            self.followed.extract_if(.., |kind, task| task.is_finished() && !is_served(kind) && !is_unknown(kind));
+        let is_unknown = |kind: &Kind| {
+            served
+                .unknown
+                .iter()
+                .any(|(group, _)| kind.group.as_ref() == Some(group))
+        };
+        let is_served = |kind: &Kind| {
+            served
+                .resources
+                .iter()
+                .any(|resource| resource.kind == *kind)
+        };
+        let gone = self.followed.extract_if(.., |kind, task| {
+            task.is_finished() && !is_served(kind) && !is_unknown(kind)
+        });
         for kind in gone.map(|(kind, _)| kind).collect::<Vec<_>>() {
             self.contact.regained(&kind);
             self.changes.send(Change::Kind(kind, Vec::new())).await.ok();
@@ -157,7 +196,8 @@ impl Supervisor {
             changes: self.changes.clone(),
             contact: self.contact.clone(),
         };
-        self.followed.insert(resource.kind.clone(), self.followers.spawn(follower.run()));
+        self.followed
+            .insert(resource.kind.clone(), self.followers.spawn(follower.run()));
     }
 }
 
@@ -173,7 +213,12 @@ impl Draft {
     fn new(needs: &Needs) -> Self {
         let mut inventory = Inventory::new(needs);
         inventory.set_complete();
-        Self { inventory, served: None, listed: BTreeSet::new(), is_filled: false }
+        Self {
+            inventory,
+            served: None,
+            listed: BTreeSet::new(),
+            is_filled: false,
+        }
     }
 
     fn apply(&mut self, batch: Vec<Change>) -> Option<Arc<Inventory>> {
@@ -187,7 +232,10 @@ impl Draft {
                 Change::Object(key, entries) => self.inventory.replace(&key, entries),
             }
         }
-        self.is_filled |= self.served.as_ref().is_some_and(|served| served.is_subset(&self.listed));
+        self.is_filled |= self
+            .served
+            .as_ref()
+            .is_some_and(|served| served.is_subset(&self.listed));
         self.is_filled.then(|| {
             // Built here, so that no request pays for the index.
             self.inventory.nodes();
@@ -196,13 +244,21 @@ impl Draft {
     }
 }
 
-async fn publish(mut draft: Draft, mut changes: mpsc::Receiver<Change>, latest: Arc<ArcSwapOption<Inventory>>) {
+async fn publish(
+    mut draft: Draft,
+    mut changes: mpsc::Receiver<Change>,
+    latest: Arc<ArcSwapOption<Inventory>>,
+) {
     loop {
         let mut batch = Vec::new();
         if changes.recv_many(&mut batch, QUEUED_CHANGES).await == 0 {
             return;
         }
-        let (began, is_behind, latest) = (Instant::now(), batch.len() == QUEUED_CHANGES, latest.clone());
+        let (began, is_behind, latest) = (
+            Instant::now(),
+            batch.len() == QUEUED_CHANGES,
+            latest.clone(),
+        );
         let work = tokio::task::spawn_blocking(move || {
             latest.store(draft.apply(batch));
             draft

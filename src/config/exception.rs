@@ -20,16 +20,23 @@ pub struct Exception {
 
 fn reason<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
     let reason = String::deserialize(input)?;
-    if reason.trim().is_empty() { Err(D::Error::custom("an exception needs a reason")) } else { Ok(reason) }
+    if reason.trim().is_empty() {
+        Err(D::Error::custom("an exception needs a reason"))
+    } else {
+        Ok(reason)
+    }
 }
 
 fn date<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Date>, D::Error> {
     let refuse = |text| D::Error::custom(format!("`{text}` is not a date; write it as YYYY-MM-DD"));
-    Option::<String>::deserialize(input)?.map(|text| text.parse().map_err(|_| refuse(text))).transpose()
+    Option::<String>::deserialize(input)?
+        .map(|text| text.parse().map_err(|_| refuse(text)))
+        .transpose()
 }
 
 impl Exception {
     pub fn has_expired(&self, now: Timestamp) -> bool {
-        self.expires.is_some_and(|last| last < TimeZone::UTC.to_datetime(now).date())
+        self.expires
+            .is_some_and(|last| last < TimeZone::UTC.to_datetime(now).date())
     }
 }

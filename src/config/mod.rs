@@ -99,31 +99,55 @@ impl Config {
         let source = Settings::single(file, 0, text)?;
         let version = FieldPath::of(&["version"]);
         match source.value.field("version") {
-            Value::Undefined => return Err(source.problem(&version, format!("add `version: {VERSION}`"))),
+            Value::Undefined => {
+                return Err(source.problem(&version, format!("add `version: {VERSION}`")));
+            }
             stated if stated.as_i64().ok() != Some(VERSION) => {
                 let stated = crate::model::value::to_json(stated);
-                return Err(source.problem(&version, format!("this Moorline reads version {VERSION}, not {stated}")));
+                return Err(source.problem(
+                    &version,
+                    format!("this Moorline reads version {VERSION}, not {stated}"),
+                ));
             }
             _ => {}
         }
         // A section whose entries are all commented out is null.
         let mut source = source;
-        let filled = source.value.entries().filter(|(_, value)| !value.is_absent());
+        let filled = source
+            .value
+            .entries()
+            .filter(|(_, value)| !value.is_absent());
         source.value = crate::model::value::object(filled.map(|(key, value)| (key, value.clone())));
 
         let mut config: Self = source.parse(&FieldPath::default())?;
-        let mapped = config.mapped_kinds.iter().enumerate().map(|(index, mapped)| {
-            let at = FieldPath::of(&["workloads"]).index(index).key("kind");
-            let kind = Kind::checked(&mapped.kind).map_err(|cause| source.problem(&at, cause))?;
-            let keys: Vec<_> = mapped.template.split('.').filter(|key| !key.is_empty()).collect();
-            Ok(PodSource { kind, template: FieldPath::of(&keys) })
-        });
+        let mapped = config
+            .mapped_kinds
+            .iter()
+            .enumerate()
+            .map(|(index, mapped)| {
+                let at = FieldPath::of(&["workloads"]).index(index).key("kind");
+                let kind =
+                    Kind::checked(&mapped.kind).map_err(|cause| source.problem(&at, cause))?;
+                let keys: Vec<_> = mapped
+                    .template
+                    .split('.')
+                    .filter(|key| !key.is_empty())
+                    .collect();
+                Ok(PodSource {
+                    kind,
+                    template: FieldPath::of(&keys),
+                })
+            });
         config.workloads = Workloads::with(mapped.collect::<Result<_, Problem>>()?);
         for (index, pool) in config.pools.iter().enumerate() {
             for name in pool.allocatable.keys() {
-                let at = FieldPath::of(&["pools"]).index(index).key("allocatable").key(name);
+                let at = FieldPath::of(&["pools"])
+                    .index(index)
+                    .key("allocatable")
+                    .key(name);
                 if Quantity::from_value(source.value.follow(&at)).is_none() {
-                    return Err(source.problem(&at, format!("pool {}: {name} is not a quantity", pool.name)));
+                    return Err(source
+                        .problem(&at, format!("pool {}: {name} is not a quantity", pool.name)));
                 }
             }
         }
@@ -133,7 +157,9 @@ impl Config {
 
     /// The file as policies see it.
     pub fn value(&self) -> Value {
-        self.source.as_ref().map_or_else(Value::new_object, |source| source.value.clone())
+        self.source
+            .as_ref()
+            .map_or_else(Value::new_object, |source| source.value.clone())
     }
 
     pub fn problem(&self, path: &FieldPath, message: String) -> Problem {
@@ -147,19 +173,35 @@ impl Config {
     pub fn pool_objects(&self) -> Vec<Value> {
         let as_object = |pool: &Value| {
             let named = with_field(pool, &["metadata", "name"], pool.field("name").clone());
-            with_field(&with_field(&named, &["kind"], "Pool".into()), &["apiVersion"], "moorline/v1".into())
+            with_field(
+                &with_field(&named, &["kind"], "Pool".into()),
+                &["apiVersion"],
+                "moorline/v1".into(),
+            )
         };
-        self.value().field("pools").items().iter().map(as_object).collect()
+        self.value()
+            .field("pools")
+            .items()
+            .iter()
+            .map(as_object)
+            .collect()
     }
 
     /// Whether the file calls this DaemonSet critical, or says that it is not.
     pub fn is_critical(&self, object: &Value) -> Option<bool> {
         let listed = |list: &[Objects]| list.iter().any(|objects| objects.include(object));
-        if listed(&self.not_critical) { Some(false) } else { listed(&self.critical).then_some(true) }
+        if listed(&self.not_critical) {
+            Some(false)
+        } else {
+            listed(&self.critical).then_some(true)
+        }
     }
 
     pub fn operator_of(&self, object: &Value) -> Option<&str> {
-        let pair = self.operators.iter().find(|pair| pair.operands.iter().any(|objects| objects.include(object)))?;
+        let pair = self
+            .operators
+            .iter()
+            .find(|pair| pair.operands.iter().any(|objects| objects.include(object)))?;
         Some(&pair.operator)
     }
 }

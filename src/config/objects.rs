@@ -15,7 +15,10 @@ pub struct Objects {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a mapping with kind, namespace, name or selector")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a mapping with kind, namespace, name or selector"
+)]
 struct Written {
     kind: Option<String>,
     namespace: Option<String>,
@@ -26,7 +29,14 @@ struct Written {
 impl TryFrom<Written> for Objects {
     type Error = String;
 
-    fn try_from(Written { kind, namespace, name, selector }: Written) -> Result<Self, String> {
+    fn try_from(
+        Written {
+            kind,
+            namespace,
+            name,
+            selector,
+        }: Written,
+    ) -> Result<Self, String> {
         let kind = kind.as_deref().map(Kind::checked).transpose()?;
         if kind.as_ref().is_some_and(Kind::is_workload) {
             return Err("name one kind here, or leave `kind` out to match all".into());
@@ -35,7 +45,11 @@ impl TryFrom<Written> for Objects {
             kind,
             namespace,
             name,
-            selector: selector.as_deref().map(LabelSelector::parse).transpose()?.unwrap_or_default(),
+            selector: selector
+                .as_deref()
+                .map(LabelSelector::parse)
+                .transpose()?
+                .unwrap_or_default(),
         })
     }
 }
@@ -43,8 +57,13 @@ impl TryFrom<Written> for Objects {
 impl Objects {
     pub fn include(&self, object: &Value) -> bool {
         let identity = Identity::of(object);
-        let fits = |pattern: &Option<String>, text| pattern.as_ref().is_none_or(|own| wildcard_matches(own, text));
-        let in_no_namespace = self.namespace.is_some() && crate::model::kinds::is_cluster_scoped(&identity.kind);
+        let fits = |pattern: &Option<String>, text| {
+            pattern
+                .as_ref()
+                .is_none_or(|own| wildcard_matches(own, text))
+        };
+        let in_no_namespace =
+            self.namespace.is_some() && crate::model::kinds::is_cluster_scoped(&identity.kind);
         self.kind.as_ref().is_none_or(|kind| kind.matches(object))
             && !in_no_namespace
             && fits(&self.namespace, identity.namespace_or_default())

@@ -60,11 +60,17 @@ impl<'de> Visitor<'de> for SettingVisitor {
     }
 
     fn visit_bool<E: Error>(self, on: bool) -> Result<RuleSetting, E> {
-        Ok(RuleSetting { severity: Some(LevelVisitor.visit_bool(on)?), ..RuleSetting::default() })
+        Ok(RuleSetting {
+            severity: Some(LevelVisitor.visit_bool(on)?),
+            ..RuleSetting::default()
+        })
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<RuleSetting, E> {
-        Ok(RuleSetting { severity: Some(LevelVisitor.visit_str(text)?), ..RuleSetting::default() })
+        Ok(RuleSetting {
+            severity: Some(LevelVisitor.visit_str(text)?),
+            ..RuleSetting::default()
+        })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<RuleSetting, A::Error> {

@@ -36,13 +36,23 @@ impl Probe {
     fn parse_with(&self, at: &str, change: impl FnOnce(&mut Value)) -> Result<(), String> {
         let mut file = self.file.clone();
         change(file.pointer_mut(at).unwrap());
-        Config::parse("moorline.yaml", &file.to_string()).map(drop).map_err(|problem| problem.message)
+        Config::parse("moorline.yaml", &file.to_string())
+            .map(drop)
+            .map_err(|problem| problem.message)
     }
 
     /// The words that the parser lists when it refuses this change.
     fn expected(&self, at: &str, change: impl FnOnce(&mut Value)) -> BTreeSet<String> {
         let refusal = self.parse_with(at, change).unwrap_err();
-        refusal.split_once("expected").unwrap().1.split('`').skip(1).step_by(2).map(str::to_owned).collect()
+        refusal
+            .split_once("expected")
+            .unwrap()
+            .1
+            .split('`')
+            .skip(1)
+            .step_by(2)
+            .map(str::to_owned)
+            .collect()
     }
 
     fn compare(&self, at: &str, schema: &Value) {
@@ -54,11 +64,24 @@ impl Probe {
             return self.compare(at, if value.is_object() { mapping } else { scalar });
         }
         if let Some(words) = schema["enum"].as_array() {
-            words.iter().for_each(|word| self.parse_with(at, |value| *value = word.clone()).unwrap());
-            let words = words.iter().filter_map(Value::as_str).map(str::to_owned).collect();
-            return assert_eq!(self.expected(at, |value| *value = json!("?")), words, "{at}");
+            words
+                .iter()
+                .for_each(|word| self.parse_with(at, |value| *value = word.clone()).unwrap());
+            let words = words
+                .iter()
+                .filter_map(Value::as_str)
+                .map(str::to_owned)
+                .collect();
+            return assert_eq!(
+                self.expected(at, |value| *value = json!("?")),
+                words,
+                "{at}"
+            );
         }
-        let types = schema["type"].as_array().cloned().unwrap_or_else(|| vec![schema["type"].clone()]);
+        let types = schema["type"]
+            .as_array()
+            .cloned()
+            .unwrap_or_else(|| vec![schema["type"].clone()]);
         let allows = |name: &str| types.contains(&json!(name));
         let fits = match value {
             Value::Object(_) => allows("object"),
@@ -67,21 +90,44 @@ impl Probe {
             Value::Bool(_) => allows("boolean"),
             _ => allows("integer") || allows("number"),
         };
-        assert!(fits && (!allows("null") || self.parse_with(at, |value| *value = Value::Null).is_ok()), "{at}");
-        (0..items(value).len()).for_each(|index| self.compare(&format!("{at}/{index}"), &schema["items"]));
-        let Some(fields) = value.as_object() else { return };
-        match (schema["properties"].as_object(), &schema["additionalProperties"]) {
+        assert!(
+            fits && (!allows("null") || self.parse_with(at, |value| *value = Value::Null).is_ok()),
+            "{at}"
+        );
+        (0..items(value).len())
+            .for_each(|index| self.compare(&format!("{at}/{index}"), &schema["items"]));
+        let Some(fields) = value.as_object() else {
+            return;
+        };
+        match (
+            schema["properties"].as_object(),
+            &schema["additionalProperties"],
+        ) {
             (Some(properties), others) => {
-                assert!(others == false && fields.keys().eq(properties.keys()), "{at}: give each setting above");
-                assert_eq!(self.expected(at, |value| value["?"] = json!(1)), fields.keys().cloned().collect(), "{at}");
+                assert!(
+                    others == false && fields.keys().eq(properties.keys()),
+                    "{at}: give each setting above"
+                );
+                assert_eq!(
+                    self.expected(at, |value| value["?"] = json!(1)),
+                    fields.keys().cloned().collect(),
+                    "{at}"
+                );
                 for (key, property) in properties {
-                    let without = self.parse_with(at, |value| drop(value.as_object_mut().unwrap().remove(key)));
-                    assert_eq!(without.is_err(), items(&schema["required"]).contains(&json!(key)), "{at}/{key}");
+                    let without = self
+                        .parse_with(at, |value| drop(value.as_object_mut().unwrap().remove(key)));
+                    assert_eq!(
+                        without.is_err(),
+                        items(&schema["required"]).contains(&json!(key)),
+                        "{at}/{key}"
+                    );
                     self.compare(&format!("{at}/{key}"), property);
                 }
             }
             (None, Value::Null) => {}
-            (None, each) => fields.keys().for_each(|key| self.compare(&format!("{at}/{key}"), each)),
+            (None, each) => fields
+                .keys()
+                .for_each(|key| self.compare(&format!("{at}/{key}"), each)),
         }
     }
 }
@@ -89,7 +135,10 @@ impl Probe {
 #[test]
 fn the_schema_has_the_keys_words_and_types_that_the_parser_takes() {
     let file = crate::model::value::to_json(&crate::yaml::read_all(EVERY_SETTING).unwrap()[0]);
-    let probe = Probe { schema: serde_json::from_str(SCHEMA).unwrap(), file };
+    let probe = Probe {
+        schema: serde_json::from_str(SCHEMA).unwrap(),
+        file,
+    };
     probe.parse_with("", |_| {}).unwrap();
     probe.compare("", &probe.schema);
 }

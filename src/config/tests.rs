@@ -15,39 +15,89 @@ fn mistakes_are_refused_by_line() {
         ("rules: {}\n", 1, "add `version: 1`"),
         ("\nversion: 2\n", 2, "reads version 1, not 2"),
         ("version: 1\nrulez: {}\n", 2, "unknown field `rulez`"),
-        ("version: 1\nrules:\n  a: error\n  b: fatal\n", 4, "unknown variant `fatal`"),
-        ("version: 1\nrules:\n  a:\n    severity: off\n    parms: {}\n", 5, "unknown field `parms`"),
-        ("version: 1\ncritical:\n- name: a\n- kind: daemonsets\n", 4, "write `DaemonSet`"),
-        ("version: 1\nexceptions:\n- rule: a\n  objects: {}\n  reason: ' '\n", 5, "needs a reason"),
-        ("version: 1\nexceptions:\n- rule: a\n  objects: {}\n  reason: r\n  expires: 31/01/2030\n", 6, "as YYYY-MM-DD"),
+        (
+            "version: 1\nrules:\n  a: error\n  b: fatal\n",
+            4,
+            "unknown variant `fatal`",
+        ),
+        (
+            "version: 1\nrules:\n  a:\n    severity: off\n    parms: {}\n",
+            5,
+            "unknown field `parms`",
+        ),
+        (
+            "version: 1\ncritical:\n- name: a\n- kind: daemonsets\n",
+            4,
+            "write `DaemonSet`",
+        ),
+        (
+            "version: 1\nexceptions:\n- rule: a\n  objects: {}\n  reason: ' '\n",
+            5,
+            "needs a reason",
+        ),
+        (
+            "version: 1\nexceptions:\n- rule: a\n  objects: {}\n  reason: r\n  expires: 31/01/2030\n",
+            6,
+            "as YYYY-MM-DD",
+        ),
         ("version: '1'\n", 1, "reads version 1, not \"1\""),
-        ("version: 1\npools:\n- name: a\n  allocatable: {memory: 1GB}\n", 4, "not a quantity"),
-        ("version: 1\npools:\n- name: a\n  taints:\n  - {key: a, effect: Never}\n", 5, "unknown variant `Never`"),
+        (
+            "version: 1\npools:\n- name: a\n  allocatable: {memory: 1GB}\n",
+            4,
+            "not a quantity",
+        ),
+        (
+            "version: 1\npools:\n- name: a\n  taints:\n  - {key: a, effect: Never}\n",
+            5,
+            "unknown variant `Never`",
+        ),
     ] {
         let refusal = parse(text).unwrap_err();
-        assert!(refusal.starts_with(&format!("moorline.yaml:{line}:")) && refusal.contains(cause), "{refusal}");
+        assert!(
+            refusal.starts_with(&format!("moorline.yaml:{line}:")) && refusal.contains(cause),
+            "{refusal}"
+        );
     }
 }
 
 #[test]
 fn a_bare_off_turns_a_rule_off() {
-    let config = parse("version: 1\nexceptions:\nrules: {a: off, b: {severity: off}, c: warning}\n").unwrap();
-    let levels: Vec<_> = config.rules.values().map(|setting| setting.severity.unwrap()).collect();
-    assert_eq!(levels, [Level::Off, Level::Off, Level::Reports(Severity::Warning)]);
+    let config =
+        parse("version: 1\nexceptions:\nrules: {a: off, b: {severity: off}, c: warning}\n")
+            .unwrap();
+    let levels: Vec<_> = config
+        .rules
+        .values()
+        .map(|setting| setting.severity.unwrap())
+        .collect();
+    assert_eq!(
+        levels,
+        [Level::Off, Level::Off, Level::Reports(Severity::Warning)]
+    );
 }
 
 #[test]
 fn not_critical_wins_over_critical() {
-    let config = parse("version: 1\ncritical: [{namespace: 'kube-*'}]\nnotCritical: [{selector: tier=debug}]").unwrap();
-    let verdict = |metadata: &str| config.is_critical(&object(&format!("kind: DaemonSet\nmetadata: {metadata}")));
+    let config = parse(
+        "version: 1\ncritical: [{namespace: 'kube-*'}]\nnotCritical: [{selector: tier=debug}]",
+    )
+    .unwrap();
+    let verdict = |metadata: &str| {
+        config.is_critical(&object(&format!("kind: DaemonSet\nmetadata: {metadata}")))
+    };
     assert_eq!(verdict("{namespace: kube-system}"), Some(true));
-    assert_eq!(verdict("{namespace: kube-system, labels: {tier: debug}}"), Some(false));
+    assert_eq!(
+        verdict("{namespace: kube-system, labels: {tier: debug}}"),
+        Some(false)
+    );
     assert_eq!(verdict("{name: other}"), None);
 }
 
 #[test]
 fn an_exception_holds_through_its_last_day() {
-    let config = parse("version: 1\nexceptions: [{rule: a, objects: {}, reason: r, expires: 2030-01-31}]").unwrap();
+    let config =
+        parse("version: 1\nexceptions: [{rule: a, objects: {}, reason: r, expires: 2030-01-31}]")
+            .unwrap();
     let expired = |time: &str| config.exceptions[0].has_expired(time.parse().unwrap());
     assert!(!expired("2030-01-31T23:59:59Z") && expired("2030-02-01T00:00:00Z"));
 }

@@ -48,7 +48,13 @@ pub enum Role {
 
 impl Entry {
     pub fn new(package: &Package, info: &RuleInfo, role: Role) -> Self {
-        Self { path: path_of(package, info), file: info.file.clone(), line: info.line, role, rule: None }
+        Self {
+            path: path_of(package, info),
+            file: info.file.clone(),
+            line: info.line,
+            role,
+            rule: None,
+        }
     }
 }
 
@@ -80,26 +86,42 @@ pub fn candidates(
     if results.is_empty() || is_embedded(package) {
         return Ok(Vec::new());
     }
-    let metadata = package.metadata.as_ref().map(Metadata::read).transpose()?.unwrap_or_default();
+    let metadata = package
+        .metadata
+        .as_ref()
+        .map(Metadata::read)
+        .transpose()?
+        .unwrap_or_default();
     let name = package.path.join(".");
     for (info, (severity, suffix)) in results {
         check_shape(info)?;
-        let id = metadata
-            .id
-            .clone()
-            .unwrap_or_else(|| if suffix.is_empty() { name.clone() } else { format!("{name}/{suffix}") });
+        let id = metadata.id.clone().unwrap_or_else(|| {
+            if suffix.is_empty() {
+                name.clone()
+            } else {
+                format!("{name}/{suffix}")
+            }
+        });
         by_id.entry(id).or_default().push(Entry::new(
             package,
             info,
-            Role::Results { severity, suffix: suffix.to_owned() },
+            Role::Results {
+                severity,
+                suffix: suffix.to_owned(),
+            },
         ));
     }
     let builtin = package.path.len() > 2 && package.path[..2] == builtin::RULES_PACKAGE;
-    let exceptions = package.rules.iter().find(|info| info.name == "exception" && info.shape != Shape::Function);
+    let exceptions = package
+        .rules
+        .iter()
+        .find(|info| info.name == "exception" && info.shape != Shape::Function);
 
     let candidate = |(id, mut entries): (String, Vec<Entry>)| {
         let gives = |wanted| {
-            entries.iter().any(|entry| matches!(entry.role, Role::Results { severity, .. } if severity == wanted))
+            entries.iter().any(
+                |entry| matches!(entry.role, Role::Results { severity, .. } if severity == wanted),
+            )
         };
         let severities: Vec<_> = [Severity::Error, Severity::Warning]
             .into_iter()
@@ -107,12 +129,20 @@ pub fn candidates(
             .map(Severity::name)
             .collect();
         entries.extend(exceptions.map(|info| Entry::new(package, info, Role::Exceptions)));
-        let reaches: Vec<Reach> = entries.iter().map(|entry| modules.reach(&entry.path)).collect();
-        let synced = gatekeeper::synced_kinds(modules, &entries)?.into_iter().flatten();
+        let reaches: Vec<Reach> = entries
+            .iter()
+            .map(|entry| modules.reach(&entry.path))
+            .collect();
+        let synced = gatekeeper::synced_kinds(modules, &entries)?
+            .into_iter()
+            .flatten();
         let declared_inventory: Vec<_> = metadata.inventory.iter().cloned().chain(synced).collect();
         let mut inventory = declared_inventory.clone();
         inventory.extend(
-            reaches.iter().flat_map(|reach| &reach.host_functions).flat_map(|function| host::reads(function, config)),
+            reaches
+                .iter()
+                .flat_map(|reach| &reach.host_functions)
+                .flat_map(|function| host::reads(function, config)),
         );
         inventory.sort();
         inventory.dedup();
@@ -120,7 +150,11 @@ pub fn candidates(
             title: metadata.title.clone(),
             description: metadata.description.clone(),
             // Other tools keep words such as "high" under this key.
-            severity: metadata.severity.clone().filter(|_| builtin).unwrap_or_else(|| severities.join(" or ")),
+            severity: metadata
+                .severity
+                .clone()
+                .filter(|_| builtin)
+                .unwrap_or_else(|| severities.join(" or ")),
             page: builtin.then(|| builtin::page(&id)).flatten(),
             builtin,
             kinds: metadata.kinds.clone(),
@@ -128,17 +162,25 @@ pub fn candidates(
             declared_inventory,
             requires: metadata.requires,
             owned: metadata.owned,
-            judges_node_changes: reaches.iter().any(|reach| reach.host_functions.contains(host::NODE_CHANGE)),
-            combined: metadata
-                .combined
-                .unwrap_or_else(|| !builtin && (combine || reaches.iter().any(|reach| reach.combined_input))),
+            judges_node_changes: reaches
+                .iter()
+                .any(|reach| reach.host_functions.contains(host::NODE_CHANGE)),
+            combined: metadata.combined.unwrap_or_else(|| {
+                !builtin && (combine || reaches.iter().any(|reach| reach.combined_input))
+            }),
             params: from_json(&metadata.params.clone().into()),
             forced_severity: None,
             constraint: None,
-            reads_synced: reaches.iter().any(|reach| reach.host_functions.contains(gatekeeper::FUNCTION)),
+            reads_synced: reaches
+                .iter()
+                .any(|reach| reach.host_functions.contains(gatekeeper::FUNCTION)),
             id,
         };
-        Ok(Candidate { rule, package: name.clone(), entries })
+        Ok(Candidate {
+            rule,
+            package: name.clone(),
+            entries,
+        })
     };
     by_id.into_iter().map(candidate).collect()
 }
@@ -164,20 +206,38 @@ fn check_shape(info: &RuleInfo) -> Result<(), Problem> {
 
 /// Rules such as `denyAll`, which look as if they gave results and which nothing uses.
 pub fn near_misses(modules: &Modules) -> Vec<Problem> {
-    let all = || modules.packages().iter().flat_map(|package| package.rules.iter().map(move |info| (package, info)));
+    let all = || {
+        modules
+            .packages()
+            .iter()
+            .flat_map(|package| package.rules.iter().map(move |info| (package, info)))
+    };
     let is_used = |path: &[String]| {
         let covers = |reference: &Vec<Option<String>>| {
-            reference.iter().zip(path).all(|(step, own)| step.as_ref().is_none_or(|step| step == own))
+            reference
+                .iter()
+                .zip(path)
+                .all(|(step, own)| step.as_ref().is_none_or(|step| step == own))
         };
-        let is_root = |info: &RuleInfo| info.shape != Shape::Function && result_rule(&info.name).is_some();
+        let is_root =
+            |info: &RuleInfo| info.shape != Shape::Function && result_rule(&info.name).is_some();
         all()
             .filter(|(_, info)| is_root(info))
-            .any(|(package, info)| modules.reach(&path_of(package, info)).data_refs.iter().any(covers))
+            .any(|(package, info)| {
+                modules
+                    .reach(&path_of(package, info))
+                    .data_refs
+                    .iter()
+                    .any(covers)
+            })
     };
     let suspect = |(package, info): (&Package, &RuleInfo)| {
         let meant = is_near_miss(&info.name).filter(|_| info.shape == Shape::Set)?;
         let in_tests = info.file.ends_with("_test.rego");
-        let message = format!("`{}` is never evaluated; name it `{meant}` or `{meant}_<suffix>`", info.name);
+        let message = format!(
+            "`{}` is never evaluated; name it `{meant}` or `{meant}_<suffix>`",
+            info.name
+        );
         (!in_tests && !is_embedded(package) && !is_used(&path_of(package, info)))
             .then(|| Problem::at(&info.file, info.line, message))
     };

@@ -16,11 +16,19 @@ reason := critical.declared(input)
 ";
 
 pub(super) fn source() -> Source {
-    Source { file: "built-in:criticality.rego".to_owned(), text: MODULE.to_owned(), lines_before: 0, namespace: None }
+    Source {
+        file: "built-in:criticality.rego".to_owned(),
+        text: MODULE.to_owned(),
+        lines_before: 0,
+        namespace: None,
+    }
 }
 
 pub(super) fn entry(modules: &Modules) -> Option<Entry> {
-    let package = modules.packages().iter().find(|package| package.path == PACKAGE)?;
+    let package = modules
+        .packages()
+        .iter()
+        .find(|package| package.path == PACKAGE)?;
     Some(Entry::new(package, package.rules.first()?, Role::Value))
 }
 
@@ -31,8 +39,18 @@ impl Engine {
     }
 
     /// What declares this DaemonSet critical, as a clause.
-    pub fn why_critical(&self, subject: &Subject, context: &Context) -> Result<Option<String>, Problem> {
-        let Some(entry) = self.criticality else { return Ok(None) };
-        Ok(self.value(entry, subject, context).0?.text().map(str::to_owned))
+    pub fn why_critical(
+        &self,
+        subject: &Subject,
+        context: &Context,
+    ) -> Result<Option<String>, Problem> {
+        let Some(entry) = self.criticality else {
+            return Ok(None);
+        };
+        Ok(self
+            .value(entry, subject, context)
+            .0?
+            .text()
+            .map(str::to_owned))
     }
 }

@@ -66,7 +66,11 @@ impl Default for Options {
 type Probes<'a> = dyn Fn(&Modules) -> Vec<(Entry, String)> + 'a;
 
 impl Engine {
-    pub fn load(policies: Policies, config: Config, options: &Options) -> Result<Self, Vec<Problem>> {
+    pub fn load(
+        policies: Policies,
+        config: Config,
+        options: &Options,
+    ) -> Result<Self, Vec<Problem>> {
         let engine = Self::assemble(policies, config, options, None)?;
         if engine.rules().is_empty() {
             return Err(Problem::new(
@@ -84,7 +88,9 @@ impl Engine {
         options: &Options,
         probes: Option<&Probes>,
     ) -> Result<Self, Vec<Problem>> {
-        policies.modules.extend(options.picture.then(critical::source));
+        policies
+            .modules
+            .extend(options.picture.then(critical::source));
         let embedded = builtin::sources(&policies.modules, options.builtin);
         policies.modules.extend(embedded);
         let objects = Objects::read(&policies.gatekeeper, options.as_gator)?;
@@ -104,7 +110,8 @@ impl Engine {
             Ok(found) => candidates.extend(found),
             Err(found) => problems.extend(found),
         }
-        candidates.sort_by(|a, b| (!a.rule.builtin, &a.rule.id).cmp(&(!b.rule.builtin, &b.rule.id)));
+        candidates
+            .sort_by(|a, b| (!a.rule.builtin, &a.rule.id).cmp(&(!b.rule.builtin, &b.rule.id)));
         problems.extend(clashes(&candidates));
         if problems.is_empty() {
             problems.extend(unknown_names(&candidates, &config, options));
@@ -121,22 +128,36 @@ impl Engine {
             gatekeeper::require_named_kinds(&candidates, &modules)?;
         }
         let gatekeeper = Gatekeeper::new(objects, options.as_gator);
-        let mut catalog =
-            tabulate(candidates, config, gatekeeper, probes.map(|probes| probes(&modules)).unwrap_or_default());
-        let criticality = critical::entry(&modules).filter(|_| options.picture).map(|entry| {
-            host::reads(host::NODE_CHANGE, &catalog.config).into_iter().for_each(|kind| catalog.needs.add(kind, false));
-            catalog.entries.push(entry);
-            catalog.entries.len() - 1
-        });
+        let mut catalog = tabulate(
+            candidates,
+            config,
+            gatekeeper,
+            probes.map(|probes| probes(&modules)).unwrap_or_default(),
+        );
+        let criticality = critical::entry(&modules)
+            .filter(|_| options.picture)
+            .map(|entry| {
+                host::reads(host::NODE_CHANGE, &catalog.config)
+                    .into_iter()
+                    .for_each(|kind| catalog.needs.add(kind, false));
+                catalog.entries.push(entry);
+                catalog.entries.len() - 1
+            });
         let program = modules.link(Link {
             data,
             host_functions: host::FUNCTIONS,
-            entries: catalog.entries.iter().map(|entry| entry.path.clone()).collect(),
+            entries: catalog
+                .entries
+                .iter()
+                .map(|entry| entry.path.clone())
+                .collect(),
             coverage: options.coverage,
             tests: probes.is_some(),
         })?;
         Ok(Self {
-            time_outs: options.suspend_slow_rules.then(|| catalog.rules.iter().map(|_| 0.into()).collect()),
+            time_outs: options
+                .suspend_slow_rules
+                .then(|| catalog.rules.iter().map(|_| 0.into()).collect()),
             catalog: Arc::new(catalog),
             program,
             criticality,
@@ -152,11 +173,23 @@ fn clashes(candidates: &[Candidate]) -> Vec<Problem> {
     let mut owners = std::collections::HashMap::new();
     let clash = |candidate: &Candidate, other: &str| {
         let entry = &candidate.entries[0];
-        Problem::at(&entry.file, entry.line, format!("the rule id `{}` is taken by package {other}", candidate.rule.id))
+        Problem::at(
+            &entry.file,
+            entry.line,
+            format!(
+                "the rule id `{}` is taken by package {other}",
+                candidate.rule.id
+            ),
+        )
     };
     candidates
         .iter()
-        .filter_map(|candidate| Some(clash(candidate, owners.insert(&candidate.rule.id, &candidate.package)?)))
+        .filter_map(|candidate| {
+            Some(clash(
+                candidate,
+                owners.insert(&candidate.rule.id, &candidate.package)?,
+            ))
+        })
         .collect()
 }
 
@@ -166,26 +199,58 @@ fn in_package(candidate: &Candidate, name: &str) -> bool {
 
 /// A mistyped id or package would otherwise change nothing, or check nothing.
 fn unknown_names(candidates: &[Candidate], config: &Config, options: &Options) -> Vec<Problem> {
-    let ids = || candidates.iter().map(|candidate| candidate.rule.id.as_str());
+    let ids = || {
+        candidates
+            .iter()
+            .map(|candidate| candidate.rule.id.as_str())
+    };
     let unknown = |id: &str| {
-        let known = candidates.iter().any(|candidate| candidate.rule.answers_to(id));
+        let known = candidates
+            .iter()
+            .any(|candidate| candidate.rule.answers_to(id));
         (!known).then(|| format!("no rule is called `{id}`{}", did_you_mean(id, ids())))
     };
-    let settings = config.rules.keys().map(|id| (id, FieldPath::of(&["rules", id])));
+    let settings = config
+        .rules
+        .keys()
+        .map(|id| (id, FieldPath::of(&["rules", id])));
     let exceptions = config
         .exceptions
         .iter()
         .enumerate()
-        .map(|(index, exception)| (&exception.rule, FieldPath::of(&["exceptions"]).index(index).key("rule")));
-    let configured = settings.chain(exceptions).filter(|(id, _)| !builtin::is_builtin_id(id));
-    let mut problems: Vec<Problem> =
-        configured.filter_map(|(id, at)| Some(config.problem(&at, unknown(id)?))).collect();
+        .map(|(index, exception)| {
+            (
+                &exception.rule,
+                FieldPath::of(&["exceptions"]).index(index).key("rule"),
+            )
+        });
+    let configured = settings
+        .chain(exceptions)
+        .filter(|(id, _)| !builtin::is_builtin_id(id));
+    let mut problems: Vec<Problem> = configured
+        .filter_map(|(id, at)| Some(config.problem(&at, unknown(id)?)))
+        .collect();
     problems.extend(
-        options.rules.iter().filter_map(|id| unknown(id)).map(|cause| Problem::new(format!("--rule: {cause}"))),
+        options
+            .rules
+            .iter()
+            .filter_map(|id| unknown(id))
+            .map(|cause| Problem::new(format!("--rule: {cause}"))),
     );
-    for name in options.packages.iter().filter(|name| !candidates.iter().any(|candidate| in_package(candidate, name))) {
-        let hint = did_you_mean(name, candidates.iter().map(|candidate| candidate.package.as_str()));
-        problems.push(Problem::new(format!("no package `{name}` has a `deny`, `violation` or `warn` rule{hint}")));
+    for name in options.packages.iter().filter(|name| {
+        !candidates
+            .iter()
+            .any(|candidate| in_package(candidate, name))
+    }) {
+        let hint = did_you_mean(
+            name,
+            candidates
+                .iter()
+                .map(|candidate| candidate.package.as_str()),
+        );
+        problems.push(Problem::new(format!(
+            "no package `{name}` has a `deny`, `violation` or `warn` rule{hint}"
+        )));
     }
     problems
 }
@@ -196,7 +261,10 @@ fn configure(candidates: &mut Vec<Candidate>, config: &Config, options: &Options
     candidates.retain_mut(|candidate| {
         let chosen = candidate.rule.builtin
             || options.packages.is_empty()
-            || options.packages.iter().any(|name| in_package(candidate, name));
+            || options
+                .packages
+                .iter()
+                .any(|name| in_package(candidate, name));
         let rule = &mut candidate.rule;
         let mut on = true;
         // In order of name, so a package's setting comes before that of one of its rules.
@@ -206,7 +274,8 @@ fn configure(candidates: &mut Vec<Candidate>, config: &Config, options: &Options
             }
             on = setting.severity.map_or(on, |level| level != Level::Off);
             if let Some(Level::Reports(severity)) = setting.severity {
-                (rule.forced_severity, rule.severity) = (Some(severity), severity.name().to_owned());
+                (rule.forced_severity, rule.severity) =
+                    (Some(severity), severity.name().to_owned());
             }
             for (name, value) in &setting.params {
                 let (value, default) = (from_json(value), rule.params.field(name));
@@ -215,7 +284,9 @@ fn configure(candidates: &mut Vec<Candidate>, config: &Config, options: &Options
                         "{id} has no parameter `{name}`{}",
                         did_you_mean(name, rule.params.entries().map(|(name, _)| name))
                     )
-                } else if !default.is_absent() && std::mem::discriminant(default) != std::mem::discriminant(&value) {
+                } else if !default.is_absent()
+                    && std::mem::discriminant(default) != std::mem::discriminant(&value)
+                {
                     format!(
                         "`{name}` must be of the same type as its default, {}",
                         crate::model::value::to_json(default)
@@ -224,11 +295,17 @@ fn configure(candidates: &mut Vec<Candidate>, config: &Config, options: &Options
                     rule.params = with_field(&rule.params, &[name], value);
                     continue;
                 };
-                problems.push(config.problem(&FieldPath::of(&["rules", id, "params", name]), cause));
+                problems
+                    .push(config.problem(&FieldPath::of(&["rules", id, "params", name]), cause));
             }
         }
         // Naming a rule on the command line runs it even where the configuration turns it off.
-        chosen && if options.rules.is_empty() { on } else { options.rules.iter().any(|id| rule.answers_to(id)) }
+        chosen
+            && if options.rules.is_empty() {
+                on
+            } else {
+                options.rules.iter().any(|id| rule.answers_to(id))
+            }
     });
     problems.dedup();
     problems
@@ -242,23 +319,56 @@ fn tabulate(
     probes: Vec<(Entry, String)>,
 ) -> Catalog {
     let mut needs = Needs::new(config.workloads.clone(), config.pool_objects());
-    let tested = |package: &str| candidates.iter().position(|candidate| candidate.package == package);
-    let probes: Vec<Entry> =
-        probes.into_iter().map(|(entry, package)| Entry { rule: tested(&package), ..entry }).collect();
+    let tested = |package: &str| {
+        candidates
+            .iter()
+            .position(|candidate| candidate.package == package)
+    };
+    let probes: Vec<Entry> = probes
+        .into_iter()
+        .map(|(entry, package)| Entry {
+            rule: tested(&package),
+            ..entry
+        })
+        .collect();
     // A query may look up any kind.
-    if probes.iter().any(|probe| probe.path[0] == super::testing::QUERY_PACKAGE) {
-        let kinds = host::reads(host::NODE_CHANGE, &config).into_iter().chain(crate::model::kinds::known());
+    if probes
+        .iter()
+        .any(|probe| probe.path[0] == super::testing::QUERY_PACKAGE)
+    {
+        let kinds = host::reads(host::NODE_CHANGE, &config)
+            .into_iter()
+            .chain(crate::model::kinds::known());
         kinds.for_each(|kind| needs.add(kind, true));
     }
     let (mut rules, mut entries_of, mut entries) = (Vec::new(), Vec::new(), Vec::new());
-    for (position, Candidate { rule, entries: own, .. }) in candidates.into_iter().enumerate() {
+    for (
+        position,
+        Candidate {
+            rule, entries: own, ..
+        },
+    ) in candidates.into_iter().enumerate()
+    {
         for kind in &rule.inventory {
-            needs.add(kind.clone(), !rule.builtin && rule.declared_inventory.contains(kind));
+            needs.add(
+                kind.clone(),
+                !rule.builtin && rule.declared_inventory.contains(kind),
+            );
         }
         entries_of.push((entries.len()..entries.len() + own.len()).collect());
-        entries.extend(own.into_iter().map(|entry| Entry { rule: Some(position), ..entry }));
+        entries.extend(own.into_iter().map(|entry| Entry {
+            rule: Some(position),
+            ..entry
+        }));
         rules.push(rule);
     }
     entries.extend(probes);
-    Catalog { config, needs, rules, entries_of, entries, gatekeeper }
+    Catalog {
+        config,
+        needs,
+        rules,
+        entries_of,
+        entries,
+        gatekeeper,
+    }
 }

@@ -121,12 +121,19 @@ impl Engine {
     }
 
     pub fn notices(&self, suppressed: &[Suppressed], now: Timestamp) -> Vec<String> {
-        [self.idle.clone(), policy::notices(self.config(), self.rules(), suppressed, now)].concat()
+        [
+            self.idle.clone(),
+            policy::notices(self.config(), self.rules(), suppressed, now),
+        ]
+        .concat()
     }
 }
 
 /// What `opa check`, Regal and editors need to know of our builtins.
 pub fn capabilities() -> serde_json::Value {
-    let public = host::FUNCTIONS.iter().copied().filter(|(name, _)| *name != gatekeeper::FUNCTION);
+    let public = host::FUNCTIONS
+        .iter()
+        .copied()
+        .filter(|(name, _)| *name != gatekeeper::FUNCTION);
     crate::rego::capabilities(&public.collect::<Vec<_>>())
 }

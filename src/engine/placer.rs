@@ -8,7 +8,9 @@ use crate::config::Config;
 use crate::inventory::{Inventory, Needs, Query};
 use crate::model::kinds::Kind;
 use crate::model::{Fields, Value, controller_of, is_finished};
-use crate::placement::{Admission, Answer, Constraints, Loss, Names, NodeChange, PodResources, unmodelled};
+use crate::placement::{
+    Admission, Answer, Constraints, Loss, Names, NodeChange, PodResources, unmodelled,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Question {
@@ -21,7 +23,11 @@ pub enum Question {
 impl Question {
     /// The one that decides where this workload has pods.
     pub fn about(workload: &Value) -> Self {
-        if workload.field("kind").str() == "DaemonSet" { Self::Controller } else { Self::Scheduler }
+        if workload.field("kind").str() == "DaemonSet" {
+            Self::Controller
+        } else {
+            Self::Scheduler
+        }
     }
 }
 
@@ -44,7 +50,9 @@ impl Placer<'_> {
     /// What an inventory must keep for a placer to answer.
     pub fn needs(config: &Config) -> Needs {
         let mut needs = Needs::new(config.workloads.clone(), config.pool_objects());
-        super::host::reads("moorline.placement", config).into_iter().for_each(|kind| needs.add(kind, false));
+        super::host::reads("moorline.placement", config)
+            .into_iter()
+            .for_each(|kind| needs.add(kind, false));
         needs
     }
 
@@ -56,12 +64,16 @@ impl Placer<'_> {
         let (admission, pod) = (self.admission(workload), self.pod(workload));
         match question {
             Question::Controller => admission.for_daemon_controller(pod),
-            Question::Scheduler => admission.for_scheduler(pod, Question::about(workload) == Question::Controller),
+            Question::Scheduler => {
+                admission.for_scheduler(pod, Question::about(workload) == Question::Controller)
+            }
         }
     }
 
     pub fn answer(&self, workload: &Value, question: Question) -> Arc<Answer> {
-        self.inventory.nodes().answer(&self.constraints(workload, question))
+        self.inventory
+            .nodes()
+            .answer(&self.constraints(workload, question))
     }
 
     /// What the workload's next pod will demand. A Pod that an operator manages comes back without its node.
@@ -71,28 +83,45 @@ impl Placer<'_> {
             constraints.narrow_to(self.constraints(workload, Question::Scheduler));
         }
         if is_pod(workload) && !controller_of(workload).is_absent() {
-            return Constraints { node_name: None, bound: false, ..constraints };
+            return Constraints {
+                node_name: None,
+                bound: false,
+                ..constraints
+            };
         }
         constraints
     }
 
     /// Only for a DaemonSet, or a workload that is left with no node: any other merely has fewer to choose from.
     pub fn impact(&self, workload: &Value, change: &NodeChange) -> Option<Impact> {
-        let (daemon, pod) = (Question::about(workload) == Question::Controller, self.next_pod(workload));
+        let (daemon, pod) = (
+            Question::about(workload) == Question::Controller,
+            self.next_pod(workload),
+        );
         let stranded = change.strands(&pod);
         if !(daemon || stranded) || is_finished(workload) {
             return None;
         }
         let mut losses = change.losses(&pod, daemon);
         // A bare Pod that is on its node has no next rollout.
-        losses.retain(|loss, _| !(is_pod(workload) && pod.bound && matches!(loss, Loss::NextRollout(_))));
-        (!losses.is_empty()).then_some(Impact { daemon, stranded, losses })
+        losses.retain(|loss, _| {
+            !(is_pod(workload) && pod.bound && matches!(loss, Loss::NextRollout(_)))
+        });
+        (!losses.is_empty()).then_some(Impact {
+            daemon,
+            stranded,
+            losses,
+        })
     }
 
     /// What the workload relies on that the answers leave out.
     pub fn unmodelled(&self, workload: &Value) -> Vec<&'static str> {
         let pod = self.pod(workload);
-        [unmodelled(workload, pod), self.admission(workload).unmodelled(pod)].concat()
+        [
+            unmodelled(workload, pod),
+            self.admission(workload).unmodelled(pod),
+        ]
+        .concat()
     }
 
     pub fn resources(&self, workload: &Value) -> PodResources {
@@ -104,30 +133,51 @@ impl Placer<'_> {
         self.config.cluster.openshift.unwrap_or_else(|| {
             let nodes = self.inventory.nodes();
             nodes.has_label("node.openshift.io/os_id")
-                || !namespace.at(&["metadata", "annotations", "openshift.io/sa.scc.uid-range"]).is_absent()
-                || nodes.pools().iter().any(|pool| pool.name.starts_with("MachineSet/"))
+                || !namespace
+                    .at(&["metadata", "annotations", "openshift.io/sa.scc.uid-range"])
+                    .is_absent()
+                || nodes
+                    .pools()
+                    .iter()
+                    .any(|pool| pool.name.starts_with("MachineSet/"))
         })
     }
 
     pub fn namespace(&self, name: &str) -> Value {
-        self.named("Namespace", "", if name.is_empty() { "default" } else { name })
+        self.named(
+            "Namespace",
+            "",
+            if name.is_empty() { "default" } else { name },
+        )
     }
 
     fn named(&self, kind: &str, group: &str, name: &str) -> Value {
-        self.inventory.find(&Kind::in_group(kind, group), "", name, self.from).unwrap_or(Value::Undefined)
+        self.inventory
+            .find(&Kind::in_group(kind, group), "", name, self.from)
+            .unwrap_or(Value::Undefined)
     }
 
     fn admission(&self, workload: &Value) -> Admission<'_> {
         let name = workload.at(&["metadata", "namespace"]).str();
         let namespace = self.namespace(name);
         let class = self.pod(workload).field("runtimeClassName").text();
-        let in_namespace = Query { namespace: Some(name), from: self.from, ..Query::default() };
+        let in_namespace = Query {
+            namespace: Some(name),
+            from: self.from,
+            ..Query::default()
+        };
         Admission {
             cluster: &self.config.cluster,
             openshift: self.is_openshift(&namespace),
             namespace,
-            runtime_class: class.map_or(Value::Undefined, |name| self.named("RuntimeClass", "node.k8s.io", name)),
-            limit_ranges: self.inventory.search(&Kind::in_group("LimitRange", ""), &in_namespace).cloned().collect(),
+            runtime_class: class.map_or(Value::Undefined, |name| {
+                self.named("RuntimeClass", "node.k8s.io", name)
+            }),
+            limit_ranges: self
+                .inventory
+                .search(&Kind::in_group("LimitRange", ""), &in_namespace)
+                .cloned()
+                .collect(),
         }
     }
 }

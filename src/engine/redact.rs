@@ -23,7 +23,9 @@ impl<'a> Secrets<'a> {
         let combined = input.items().iter().map(|item| item.field("contents"));
         let objects = combined.chain([input, request.field("object"), request.field("oldObject")]);
         Self {
-            holders: objects.filter(|object| object.field("kind").str() == "Secret").collect(),
+            holders: objects
+                .filter(|object| object.field("kind").str() == "Secret")
+                .collect(),
             pattern: OnceCell::new(),
         }
     }
@@ -42,10 +44,13 @@ impl<'a> Secrets<'a> {
     pub fn hide_in(&self, value: &Value) -> serde_json::Value {
         match value {
             _ if self.holders.is_empty() => to_json(value),
-            Value::Array(_) | Value::Set(_) => value.members().map(|member| self.hide_in(member)).collect(),
-            Value::Object(fields) => {
-                fields.iter_sorted().map(|(key, value)| (self.hide(&key.spelling()), self.hide_in(value))).collect()
+            Value::Array(_) | Value::Set(_) => {
+                value.members().map(|member| self.hide_in(member)).collect()
             }
+            Value::Object(fields) => fields
+                .iter_sorted()
+                .map(|(key, value)| (self.hide(&key.spelling()), self.hide_in(value)))
+                .collect(),
             scalar => match self.hide(&scalar.spelling()) {
                 same if same == scalar.spelling() => to_json(scalar),
                 hidden => hidden.into(),
@@ -71,27 +76,52 @@ impl<'a> Secrets<'a> {
     /// Each value as stored, decoded or encoded, as JSON would quote it, and line by line.
     fn pattern(&self) -> Option<Regex> {
         let values = |key| {
-            self.holders.iter().flat_map(move |secret| secret.field(key).entries()).map(|(_, value)| value.spelling())
+            self.holders
+                .iter()
+                .flat_map(move |secret| secret.field(key).entries())
+                .map(|(_, value)| value.spelling())
         };
-        let decoded = |text: &String| data_encoding::BASE64_MIME.decode(text.replace('\n', "").as_bytes()).ok();
+        let decoded = |text: &String| {
+            data_encoding::BASE64_MIME
+                .decode(text.replace('\n', "").as_bytes())
+                .ok()
+        };
         let mut forms: Vec<String> = values("data").chain(values("stringData")).collect();
-        forms.extend(values("data").filter_map(|text| Some(String::from_utf8_lossy(&decoded(&text)?).into_owned())));
-        forms.extend(values("stringData").map(|text| data_encoding::BASE64.encode(text.as_bytes())));
+        forms.extend(
+            values("data")
+                .filter_map(|text| Some(String::from_utf8_lossy(&decoded(&text)?).into_owned())),
+        );
+        forms
+            .extend(values("stringData").map(|text| data_encoding::BASE64.encode(text.as_bytes())));
         for form in forms.clone() {
-            forms.push(serde_json::Value::from(form.as_str()).to_string().trim_matches('"').to_owned());
+            forms.push(
+                serde_json::Value::from(form.as_str())
+                    .to_string()
+                    .trim_matches('"')
+                    .to_owned(),
+            );
             forms.extend(
-                form.lines().map(str::trim).filter(|line| line.len() >= HIDDEN_WITHIN_WORDS).map(str::to_owned),
+                form.lines()
+                    .map(str::trim)
+                    .filter(|line| line.len() >= HIDDEN_WITHIN_WORDS)
+                    .map(str::to_owned),
             );
         }
         forms.retain(|form| !form.trim().is_empty());
         forms.sort_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));
         forms.dedup();
         let alternative = |form: &String| match regex::escape(form) {
-            short if form.len() < HIDDEN_WITHIN_WORDS => format!(r"\b{{start-half}}{short}\b{{end-half}}"),
+            short if form.len() < HIDDEN_WITHIN_WORDS => {
+                format!(r"\b{{start-half}}{short}\b{{end-half}}")
+            }
             long => long,
         };
         // The last alternative matches nothing, for a Secret with no values.
-        let alternatives: Vec<String> = forms.iter().map(alternative).chain([r"[^\s\S]".to_owned()]).collect();
+        let alternatives: Vec<String> = forms
+            .iter()
+            .map(alternative)
+            .chain([r"[^\s\S]".to_owned()])
+            .collect();
         RegexBuilder::new(&alternatives.join("|")).build().ok()
     }
 }
@@ -104,8 +134,11 @@ mod tests {
     fn every_form_of_a_value_is_hidden() {
         let text = "{kind: Secret, data: {a: aHVudGVyMg==, e: ''}, stringData: {b: \"line one\\nline two\", pin: 'a'}}";
         let secret = crate::yaml::read_all(text).unwrap().remove(0);
-        let hidden =
-            Secrets::of(&secret, &Value::Undefined).hide(r"aHVudGVyMg== hunter2! line one\nline two, line two; has a");
-        assert_eq!(hidden, "[redacted] [redacted]! [redacted], [redacted]; has [redacted]");
+        let hidden = Secrets::of(&secret, &Value::Undefined)
+            .hide(r"aHVudGVyMg== hunter2! line one\nline two, line two; has a");
+        assert_eq!(
+            hidden,
+            "[redacted] [redacted]! [redacted], [redacted]; has [redacted]"
+        );
     }
 }

@@ -35,10 +35,20 @@ pub struct TestResult {
 fn probes(modules: &Modules, wanted: impl Fn(&Package, &str) -> bool) -> Vec<(Entry, String)> {
     let of_package = |package: &Package| -> Vec<(Entry, String)> {
         let tested = package.path.join(".").trim_end_matches("_test").to_owned();
-        let rules = package.rules.iter().filter(|info| info.shape != Shape::Function && wanted(package, &info.name));
-        rules.map(|info| (Entry::new(package, info, Role::Value), tested.clone())).collect()
+        let rules = package
+            .rules
+            .iter()
+            .filter(|info| info.shape != Shape::Function && wanted(package, &info.name));
+        rules
+            .map(|info| (Entry::new(package, info, Role::Value), tested.clone()))
+            .collect()
     };
-    modules.packages().iter().filter(|package| !super::gatekeeper::is_embedded(package)).flat_map(of_package).collect()
+    modules
+        .packages()
+        .iter()
+        .filter(|package| !super::gatekeeper::is_embedded(package))
+        .flat_map(of_package)
+        .collect()
 }
 
 impl Engine {
@@ -50,18 +60,36 @@ impl Engine {
         context: &Context,
     ) -> (Result<Value, Problem>, Vec<String>) {
         let functions = Functions::new(World::new(&self.catalog, context.inventory, subject));
-        let mut run = self.program.run(subject.object, &[probe], Rc::new(functions), self.time_limit);
-        let value =
-            run.results.pop().map_or(Ok(Value::Undefined), |(_, result)| result.map_err(|failure| failure.problem));
+        let mut run = self.program.run(
+            subject.object,
+            &[probe],
+            Rc::new(functions),
+            self.time_limit,
+        );
+        let value = run
+            .results
+            .pop()
+            .map_or(Ok(Value::Undefined), |(_, result)| {
+                result.map_err(|failure| failure.problem)
+            });
         (value, run.prints)
     }
 }
 
 impl Harness {
-    pub fn for_tests(policies: Policies, config: Config, options: &Options) -> Result<Self, Vec<Problem>> {
-        let tests =
-            |modules: &Modules| probes(modules, |_, name| name.starts_with("test_") || name.starts_with("todo_test_"));
-        Ok(Self { engine: Engine::assemble(policies, config, options, Some(&tests))? })
+    pub fn for_tests(
+        policies: Policies,
+        config: Config,
+        options: &Options,
+    ) -> Result<Self, Vec<Problem>> {
+        let tests = |modules: &Modules| {
+            probes(modules, |_, name| {
+                name.starts_with("test_") || name.starts_with("todo_test_")
+            })
+        };
+        Ok(Self {
+            engine: Engine::assemble(policies, config, options, Some(&tests))?,
+        })
     }
 
     /// The query is one Rego expression, in which `lib` is the library.
@@ -71,17 +99,40 @@ impl Harness {
         options: &Options,
         query: &str,
     ) -> Result<Self, Vec<Problem>> {
-        let import = if query.contains("lib") { "import data.moorline.lib; " } else { "" };
+        let import = if query.contains("lib") {
+            "import data.moorline.lib; "
+        } else {
+            ""
+        };
         let text = format!("package {QUERY_PACKAGE}; import rego.v1; {import}").replace("; ", "\n");
         let text = format!("{text}result := value if {{\nvalue := {query}\n}}\n");
-        policies.modules.push(Source { file: "query".to_owned(), text, lines_before: 0, namespace: None });
-        let result = |modules: &Modules| probes(modules, |package, _| package.path == [QUERY_PACKAGE]);
+        policies.modules.push(Source {
+            file: "query".to_owned(),
+            text,
+            lines_before: 0,
+            namespace: None,
+        });
+        let result =
+            |modules: &Modules| probes(modules, |package, _| package.path == [QUERY_PACKAGE]);
         let on_no_line = |problem: Problem| {
-            if problem.file.as_deref() == Some("query") { Problem { line: None, ..problem } } else { problem }
+            if problem.file.as_deref() == Some("query") {
+                Problem {
+                    line: None,
+                    ..problem
+                }
+            } else {
+                problem
+            }
         };
-        let options = Options { builtin: options.builtin && query.contains("moorline.rules"), ..options.clone() };
+        let options = Options {
+            builtin: options.builtin && query.contains("moorline.rules"),
+            ..options.clone()
+        };
         let engine = Engine::assemble(policies, config, &options, Some(&result));
-        Ok(Self { engine: engine.map_err(|problems| problems.into_iter().map(on_no_line).collect::<Vec<_>>())? })
+        Ok(Self {
+            engine: engine
+                .map_err(|problems| problems.into_iter().map(on_no_line).collect::<Vec<_>>())?,
+        })
     }
 
     /// Each test or query, as a number for [`Self::run_test`] and a name.
@@ -93,27 +144,58 @@ impl Harness {
     }
 
     /// The query's value, which may be undefined, and what was printed. Neither holds the values of a Secret.
-    pub fn query(&self, subject: &Subject, context: &Context) -> (Result<Value, Problem>, Vec<String>) {
+    pub fn query(
+        &self,
+        subject: &Subject,
+        context: &Context,
+    ) -> (Result<Value, Problem>, Vec<String>) {
         let object = &crate::inventory::without_secret_values(subject.object);
-        self.engine.value(self.engine.catalog.entries.len() - 1, &Subject { object, ..*subject }, context)
+        self.engine.value(
+            self.engine.catalog.entries.len() - 1,
+            &Subject { object, ..*subject },
+            context,
+        )
     }
 
     pub fn run_test(&self, probe: usize, context: &Context) -> TestResult {
-        let Entry { path, file, line, .. } = &self.engine.catalog.entries[probe];
+        let Entry {
+            path, file, line, ..
+        } = &self.engine.catalog.entries[probe];
         let (verdict, prints) = if path.last().is_some_and(|name| name.starts_with("todo_")) {
             (Verdict::Skipped, Vec::new())
         } else {
-            let (value, prints) =
-                self.engine.value(probe, &Subject { object: &Value::Undefined, file: None, request: None }, context);
-            (value.map_or_else(|problem| Verdict::Failed(problem.to_string()), |value| verdict(&value)), prints)
+            let (value, prints) = self.engine.value(
+                probe,
+                &Subject {
+                    object: &Value::Undefined,
+                    file: None,
+                    request: None,
+                },
+                context,
+            );
+            (
+                value.map_or_else(
+                    |problem| Verdict::Failed(problem.to_string()),
+                    |value| verdict(&value),
+                ),
+                prints,
+            )
         };
-        TestResult { name: format!("data.{}", path.join(".")), file: file.clone(), line: *line, verdict, prints }
+        TestResult {
+            name: format!("data.{}", path.join(".")),
+            file: file.clone(),
+            line: *line,
+            verdict,
+            prints,
+        }
     }
 
     /// Of the user's own modules, tests aside.
     pub fn coverage(&self) -> Vec<FileCoverage> {
         let mut files = self.engine.program.coverage();
-        files.retain(|coverage| !coverage.file.starts_with("built-in:") && !coverage.file.ends_with("_test.rego"));
+        files.retain(|coverage| {
+            !coverage.file.starts_with("built-in:") && !coverage.file.ends_with("_test.rego")
+        });
         files
     }
 }
@@ -123,8 +205,13 @@ fn verdict(value: &Value) -> Verdict {
     match value {
         Value::Bool(true) => Verdict::Passed,
         Value::Object(cases) if !cases.is_empty() => {
-            match cases.iter().find(|(_, case)| verdict(case) != Verdict::Passed) {
-                Some((name, _)) => Verdict::Failed(format!("the case {} does not hold", name.spelling())),
+            match cases
+                .iter()
+                .find(|(_, case)| verdict(case) != Verdict::Passed)
+            {
+                Some((name, _)) => {
+                    Verdict::Failed(format!("the case {} does not hold", name.spelling()))
+                }
                 None => Verdict::Passed,
             }
         }

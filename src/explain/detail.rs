@@ -21,7 +21,12 @@ impl Survey<'_> {
     pub fn write_each(&self, style: Style, out: &mut dyn Write) -> io::Result<()> {
         let index = self.index();
         let pools = index.nodes().iter().map(|node| node.group()).collect();
-        let page = Page { index, style, pools, digits: index.nodes().len().to_string().len() + 2 };
+        let page = Page {
+            index,
+            style,
+            pools,
+            digits: index.nodes().len().to_string().len() + 2,
+        };
         for (number, target) in self.targets.iter().enumerate() {
             let gap = if number == 0 { "" } else { "\n" };
             let lines = page.workload(target, &self.explain(target), || self.unselected(target));
@@ -41,13 +46,28 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    fn workload(&self, target: &Target, explanation: &Explanation, in_brief: impl Fn() -> Vec<Group>) -> Vec<String> {
+    fn workload(
+        &self,
+        target: &Target,
+        explanation: &Explanation,
+        in_brief: impl Fn() -> Vec<Group>,
+    ) -> Vec<String> {
         let mut running = explanation.nodes.clone();
-        explanation.pending.iter().for_each(|group| running.difference_with(&group.nodes));
-        let (unselected, refused): (Vec<_>, Vec<_>) = explanation.refused.iter().partition(|it| it.is_unselected());
+        explanation
+            .pending
+            .iter()
+            .for_each(|group| running.difference_with(&group.nodes));
+        let (unselected, refused): (Vec<_>, Vec<_>) = explanation
+            .refused
+            .iter()
+            .partition(|it| it.is_unselected());
         let has_gap = explanation.daemon && !(refused.is_empty() && explanation.pending.is_empty());
 
-        let file = target.file.as_ref().map(|file| format!(" ({})", file.display())).unwrap_or_default();
+        let file = target
+            .file
+            .as_ref()
+            .map(|file| format!(" ({})", file.display()))
+            .unwrap_or_default();
         let verdict = self.share(&running);
         let mood = match () {
             () if running.is_clear() => BAD,
@@ -56,7 +76,8 @@ impl Page<'_> {
         };
         let mut lines = vec![format!(
             "{}{} {}",
-            self.style.paint(BOLD, &Identity::of(&target.workload).to_string()),
+            self.style
+                .paint(BOLD, &Identity::of(&target.workload).to_string()),
             self.style.paint(FAINT, &file),
             self.style.paint(mood.bold(), &verdict)
         )];
@@ -67,10 +88,30 @@ impl Page<'_> {
             }
         };
         section(GOOD, "Can run on", self.by_pool(&running));
-        section(BAD, "Gets a pod that stays Pending on", self.groups(explanation.pending.iter().collect()));
-        section(DOUBTFUL, "Is let in and then evicted from", self.groups(explanation.evicted.iter().collect()));
-        let heading = if explanation.daemon { "Gets no pod, and still looks healthy, on" } else { "Is refused by" };
-        section(if has_gap || running.is_clear() { BAD } else { PLAIN }, heading, self.groups(refused));
+        section(
+            BAD,
+            "Gets a pod that stays Pending on",
+            self.groups(explanation.pending.iter().collect()),
+        );
+        section(
+            DOUBTFUL,
+            "Is let in and then evicted from",
+            self.groups(explanation.evicted.iter().collect()),
+        );
+        let heading = if explanation.daemon {
+            "Gets no pod, and still looks healthy, on"
+        } else {
+            "Is refused by"
+        };
+        section(
+            if has_gap || running.is_clear() {
+                BAD
+            } else {
+                PLAIN
+            },
+            heading,
+            self.groups(refused),
+        );
         let brief = (!self.style.verbose && unselected.len() > UNSELECTED_IN_FULL).then(in_brief);
         match brief.filter(|brief| brief.len() < unselected.len()) {
             Some(brief) => {
@@ -80,8 +121,10 @@ impl Page<'_> {
             None => section(PLAIN, "Does not select", self.groups(unselected)),
         }
         if !explanation.unmodelled.is_empty() {
-            let note =
-                format!("It also depends on what this answer leaves out: {}.", explanation.unmodelled.join(", "));
+            let note = format!(
+                "It also depends on what this answer leaves out: {}.",
+                explanation.unmodelled.join(", ")
+            );
             lines.extend([String::new(), self.style.paint(DOUBTFUL, &note)]);
         }
         lines
@@ -90,16 +133,27 @@ impl Page<'_> {
     /// `can run on 3 of 5 nodes and 0 of 1 pool`.
     fn share(&self, running: &NodeSet) -> String {
         let all = self.index.all();
-        let ((nodes, pools), (all_nodes, all_pools)) =
-            (self.index.nodes_and_pools(running), self.index.nodes_and_pools(&all));
-        let parts = [(nodes, all_nodes, "node"), (pools, all_pools, "pool")].into_iter().filter(|part| part.1 > 0);
-        let parts: Vec<_> = parts.map(|(some, all, noun)| format!("{some} of {}", count(all, noun))).collect();
+        let ((nodes, pools), (all_nodes, all_pools)) = (
+            self.index.nodes_and_pools(running),
+            self.index.nodes_and_pools(&all),
+        );
+        let parts = [(nodes, all_nodes, "node"), (pools, all_pools, "pool")]
+            .into_iter()
+            .filter(|part| part.1 > 0);
+        let parts: Vec<_> = parts
+            .map(|(some, all, noun)| format!("{some} of {}", count(all, noun)))
+            .collect();
         format!("can run on {}", parts.join(" and "))
     }
 
     fn split(&self, nodes: &NodeSet) -> Vec<(&str, Vec<&str>)> {
         let mut pools = BTreeMap::<&str, Vec<&str>>::new();
-        nodes.ones().for_each(|node| pools.entry(&self.pools[node]).or_default().push(&self.index.nodes()[node].name));
+        nodes.ones().for_each(|node| {
+            pools
+                .entry(&self.pools[node])
+                .or_default()
+                .push(&self.index.nodes()[node].name)
+        });
         let mut pools: Vec<_> = pools.into_iter().collect();
         pools.sort_by_key(|(_, names)| Reverse(names.len()));
         pools
@@ -108,7 +162,10 @@ impl Page<'_> {
     fn by_pool(&self, nodes: &NodeSet) -> Vec<String> {
         let pools = self.split(nodes);
         let (shown, rest) = self.first(&pools);
-        let mut lines: Vec<_> = shown.iter().map(|(pool, names)| self.nodes(pool, names)).collect();
+        let mut lines: Vec<_> = shown
+            .iter()
+            .map(|(pool, names)| self.nodes(pool, names))
+            .collect();
         if !rest.is_empty() {
             let nodes = rest.iter().map(|(_, names)| names.len()).sum();
             lines.push(self.counted(
@@ -121,20 +178,36 @@ impl Page<'_> {
     }
 
     fn groups(&self, mut groups: Vec<&Group>) -> Vec<String> {
-        groups.sort_by_cached_key(|group| (group.objections.len(), Reverse(group.nodes.count_ones(..))));
+        groups.sort_by_cached_key(|group| {
+            (group.objections.len(), Reverse(group.nodes.count_ones(..)))
+        });
         let (shown, rest) = self.first(&groups);
         let (mut lines, indent) = (Vec::new(), " ".repeat(self.digits + 2));
         for group in shown {
             let pools = self.split(&group.nodes);
             let names: Vec<_> = self.index.names(&group.nodes).collect();
-            lines.push(self.nodes(&some_of(pools.iter().map(|(pool, _)| pool), pools.len()), &names));
+            lines.push(self.nodes(
+                &some_of(pools.iter().map(|(pool, _)| pool), pools.len()),
+                &names,
+            ));
             for objection in &group.objections {
-                let found = objection.found.as_ref().map(|found| format!(" (found {found})")).unwrap_or_default();
-                let (reason, found) = (self.style.paint(PLAIN, &objection.reason), self.style.paint(FAINT, &found));
+                let found = objection
+                    .found
+                    .as_ref()
+                    .map(|found| format!(" (found {found})"))
+                    .unwrap_or_default();
+                let (reason, found) = (
+                    self.style.paint(PLAIN, &objection.reason),
+                    self.style.paint(FAINT, &found),
+                );
                 lines.push(format!("{indent}{reason}{found}"));
             }
             for (number, objection) in group.objections.iter().enumerate() {
-                let remedy = format!("{} {}", if number == 0 { "fix:" } else { " and" }, objection.remedy);
+                let remedy = format!(
+                    "{} {}",
+                    if number == 0 { "fix:" } else { " and" },
+                    objection.remedy
+                );
                 lines.push(format!("{indent}{}", self.style.paint(ADVICE, &remedy)));
             }
         }
@@ -152,17 +225,30 @@ impl Page<'_> {
     }
 
     fn first<'a, T>(&self, all: &'a [T]) -> (&'a [T], &'a [T]) {
-        all.split_at(if self.style.verbose { all.len() } else { all.len().min(GROUPS_SHOWN) })
+        all.split_at(if self.style.verbose {
+            all.len()
+        } else {
+            all.len().min(GROUPS_SHOWN)
+        })
     }
 
     fn nodes(&self, pools: &str, names: &[&str]) -> String {
-        let listed = if self.style.verbose { names.join(", ") } else { some_of(names, names.len()) };
+        let listed = if self.style.verbose {
+            names.join(", ")
+        } else {
+            some_of(names, names.len())
+        };
         let heading = self.counted(names.len(), BOLD, pools);
         // A declared pool is its own only member.
-        if listed == pools { heading } else { format!("{heading}  {}", self.style.paint(FAINT, &listed)) }
+        if listed == pools {
+            heading
+        } else {
+            format!("{heading}  {}", self.style.paint(FAINT, &listed))
+        }
     }
 
     fn counted(&self, number: usize, ansi: Ansi, text: &str) -> String {
-        self.style.paint(ansi, &format!("{number:>0$}  {text}", self.digits))
+        self.style
+            .paint(ansi, &format!("{number:>0$}  {text}", self.digits))
     }
 }

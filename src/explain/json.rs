@@ -46,7 +46,12 @@ fn one_by_one<S: Serializer>(survey: &&Survey, out: S) -> Result<S::Ok, S::Error
 impl Survey<'_> {
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let skipped = self.skipped.iter().cloned().map(Skipped::from).collect();
-        let document = Document { version: 1, workloads: self, skipped, errors: &self.errors };
+        let document = Document {
+            version: 1,
+            workloads: self,
+            skipped,
+            errors: &self.errors,
+        };
         serde_json::to_writer_pretty(&mut *out, &document)?;
         writeln!(out)
     }
@@ -55,8 +60,14 @@ impl Survey<'_> {
         let explanation = self.explain(target);
         let names = |nodes| self.index().names(nodes).collect();
         let refusal = |group: Group| {
-            let joined =
-                |part: fn(&Objection) -> &str| group.objections.iter().map(part).collect::<Vec<_>>().join("; ");
+            let joined = |part: fn(&Objection) -> &str| {
+                group
+                    .objections
+                    .iter()
+                    .map(part)
+                    .collect::<Vec<_>>()
+                    .join("; ")
+            };
             Refusal {
                 nodes: self.index().names(&group.nodes).collect(),
                 reason: joined(|objection| &objection.reason),

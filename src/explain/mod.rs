@@ -75,9 +75,18 @@ impl Survey<'_> {
     /// One line for each reason.
     pub fn write_skipped(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut reasons = BTreeMap::<&str, Vec<&str>>::new();
-        self.skipped.iter().for_each(|skipped| reasons.entry(skipped.reason).or_default().push(&skipped.file));
+        self.skipped.iter().for_each(|skipped| {
+            reasons
+                .entry(skipped.reason)
+                .or_default()
+                .push(&skipped.file)
+        });
         reasons.iter().try_for_each(|(reason, files)| {
-            writeln!(out, "skipped {}: {reason}", one_line(&some_of(files, files.len())))
+            writeln!(
+                out,
+                "skipped {}: {reason}",
+                one_line(&some_of(files, files.len()))
+            )
         })
     }
 
@@ -86,36 +95,55 @@ impl Survey<'_> {
     }
 
     fn placer<'a>(&'a self, target: &'a Target) -> Placer<'a> {
-        Placer { config: self.config, inventory: &target.inventory, from: target.file.as_deref() }
+        Placer {
+            config: self.config,
+            inventory: &target.inventory,
+            from: target.file.as_deref(),
+        }
     }
 
     /// The nodes that a workload does not select, grouped by that alone.
     fn unselected(&self, target: &Target) -> Vec<Group> {
         let (index, workload) = (self.index(), &target.workload);
-        let answer = index.answer(&self.placer(target).constraints(workload, Question::about(workload)));
+        let answer = index.answer(
+            &self
+                .placer(target)
+                .constraints(workload, Question::about(workload)),
+        );
         let groups = answer.by_choice(index).groups(index, &index.all());
-        groups.into_iter().map(|(causes, nodes)| Group::refused(index, &causes, nodes)).collect()
+        groups
+            .into_iter()
+            .map(|(causes, nodes)| Group::refused(index, &causes, nodes))
+            .collect()
     }
 
     fn explain(&self, target: &Target) -> Explanation {
         let (index, placer, workload) = (self.index(), self.placer(target), &target.workload);
         let question = Question::about(workload);
         let admitted = placer.constraints(workload, Question::Scheduler);
-        let (answer, scheduler) = (index.answer(&placer.constraints(workload, question)), index.answer(&admitted));
+        let (answer, scheduler) = (
+            index.answer(&placer.constraints(workload, question)),
+            index.answer(&admitted),
+        );
         let groups = |groups: Vec<(Vec<Cause>, NodeSet)>| {
-            groups.into_iter().map(|(causes, nodes)| Group::refused(index, &causes, nodes)).collect()
+            groups
+                .into_iter()
+                .map(|(causes, nodes)| Group::refused(index, &causes, nodes))
+                .collect()
         };
         let running = &answer.eligible & &scheduler.eligible;
-        let evicted = index.timed_stays(&admitted.tolerations).map(|(taint, seconds, nodes)| Group {
-            nodes: nodes & &running,
-            objections: vec![Objection {
-                cause: "taint",
-                reason: format!("taint {taint} is tolerated for only {seconds} s"),
-                found: None,
-                remedy: "tolerate it without tolerationSeconds, first in the list".to_owned(),
-                by_choice: false,
-            }],
-        });
+        let evicted = index
+            .timed_stays(&admitted.tolerations)
+            .map(|(taint, seconds, nodes)| Group {
+                nodes: nodes & &running,
+                objections: vec![Objection {
+                    cause: "taint",
+                    reason: format!("taint {taint} is tolerated for only {seconds} s"),
+                    found: None,
+                    remedy: "tolerate it without tolerationSeconds, first in the list".to_owned(),
+                    by_choice: false,
+                }],
+            });
         Explanation {
             daemon: question == Question::Controller,
             nodes: answer.eligible.clone(),
@@ -130,7 +158,10 @@ impl Survey<'_> {
 impl Group {
     fn refused(index: &NodeIndex, causes: &[Cause], nodes: NodeSet) -> Self {
         let objection = |cause: &Cause| {
-            let found: Vec<String> = cause.labels().map(|key| label_on(index, &nodes, key)).collect();
+            let found: Vec<String> = cause
+                .labels()
+                .map(|key| label_on(index, &nodes, key))
+                .collect();
             Objection {
                 cause: cause.kind(),
                 reason: cause.reason(),
@@ -139,7 +170,10 @@ impl Group {
                 by_choice: cause.is_choice(),
             }
         };
-        Self { objections: causes.iter().map(objection).collect(), nodes }
+        Self {
+            objections: causes.iter().map(objection).collect(),
+            nodes,
+        }
     }
 
     fn is_unselected(&self) -> bool {
@@ -149,9 +183,19 @@ impl Group {
 
 /// `"a", "b"`, `no such label`, or both.
 fn label_on(index: &NodeIndex, nodes: &NodeSet, key: &str) -> String {
-    let labels = || nodes.ones().map(|node| index.nodes()[node].labels.field(key));
-    let values: BTreeSet<String> = labels().filter(|label| !label.is_absent()).map(Fields::spelling).collect();
-    let listed = some_of(values.iter().map(|value| format!("{value:?}")), values.len());
+    let labels = || {
+        nodes
+            .ones()
+            .map(|node| index.nodes()[node].labels.field(key))
+    };
+    let values: BTreeSet<String> = labels()
+        .filter(|label| !label.is_absent())
+        .map(Fields::spelling)
+        .collect();
+    let listed = some_of(
+        values.iter().map(|value| format!("{value:?}")),
+        values.len(),
+    );
     match (values.is_empty(), labels().any(Fields::is_absent)) {
         (true, _) => "no such label".to_owned(),
         (false, true) => format!("{listed} or no such label"),

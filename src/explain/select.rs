@@ -35,30 +35,61 @@ pub struct Name {
 impl Name {
     /// Nothing, unless the kind is one that makes pods.
     pub fn parse(text: &str, workloads: &Workloads) -> Option<Self> {
-        let (kind, name) = text.split_once('/').filter(|(_, name)| !name.is_empty() && !name.contains('/'))?;
-        let (word, group) = kind.split_once('.').map_or((kind, None), |(word, group)| (word, Some(group)));
-        let word = SHORT_NAMES.iter().find(|(short, _)| *short == word).map_or(word, |(_, long)| long);
-        let kind = workloads.expand([&Kind::parse(WORKLOAD)]).into_iter().find(|kind| {
-            (kind.name.eq_ignore_ascii_case(word) || plural(&kind.name).eq_ignore_ascii_case(word))
-                && group.is_none_or(|group| kind.group.as_deref().is_none_or(|own| own == group))
-        })?;
-        Some(Self { kind, name: name.to_owned() })
+        let (kind, name) = text
+            .split_once('/')
+            .filter(|(_, name)| !name.is_empty() && !name.contains('/'))?;
+        let (word, group) = kind
+            .split_once('.')
+            .map_or((kind, None), |(word, group)| (word, Some(group)));
+        let word = SHORT_NAMES
+            .iter()
+            .find(|(short, _)| *short == word)
+            .map_or(word, |(_, long)| long);
+        let kind = workloads
+            .expand([&Kind::parse(WORKLOAD)])
+            .into_iter()
+            .find(|kind| {
+                (kind.name.eq_ignore_ascii_case(word)
+                    || plural(&kind.name).eq_ignore_ascii_case(word))
+                    && group
+                        .is_none_or(|group| kind.group.as_deref().is_none_or(|own| own == group))
+            })?;
+        Some(Self {
+            kind,
+            name: name.to_owned(),
+        })
     }
 }
 
 impl<'a> Survey<'a> {
     fn new(config: &'a Config, inventory: Arc<Inventory>) -> Self {
-        Self { config, inventory, targets: Vec::new(), skipped: Vec::new(), errors: Vec::new() }
+        Self {
+            config,
+            inventory,
+            targets: Vec::new(),
+            skipped: Vec::new(),
+            errors: Vec::new(),
+        }
     }
 
     /// The inventory's own objects of these kinds.
     pub fn of_cluster(config: &'a Config, inventory: Inventory, kinds: &BTreeSet<Kind>) -> Self {
         let (inventory, query) = (Arc::new(inventory), Query::default());
         let objects = kinds.iter().flat_map(|kind| inventory.search(kind, &query));
-        let target = |workload: &Value| Target { workload: workload.clone(), file: None, inventory: inventory.clone() };
-        let mut targets: Vec<Target> = objects.filter(|it| makes_pods(config, it)).map(target).collect();
+        let target = |workload: &Value| Target {
+            workload: workload.clone(),
+            file: None,
+            inventory: inventory.clone(),
+        };
+        let mut targets: Vec<Target> = objects
+            .filter(|it| makes_pods(config, it))
+            .map(target)
+            .collect();
         targets.sort_by_cached_key(|target| Identity::of(&target.workload));
-        Self { targets, ..Self::new(config, inventory) }
+        Self {
+            targets,
+            ..Self::new(config, inventory)
+        }
     }
 
     /// The workloads in files, whose other objects are laid over the cluster's.
@@ -74,7 +105,13 @@ impl<'a> Survey<'a> {
             let read = reader.read(sources, |document| {
                 let objects = document.objects.iter();
                 objects
-                    .map(|it| (needs.entries(&it.value, Some(&it.file)), within(config, &it.value), it.file.clone()))
+                    .map(|it| {
+                        (
+                            needs.entries(&it.value, Some(&it.file)),
+                            within(config, &it.value),
+                            it.file.clone(),
+                        )
+                    })
                     .collect()
             });
             let entries = || read.items.iter().flat_map(|(entries, ..)| entries).cloned();
@@ -83,7 +120,11 @@ impl<'a> Survey<'a> {
             Arc::make_mut(&mut survey.inventory).extend(entries());
             let inventory = Arc::new(inventory);
             for (_, workloads, file) in read.items {
-                let target = |workload| Target { workload, file: Some(file.clone()), inventory: inventory.clone() };
+                let target = |workload| Target {
+                    workload,
+                    file: Some(file.clone()),
+                    inventory: inventory.clone(),
+                };
                 survey.targets.extend(workloads.into_iter().map(target));
             }
             survey.skipped.extend(read.skipped);
@@ -92,7 +133,12 @@ impl<'a> Survey<'a> {
         };
         let plain = read(&cluster, &found.sources);
         let mut unrendered = Vec::new();
-        for rendered in found.packages.par_iter().map(|package| package.render(&helm)).collect::<Vec<_>>() {
+        for rendered in found
+            .packages
+            .par_iter()
+            .map(|package| package.render(&helm))
+            .collect::<Vec<_>>()
+        {
             match rendered {
                 Ok(source) => drop(read(&plain, &[source])),
                 Err(problem) => unrendered.push(problem),
@@ -112,23 +158,43 @@ impl<'a> Survey<'a> {
     }
 
     pub fn keep_namespace(&mut self, namespace: &str) {
-        self.targets.retain(|target| Identity::of(&target.workload).namespace_or_default() == namespace);
+        self.targets
+            .retain(|target| Identity::of(&target.workload).namespace_or_default() == namespace);
     }
 
     /// Keeps the named workloads, in that order. A name is sought in `home` first, and then in every namespace.
     pub fn keep_named(&mut self, names: &[Name], home: &str) {
-        let all: Vec<_> = self.targets.drain(..).map(|target| (Identity::of(&target.workload), target)).collect();
+        let all: Vec<_> = self
+            .targets
+            .drain(..)
+            .map(|target| (Identity::of(&target.workload), target))
+            .collect();
         for Name { kind, name } in names {
-            let of_kind = || all.iter().filter(|(identity, _)| identity.kind == kind.name);
-            let mut named: Vec<_> = of_kind().filter(|(identity, _)| identity.name.as_ref() == Some(name)).collect();
-            if named.iter().any(|(identity, _)| identity.namespace_or_default() == home) {
+            let of_kind = || {
+                all.iter()
+                    .filter(|(identity, _)| identity.kind == kind.name)
+            };
+            let mut named: Vec<_> = of_kind()
+                .filter(|(identity, _)| identity.name.as_ref() == Some(name))
+                .collect();
+            if named
+                .iter()
+                .any(|(identity, _)| identity.namespace_or_default() == home)
+            {
                 named.retain(|(identity, _)| identity.namespace_or_default() == home);
             }
             if named.is_empty() {
-                let hint = did_you_mean(name, of_kind().filter_map(|(identity, _)| identity.name.as_deref()));
-                self.errors.push(Problem::new(format!("no {} called `{name}` was found{hint}", kind.name)));
+                let hint = did_you_mean(
+                    name,
+                    of_kind().filter_map(|(identity, _)| identity.name.as_deref()),
+                );
+                self.errors.push(Problem::new(format!(
+                    "no {} called `{name}` was found{hint}",
+                    kind.name
+                )));
             }
-            self.targets.extend(named.into_iter().map(|(_, target)| target.clone()));
+            self.targets
+                .extend(named.into_iter().map(|(_, target)| target.clone()));
         }
     }
 
@@ -141,7 +207,9 @@ impl<'a> Survey<'a> {
                  `kubectl get nodes -o yaml`, or declare `pools` in moorline.yaml",
             ));
         } else if self.targets.is_empty() && self.errors.is_empty() {
-            self.errors.push(Problem::new("no workloads were found: name a file or a folder that holds some"));
+            self.errors.push(Problem::new(
+                "no workloads were found: name a file or a folder that holds some",
+            ));
         }
     }
 }
@@ -153,5 +221,11 @@ fn makes_pods(config: &Config, object: &Value) -> bool {
 /// The object if it is a workload, or the Deployments that it holds.
 fn within(config: &Config, object: &Value) -> Vec<Value> {
     let own = Some(object.clone()).filter(|object| makes_pods(config, object));
-    own.into_iter().chain(Workloads::embedded(object).into_iter().map(|(_, deployment)| deployment)).collect()
+    own.into_iter()
+        .chain(
+            Workloads::embedded(object)
+                .into_iter()
+                .map(|(_, deployment)| deployment),
+        )
+        .collect()
 }

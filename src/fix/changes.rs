@@ -39,7 +39,12 @@ pub fn between<'a>(root: &'a Node, old: &'a Value, new: &'a Value) -> Vec<Change
 }
 
 /// False if the node cannot be kept, and must be replaced as a whole.
-fn within<'a>(node: &'a Node, old: &'a Value, new: &'a Value, changes: &mut Vec<Change<'a>>) -> bool {
+fn within<'a>(
+    node: &'a Node,
+    old: &'a Value,
+    new: &'a Value,
+    changes: &mut Vec<Change<'a>>,
+) -> bool {
     match (&node.shape, new) {
         _ if old == new => true,
         (Shape::Alias(_), _) => true,
@@ -59,16 +64,32 @@ fn mapping<'a>(
     let lacks = |value: &Value, key: &str| matches!(value.field(key), Value::Undefined);
     let mut added: Vec<(&str, &Value)> = new.entries().filter(|(key, _)| lacks(old, key)).collect();
     let mut removed = Vec::new();
-    for (position, entry) in entries.iter().enumerate().filter(|(_, entry)| entry.name != "<<") {
+    for (position, entry) in entries
+        .iter()
+        .enumerate()
+        .filter(|(_, entry)| entry.name != "<<")
+    {
         let (was, becomes) = (old.field(&entry.name), new.field(&entry.name));
         if !lacks(new, &entry.name) {
             // Of repeated keys, only the last counts.
-            let counts = || entries[position + 1..].iter().all(|later| later.name != entry.name);
+            let counts = || {
+                entries[position + 1..]
+                    .iter()
+                    .all(|later| later.name != entry.name)
+            };
             if was != becomes && counts() && !within(&entry.value, was, becomes, changes) {
-                changes.push(Change::Replace { parent, entry: Some(entry), node: &entry.value, new: becomes });
+                changes.push(Change::Replace {
+                    parent,
+                    entry: Some(entry),
+                    node: &entry.value,
+                    new: becomes,
+                });
             }
         } else if let Some(twin) = added.iter().position(|(_, value)| *value == was) {
-            changes.push(Change::Rename { key: &entry.key, new: added.remove(twin).0 });
+            changes.push(Change::Rename {
+                key: &entry.key,
+                new: added.remove(twin).0,
+            });
         } else {
             removed.push(position);
         }
@@ -76,8 +97,16 @@ fn mapping<'a>(
     if removed.len() == entries.len() {
         return false;
     }
-    changes.extend((!removed.is_empty()).then_some(Change::Remove { parent, positions: removed, old }));
-    changes.extend(added.into_iter().map(|(key, new)| Change::Add { parent, key: Some(key), new }));
+    changes.extend((!removed.is_empty()).then_some(Change::Remove {
+        parent,
+        positions: removed,
+        old,
+    }));
+    changes.extend(added.into_iter().map(|(key, new)| Change::Add {
+        parent,
+        key: Some(key),
+        new,
+    }));
     true
 }
 
@@ -98,14 +127,27 @@ fn sequence<'a>(
         match wanted.split_first() {
             Some((becomes, rest)) if was == becomes || !has_spare => {
                 if !within(node, was, becomes, changes) {
-                    changes.push(Change::Replace { parent, entry: None, node, new: becomes });
+                    changes.push(Change::Replace {
+                        parent,
+                        entry: None,
+                        node,
+                        new: becomes,
+                    });
                 }
                 wanted = rest;
             }
             _ => removed.push(position),
         }
     }
-    changes.extend((!removed.is_empty()).then_some(Change::Remove { parent, positions: removed, old }));
-    changes.extend(wanted.iter().map(|new| Change::Add { parent, key: None, new }));
+    changes.extend((!removed.is_empty()).then_some(Change::Remove {
+        parent,
+        positions: removed,
+        old,
+    }));
+    changes.extend(wanted.iter().map(|new| Change::Add {
+        parent,
+        key: None,
+        new,
+    }));
     true
 }

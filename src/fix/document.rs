@@ -24,14 +24,25 @@ pub enum Fate {
 /// The new text, and the fate of each request.
 pub fn fix(text: &str, syntax: Syntax, requests: &[Request]) -> (String, Vec<Fate>) {
     let Ok(old) = yaml::read(text, 0..text.len(), syntax) else {
-        return (text.to_owned(), vec![Fate::Refused("the file changed while it was checked".into()); requests.len()]);
+        return (
+            text.to_owned(),
+            vec![Fate::Refused("the file changed while it was checked".into()); requests.len()],
+        );
     };
     let (mut intended, mut touched) = (old.clone(), BTreeMap::<&FieldPath, Vec<&[Step]>>::new());
     let mut fates = Vec::new();
     for request in requests {
         let touched = touched.entry(request.object).or_default();
-        let overlaps = |edit: &Edit| touched.iter().any(|other| other.iter().zip(scope(edit)).all(|(a, b)| a == b));
-        fates.push(if request.edits.iter().any(overlaps) { Fate::Deferred } else { intend(&mut intended, request) });
+        let overlaps = |edit: &Edit| {
+            touched
+                .iter()
+                .any(|other| other.iter().zip(scope(edit)).all(|(a, b)| a == b))
+        };
+        fates.push(if request.edits.iter().any(overlaps) {
+            Fate::Deferred
+        } else {
+            intend(&mut intended, request)
+        });
         if fates.last() == Some(&Fate::Made) {
             touched.extend(request.edits.iter().map(scope));
         }
@@ -39,7 +50,13 @@ pub fn fix(text: &str, syntax: Syntax, requests: &[Request]) -> (String, Vec<Fat
     match rewrite(text, syntax, &old, &intended) {
         Ok(fixed) => (fixed, fates),
         Err(reason) => {
-            let refuse = |fate| if matches!(fate, Fate::Refused(_)) { fate } else { Fate::Refused(reason.to_owned()) };
+            let refuse = |fate| {
+                if matches!(fate, Fate::Refused(_)) {
+                    fate
+                } else {
+                    Fate::Refused(reason.to_owned())
+                }
+            };
             (text.to_owned(), fates.into_iter().map(refuse).collect())
         }
     }
@@ -65,15 +82,25 @@ fn intend(document: &mut Value, request: &Request) -> Fate {
     let Some(object) = request.object.0.iter().try_fold(document, step_into) else {
         return Fate::Refused("the object is not where it was".into());
     };
-    let edited = request.edits.iter().try_fold(object.clone(), |object, edit| {
-        let old = object.follow(&edit.path);
-        // Rules see a Template with its parameters filled in, and would write the value where the parameter stood.
-        if is_template && matches!(edit.op, Operation::Set | Operation::Remove) && old.spelling().contains("${") {
-            return Err(format!("{} holds a Template parameter", edit.path));
-        }
-        let is_done = edit.op == Operation::Append && old.items().contains(&edit.value);
-        if is_done { Ok(object) } else { edit.apply(&object) }
-    });
+    let edited = request
+        .edits
+        .iter()
+        .try_fold(object.clone(), |object, edit| {
+            let old = object.follow(&edit.path);
+            // Rules see a Template with its parameters filled in, and would write the value where the parameter stood.
+            if is_template
+                && matches!(edit.op, Operation::Set | Operation::Remove)
+                && old.spelling().contains("${")
+            {
+                return Err(format!("{} holds a Template parameter", edit.path));
+            }
+            let is_done = edit.op == Operation::Append && old.items().contains(&edit.value);
+            if is_done {
+                Ok(object)
+            } else {
+                edit.apply(&object)
+            }
+        });
     match edited {
         Ok(edited) if edited == *object => Fate::Refused("its fix changes nothing".into()),
         Ok(edited) => {
@@ -84,13 +111,25 @@ fn intend(document: &mut Value, request: &Request) -> Fate {
     }
 }
 
-fn rewrite(text: &str, syntax: Syntax, old: &Value, intended: &Value) -> Result<String, &'static str> {
+fn rewrite(
+    text: &str,
+    syntax: Syntax,
+    old: &Value,
+    intended: &Value,
+) -> Result<String, &'static str> {
     const UNUSUAL: &str = "its layout is one that cannot be edited safely";
     let root = layout::parse(text, 0..text.len()).map_err(|_| UNUSUAL)?;
     let page = Page::new(text, &root);
-    let fixed = splices::apply(&page, syntax, &changes::between(&root, old, intended)).ok_or(UNUSUAL)?;
-    if yaml::split(&fixed).len() != 1 || yaml::read(&fixed, 0..fixed.len(), syntax).as_ref() != Ok(intended) {
-        return Err(if page.has_aliases { "the field is shared through a YAML anchor" } else { UNUSUAL });
+    let fixed =
+        splices::apply(&page, syntax, &changes::between(&root, old, intended)).ok_or(UNUSUAL)?;
+    if yaml::split(&fixed).len() != 1
+        || yaml::read(&fixed, 0..fixed.len(), syntax).as_ref() != Ok(intended)
+    {
+        return Err(if page.has_aliases {
+            "the field is shared through a YAML anchor"
+        } else {
+            UNUSUAL
+        });
     }
     let fixed_root = layout::parse(&fixed, 0..fixed.len()).map_err(|_| UNUSUAL)?;
     if sorted_comments(&page) != sorted_comments(&Page::new(&fixed, &fixed_root)) {

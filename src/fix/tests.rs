@@ -9,8 +9,17 @@ fn read(text: &str) -> Value {
 
 fn run(text: &str, edits: &[Edit]) -> Result<String, String> {
     let syntax = yaml::split(text)[0].1;
-    let (fixed, fates) = fix(text, syntax, &[Request { object: &FieldPath::default(), edits }]);
-    let [Fate::Refused(reason)] = &fates[..] else { return Ok(fixed) };
+    let (fixed, fates) = fix(
+        text,
+        syntax,
+        &[Request {
+            object: &FieldPath::default(),
+            edits,
+        }],
+    );
+    let [Fate::Refused(reason)] = &fates[..] else {
+        return Ok(fixed);
+    };
     assert_eq!(fixed, text);
     Err(reason.clone())
 }
@@ -32,12 +41,30 @@ const TOLERATE: &str = "{op: append, path: [spec, t], value: {operator: Exists}}
 #[test]
 fn an_addition_follows_the_layout_around_it() {
     for (before, after) in [
-        ("spec:\n  a: 1 # one\nnext: 2\n", "spec:\n  a: 1 # one\n  t:\n  - operator: Exists\nnext: 2\n"),
-        ("spec:\r\n  a: 1", "spec:\r\n  a: 1\r\n  t:\r\n  - operator: Exists"),
-        ("spec:\n    l:\n        - 1\n", "spec:\n    l:\n        - 1\n    t:\n        - operator: Exists\n"),
-        ("spec:\n  t: [] # none\n", "spec:\n  t: # none\n  - operator: Exists\n"),
-        ("spec:\n  t:\n  u: 1\n", "spec:\n  t:\n  - operator: Exists\n  u: 1\n"),
-        ("spec:\n  t:\n  - {key: a}\n", "spec:\n  t:\n  - {key: a}\n  - {operator: Exists}\n"),
+        (
+            "spec:\n  a: 1 # one\nnext: 2\n",
+            "spec:\n  a: 1 # one\n  t:\n  - operator: Exists\nnext: 2\n",
+        ),
+        (
+            "spec:\r\n  a: 1",
+            "spec:\r\n  a: 1\r\n  t:\r\n  - operator: Exists",
+        ),
+        (
+            "spec:\n    l:\n        - 1\n",
+            "spec:\n    l:\n        - 1\n    t:\n        - operator: Exists\n",
+        ),
+        (
+            "spec:\n  t: [] # none\n",
+            "spec:\n  t: # none\n  - operator: Exists\n",
+        ),
+        (
+            "spec:\n  t:\n  u: 1\n",
+            "spec:\n  t:\n  - operator: Exists\n  u: 1\n",
+        ),
+        (
+            "spec:\n  t:\n  - {key: a}\n",
+            "spec:\n  t:\n  - {key: a}\n  - {operator: Exists}\n",
+        ),
         (
             "spec:\n  t:\n  - key: a\n    # value: b\n",
             "spec:\n  t:\n  - key: a\n    # value: b\n  - operator: Exists\n",
@@ -46,8 +73,14 @@ fn an_addition_follows_the_layout_around_it() {
             "spec:\n  s: |\n    a\n    # b\n\nz: 1\n",
             "spec:\n  s: |\n    a\n    # b\n  t:\n  - operator: Exists\n\nz: 1\n",
         ),
-        ("spec: {t: [{key: a}]}\n", "spec: {t: [{key: a}, {operator: Exists}]}\n"),
-        (r#"{"spec":{"a":1}}"#, r#"{"spec":{"a":1, "t": [{"operator":"Exists"}]}}"#),
+        (
+            "spec: {t: [{key: a}]}\n",
+            "spec: {t: [{key: a}, {operator: Exists}]}\n",
+        ),
+        (
+            r#"{"spec":{"a":1}}"#,
+            r#"{"spec":{"a":1, "t": [{"operator":"Exists"}]}}"#,
+        ),
         (
             "{\n  \"spec\": {\n    \"a\": 1\n  }\n}",
             "{\n  \"spec\": {\n    \"a\": 1,\n    \"t\": [\n      {\n        \"operator\": \"Exists\"\n      }\n    ]\n  }\n}",
@@ -60,7 +93,10 @@ fn an_addition_follows_the_layout_around_it() {
 #[test]
 fn quoting_stays() {
     let edits = "{op: rename, path: [old], value: new}, {op: set, path: [b], value: \"it's\"}";
-    assert_eq!(fixed("\"old\": x # c\nb: 'z'\n", edits).as_deref(), Ok("\"new\": x # c\nb: 'it''s'\n"));
+    assert_eq!(
+        fixed("\"old\": x # c\nb: 'z'\n", edits).as_deref(),
+        Ok("\"new\": x # c\nb: 'it''s'\n")
+    );
 }
 
 #[test]
@@ -76,19 +112,34 @@ fn a_moved_field_takes_its_text_along() {
 #[test]
 fn a_removal_leaves_its_comments() {
     assert_eq!(
-        fixed("l:\n- a: 1 # why\n  b: 2\n", "{op: remove, path: [l, 0, a]}").as_deref(),
+        fixed(
+            "l:\n- a: 1 # why\n  b: 2\n",
+            "{op: remove, path: [l, 0, a]}"
+        )
+        .as_deref(),
         Ok("l:\n- # why\n  b: 2\n")
     );
-    assert_eq!(fixed("l:\n- a # why\n- b\n", "{op: remove, path: [l, 0]}").as_deref(), Ok("l:\n# why\n- b\n"));
-    assert_eq!(fixed("l:\n- a\nz: 1\n", "{op: remove, path: [l, 0]}").as_deref(), Ok("l: []\nz: 1\n"));
+    assert_eq!(
+        fixed("l:\n- a # why\n- b\n", "{op: remove, path: [l, 0]}").as_deref(),
+        Ok("l:\n# why\n- b\n")
+    );
+    assert_eq!(
+        fixed("l:\n- a\nz: 1\n", "{op: remove, path: [l, 0]}").as_deref(),
+        Ok("l: []\nz: 1\n")
+    );
 }
 
 #[test]
 fn what_cannot_be_proved_is_left_alone() {
-    for text in
-        ["spec: &s\n  a: 1\nother: *s\n", "base: &s\n  a: 1\nspec: *s\n", "base: &s {t: [1]}\nspec:\n  <<: *s\n"]
-    {
-        assert_eq!(fixed(text, TOLERATE), Err("the field is shared through a YAML anchor".into()));
+    for text in [
+        "spec: &s\n  a: 1\nother: *s\n",
+        "base: &s\n  a: 1\nspec: *s\n",
+        "base: &s {t: [1]}\nspec:\n  <<: *s\n",
+    ] {
+        assert_eq!(
+            fixed(text, TOLERATE),
+            Err("the field is shared through a YAML anchor".into())
+        );
     }
     let parameter = fixed("kind: Template\na: ${A}\nb: 1\n", "{op: remove, path: [a]}");
     assert_eq!(parameter, Err("a holds a Template parameter".into()));
@@ -98,15 +149,31 @@ fn what_cannot_be_proved_is_left_alone() {
 fn a_second_fix_of_one_field_waits() {
     let edits = [Edit::from_value(&read(TOLERATE)).unwrap()];
     let object = FieldPath::default();
-    let requests = [(); 2].map(|()| Request { object: &object, edits: &edits });
-    assert_eq!(fix("spec: {a: 1}", yaml::Syntax::Yaml, &requests).1, [Fate::Made, Fate::Deferred]);
+    let requests = [(); 2].map(|()| Request {
+        object: &object,
+        edits: &edits,
+    });
+    assert_eq!(
+        fix("spec: {a: 1}", yaml::Syntax::Yaml, &requests).1,
+        [Fate::Made, Fate::Deferred]
+    );
 }
 
 struct Random(fastrand::Rng);
 
 impl Random {
     fn value(&mut self, depth: usize) -> Value {
-        const WORDS: [&str; 9] = ["a", "yes", "1.0", "x: y", "a # b", "", "- z", "two\nlines\n", "é"];
+        const WORDS: [&str; 9] = [
+            "a",
+            "yes",
+            "1.0",
+            "x: y",
+            "a # b",
+            "",
+            "- z",
+            "two\nlines\n",
+            "é",
+        ];
         let size = self.0.usize(0..4);
         match self.0.u8(..if depth == 0 { 2 } else { 6 }) {
             0 => WORDS[self.0.usize(..WORDS.len())].into(),
@@ -117,23 +184,39 @@ impl Random {
     }
 
     fn mapping(&mut self, size: usize, depth: usize) -> Value {
-        object((0..size).map(|_| (format!("k{}", self.0.u8(..9)), self.value(depth - 1))).collect::<Vec<_>>())
+        object(
+            (0..size)
+                .map(|_| (format!("k{}", self.0.u8(..9)), self.value(depth - 1)))
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn comment(&mut self) -> String {
-        if self.0.u8(..4) == 0 { format!(" # c{}", self.0.u32(..)) } else { String::new() }
+        if self.0.u8(..4) == 0 {
+            format!(" # c{}", self.0.u32(..))
+        } else {
+            String::new()
+        }
     }
 
     /// What follows a key's colon or an item's dash, to the end of its last line.
     fn layout(&mut self, value: &Value, column: usize, after_dash: bool) -> String {
         if value.text() == Some("two\nlines\n") && self.0.bool() {
-            return format!(" |\n{0:width$}two\n{0:width$}lines\n", "", width = column + 2);
+            return format!(
+                " |\n{0:width$}two\n{0:width$}lines\n",
+                "",
+                width = column + 2
+            );
         }
         if !write::is_nested(value) || self.0.u8(..5) == 0 {
             return format!(" {}{}\n", write::flow(value), self.comment());
         }
         let least = usize::from(value.is_object() || after_dash);
-        let inner = if after_dash { column + 2 } else { column + 2 * self.0.usize(least..3) };
+        let inner = if after_dash {
+            column + 2
+        } else {
+            column + 2 * self.0.usize(least..3)
+        };
         let body = self.block(value, inner);
         if after_dash && self.0.u8(..4) > 0 {
             format!(" {}", body.trim_start_matches(' '))
@@ -145,11 +228,19 @@ impl Random {
     fn block(&mut self, value: &Value, column: usize) -> String {
         let items = value.items().iter().map(|item| ("-".to_owned(), item));
         let mut text = String::new();
-        for (head, child) in items.chain(value.entries().map(|(key, child)| (format!("{key}:"), child))) {
+        for (head, child) in items.chain(
+            value
+                .entries()
+                .map(|(key, child)| (format!("{key}:"), child)),
+        ) {
             if !text.is_empty() && self.0.u8(..6) == 0 {
                 text += &format!("{:column$}{}\n", "", self.comment().trim_start());
             }
-            text += &format!("{:column$}{head}{}", "", self.layout(child, column, head == "-"));
+            text += &format!(
+                "{:column$}{head}{}",
+                "",
+                self.layout(child, column, head == "-")
+            );
         }
         text
     }
@@ -166,11 +257,31 @@ impl Random {
             value = root.follow(&path);
         }
         match self.0.u8(..5) {
-            0 => Edit { op: Operation::Remove, path, value: Value::Undefined },
-            1 => Edit { op: Operation::Rename, path, value: "renamed".into() },
-            2 => Edit { op: Operation::Append, path, value: self.value(2) },
-            3 => Edit { op: Operation::Set, path: path.key("added"), value: self.value(2) },
-            _ => Edit { op: Operation::Set, path, value: self.value(2) },
+            0 => Edit {
+                op: Operation::Remove,
+                path,
+                value: Value::Undefined,
+            },
+            1 => Edit {
+                op: Operation::Rename,
+                path,
+                value: "renamed".into(),
+            },
+            2 => Edit {
+                op: Operation::Append,
+                path,
+                value: self.value(2),
+            },
+            3 => Edit {
+                op: Operation::Set,
+                path: path.key("added"),
+                value: self.value(2),
+            },
+            _ => Edit {
+                op: Operation::Set,
+                path,
+                value: self.value(2),
+            },
         }
     }
 }
@@ -190,8 +301,13 @@ fn over_random_layouts_a_fix_changes_only_what_it_announces() {
         let (mut intended, mut edits) = (document.clone(), Vec::new());
         for _ in 0..random.0.u8(1..3) {
             let edit = random.edit(&intended);
-            let repeats = edit.op == Operation::Append && intended.follow(&edit.path).items().contains(&edit.value);
-            if let Some(edited) = edit.apply(&intended).ok().filter(|edited| write::is_nested(edited) && !repeats) {
+            let repeats = edit.op == Operation::Append
+                && intended.follow(&edit.path).items().contains(&edit.value);
+            if let Some(edited) = edit
+                .apply(&intended)
+                .ok()
+                .filter(|edited| write::is_nested(edited) && !repeats)
+            {
                 intended = edited;
                 edits.push(edit);
             }
@@ -204,17 +320,24 @@ fn over_random_layouts_a_fix_changes_only_what_it_announces() {
             Ok(fixed) => {
                 assert_eq!(read(&fixed), intended, "seed {seed}:\n{text}\n{fixed}");
                 assert!(
-                    text.split("# c").skip(1).all(|rest| fixed.contains(rest.lines().next().unwrap())),
+                    text.split("# c")
+                        .skip(1)
+                        .all(|rest| fixed.contains(rest.lines().next().unwrap())),
                     "seed {seed}"
                 );
                 assert!(
-                    !text.contains('\r') || fixed.matches('\n').count() == fixed.matches("\r\n").count(),
+                    !text.contains('\r')
+                        || fixed.matches('\n').count() == fixed.matches("\r\n").count(),
                     "seed {seed}"
                 );
             }
             Err(reason) => refused.push(format!(
                 "seed {seed}: {reason}\n{}\n{text}",
-                edits.iter().map(Edit::to_string).collect::<Vec<_>>().join("; ")
+                edits
+                    .iter()
+                    .map(Edit::to_string)
+                    .collect::<Vec<_>>()
+                    .join("; ")
             )),
         }
     }

@@ -10,8 +10,11 @@ use crate::webhook::POD_SUBRESOURCES;
 
 const EVERY: &str = "*";
 /// Kinds that are never stored, and reach a webhook as another resource's subresource.
-const SUBRESOURCES: [(&str, &str, &str); 3] =
-    [("Scale", EVERY, "*/scale"), ("Eviction", "", "pods/eviction"), ("Binding", "", "pods/binding")];
+const SUBRESOURCES: [(&str, &str, &str); 3] = [
+    ("Scale", EVERY, "*/scale"),
+    ("Eviction", "", "pods/eviction"),
+    ("Binding", "", "pods/binding"),
+];
 
 /// Resource names, by API group.
 pub(super) type Resources = BTreeMap<String, BTreeSet<String>>;
@@ -31,26 +34,49 @@ impl Kinds {
     /// `plurals` holds the resource names that do not follow from their kind.
     pub fn of(engine: &Engine, plurals: &BTreeMap<String, String>, audits: bool) -> Self {
         let (every, workloads) = ([Kind::parse(EVERY)], &engine.config().workloads);
-        let rules: Vec<&Rule> = engine.rules().iter().filter(|rule| !rule.combined).collect();
-        let named = rules.iter().flat_map(|rule| if rule.kinds.is_empty() { &every[..] } else { &rule.kinds });
+        let rules: Vec<&Rule> = engine
+            .rules()
+            .iter()
+            .filter(|rule| !rule.combined)
+            .collect();
+        let named = rules.iter().flat_map(|rule| {
+            if rule.kinds.is_empty() {
+                &every[..]
+            } else {
+                &rule.kinds
+            }
+        });
         let (judged, watched) = (workloads.expand(named), engine.needs().kinds());
 
-        let subresource = |kind: &Kind| SUBRESOURCES.into_iter().find(|(name, ..)| *name == kind.name);
+        let subresource = |kind: &Kind| {
+            SUBRESOURCES
+                .into_iter()
+                .find(|(name, ..)| *name == kind.name)
+        };
         let resource = |kind: &Kind| match subresource(kind) {
             Some((_, group, name)) => (group.to_owned(), name.to_owned()),
             None => {
-                let name = plurals.get(&kind.name).cloned().unwrap_or_else(|| plural(&kind.name));
+                let name = plurals
+                    .get(&kind.name)
+                    .cloned()
+                    .unwrap_or_else(|| plural(&kind.name));
                 (kind.group.clone().unwrap_or_else(|| EVERY.into()), name)
             }
         };
         let is_judged = |name| judged.iter().any(|kind| kind.is(name, ""));
         let of_pods = POD_SUBRESOURCES.iter().filter(|_| is_judged("Pod"));
         let of_pods = of_pods.map(|name| (String::new(), format!("pods/{name}")));
-        let not_nodes = judged.iter().filter(|kind| **kind != Kind::in_group("Node", ""));
+        let not_nodes = judged
+            .iter()
+            .filter(|kind| **kind != Kind::in_group("Node", ""));
         let stored = judged.iter().filter(|kind| subresource(kind).is_none());
 
         let mut notices = Vec::new();
-        let open: Vec<&str> = rules.iter().filter(|rule| rule.kinds.is_empty()).map(|rule| &*rule.id).collect();
+        let open: Vec<&str> = rules
+            .iter()
+            .filter(|rule| rule.kinds.is_empty())
+            .map(|rule| &*rule.id)
+            .collect();
         if !open.is_empty() {
             let rules = some_of(&open, open.len());
             notices
@@ -58,17 +84,30 @@ impl Kinds {
         }
         let is_unbounded = |kind: &Kind| kind.name == EVERY && kind.is("Secret", "");
         if watched.iter().any(is_unbounded) || (audits && judged.iter().any(is_unbounded)) {
-            notices.push("the role may list every kind, and RBAC cannot leave Secrets out of that".into());
+            notices.push(
+                "the role may list every kind, and RBAC cannot leave Secrets out of that".into(),
+            );
         }
-        let custom = rules.iter().filter(|rule| !rule.builtin).flat_map(|rule| [&rule.kinds, &rule.declared_inventory]);
+        let custom = rules
+            .iter()
+            .filter(|rule| !rule.builtin)
+            .flat_map(|rule| [&rule.kinds, &rule.declared_inventory]);
         let is_guess = |kind: &&Kind| {
-            let is_certain = kind.name == EVERY || plurals.contains_key(&kind.name) || subresource(kind).is_some();
+            let is_certain = kind.name == EVERY
+                || plurals.contains_key(&kind.name)
+                || subresource(kind).is_some();
             !is_certain && known().all(|known| known.name != kind.name)
         };
         let mapped = [Kind::parse("Workload")];
-        for kind in workloads.expand(custom.flatten().chain(&mapped)).iter().filter(is_guess) {
+        for kind in workloads
+            .expand(custom.flatten().chain(&mapped))
+            .iter()
+            .filter(is_guess)
+        {
             let (kind, guess) = (&kind.name, plural(&kind.name));
-            notices.push(format!("{kind} is taken to be served as `{guess}`; if not, pass --resource {kind}=NAME"));
+            notices.push(format!(
+                "{kind} is taken to be served as `{guess}`; if not, pass --resource {kind}=NAME"
+            ));
         }
         Self {
             judged: by_group(not_nodes.map(resource).chain(of_pods)),

@@ -49,15 +49,24 @@ impl Installation {
     pub fn manifests(&self) -> String {
         let is_ours = !GIVEN_NAMESPACES.contains(&self.namespace.as_str());
         let namespace = is_ours.then(|| global("v1", "Namespace", &self.namespace, json!({})));
-        let objects = namespace.into_iter().chain(self.rights()).chain(self.certificate()).chain(self.policies());
+        let objects = namespace
+            .into_iter()
+            .chain(self.rights())
+            .chain(self.certificate())
+            .chain(self.policies());
         let objects = objects.chain(self.workload()).chain([self.registration()]);
-        objects.map(|object| format!("---\n{}", block(&from_json(&object)))).collect()
+        objects
+            .map(|object| format!("---\n{}", block(&from_json(&object))))
+            .collect()
     }
 
     /// The chart's values that follow from the policies.
     pub fn helm_values(&self) -> String {
         let groups = |resources: &kinds::Resources| -> Vec<Json> {
-            resources.iter().map(|(group, names)| json!({"apiGroups": [group], "resources": names})).collect()
+            resources
+                .iter()
+                .map(|(group, names)| json!({"apiGroups": [group], "resources": names}))
+                .collect()
         };
         let policies = json!({
             "args": self.policy_args,
@@ -90,7 +99,12 @@ impl Installation {
             Issuer::CertManager { kind, name } => {
                 let issuer = json!({"kind": kind, "name": name});
                 let spec = json!({"secretName": TLS_SECRET, "dnsNames": [self.host()], "issuerRef": issuer});
-                Some(self.local("cert-manager.io/v1", "Certificate", NAME, json!({"spec": spec})))
+                Some(self.local(
+                    "cert-manager.io/v1",
+                    "Certificate",
+                    NAME,
+                    json!({"spec": spec}),
+                ))
             }
             Issuer::OpenShift | Issuer::User { .. } => None,
         }

@@ -38,21 +38,40 @@ fn rule(group: &str, resources: Json, scope: &str) -> Json {
 impl Installation {
     pub(super) fn registration(&self) -> Json {
         let trusted: Vec<&str> = self.controllers.iter().map(String::as_str).collect();
-        let excluded: Vec<&str> =
-            [&self.namespace].into_iter().chain(&self.excluded_namespaces).map(String::as_str).collect();
+        let excluded: Vec<&str> = [&self.namespace]
+            .into_iter()
+            .chain(&self.excluded_namespaces)
+            .map(String::as_str)
+            .collect();
         let judged = &self.kinds.judged;
-        let rules = |scope| judged.iter().map(|(group, names)| rule(group, json!(names), scope)).collect::<Vec<_>>();
+        let rules = |scope| {
+            judged
+                .iter()
+                .map(|(group, names)| rule(group, json!(names), scope))
+                .collect::<Vec<_>>()
+        };
         let has_wildcard = judged.values().any(|names| names.contains("*"));
         let conditions = |own: Option<Json>| {
-            own.into_iter().chain(has_wildcard.then(|| condition("manifest", IS_MANIFEST))).collect::<Vec<_>>()
+            own.into_iter()
+                .chain(has_wildcard.then(|| condition("manifest", IS_MANIFEST)))
+                .collect::<Vec<_>>()
         };
         let by_controller = user_is(&[&WORKLOAD_CONTROLLERS[..], &trusted].concat(), &[KUBELET]);
-        let ordinary = [namespaces("NotIn", &[&excluded[..], &[SYSTEM_NAMESPACE]].concat())];
-        let system = [namespaces("In", &[SYSTEM_NAMESPACE]), namespaces("NotIn", &excluded)];
+        let ordinary = [namespaces(
+            "NotIn",
+            &[&excluded[..], &[SYSTEM_NAMESPACE]].concat(),
+        )];
+        let system = [
+            namespaces("In", &[SYSTEM_NAMESPACE]),
+            namespaces("NotIn", &excluded),
+        ];
 
         let mut webhooks = Vec::new();
         if !judged.is_empty() {
-            let by_others = conditions(Some(condition("not-a-controller", &format!("!({by_controller})"))));
+            let by_others = conditions(Some(condition(
+                "not-a-controller",
+                &format!("!({by_controller})"),
+            )));
             let mut main = self.webhook("validate", rules("*"), &ordinary, by_others);
             main["failurePolicy"] = if self.fails_closed { "Fail" } else { "Ignore" }.into();
             main["timeoutSeconds"] = TIMEOUT_SECONDS.into();
@@ -65,17 +84,34 @@ impl Installation {
                     conditions(Some(condition("controller", &by_controller))),
                 ),
                 // A namespace selector lets every cluster-scoped object through.
-                self.webhook("kube-system", rules("Namespaced"), &system, conditions(None)),
+                self.webhook(
+                    "kube-system",
+                    rules("Namespaced"),
+                    &system,
+                    conditions(None),
+                ),
             ]);
         }
         if self.kinds.judges_nodes {
-            let by_others = condition("not-the-cluster", &format!("!({})", user_is(&trusted, &NODE_KEEPERS)));
-            webhooks.push(self.webhook("nodes", vec![rule("", json!(["nodes"]), "Cluster")], &[], vec![by_others]));
+            let by_others = condition(
+                "not-the-cluster",
+                &format!("!({})", user_is(&trusted, &NODE_KEEPERS)),
+            );
+            webhooks.push(self.webhook(
+                "nodes",
+                vec![rule("", json!(["nodes"]), "Cluster")],
+                &[],
+                vec![by_others],
+            ));
         }
 
         let fields = json!({"webhooks": webhooks});
-        let mut registration =
-            global("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", NAME, fields);
+        let mut registration = global(
+            "admissionregistration.k8s.io/v1",
+            "ValidatingWebhookConfiguration",
+            NAME,
+            fields,
+        );
         let annotations = match self.issuer {
             Issuer::CertManager { .. } => {
                 json!({"cert-manager.io/inject-ca-from": format!("{}/{NAME}", self.namespace)})
@@ -88,8 +124,15 @@ impl Installation {
     }
 
     /// One that fails open.
-    fn webhook(&self, name: &str, rules: Vec<Json>, namespaces: &[Json], conditions: Vec<Json>) -> Json {
-        let mut client = json!({"service": {"namespace": self.namespace, "name": NAME, "path": "/validate"}});
+    fn webhook(
+        &self,
+        name: &str,
+        rules: Vec<Json>,
+        namespaces: &[Json],
+        conditions: Vec<Json>,
+    ) -> Json {
+        let mut client =
+            json!({"service": {"namespace": self.namespace, "name": NAME, "path": "/validate"}});
         if let Issuer::User { ca_bundle } = &self.issuer {
             client["caBundle"] = data_encoding::BASE64.encode(ca_bundle.as_bytes()).into();
         }

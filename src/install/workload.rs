@@ -14,11 +14,17 @@ impl Installation {
     pub(super) fn workload(&self) -> [Json; 4] {
         let selector = json!({"matchLabels": labels()});
         // GKE admits the priority class only in a namespace that has a quota for it.
-        let scope = json!({"scopeName": "PriorityClass", "operator": "In", "values": [PRIORITY_CLASS]});
+        let scope =
+            json!({"scopeName": "PriorityClass", "operator": "In", "values": [PRIORITY_CLASS]});
         let quota = json!({"hard": {"pods": "1G"}, "scopeSelector": {"matchExpressions": [scope]}});
 
         let ports = json!([{"name": "https", "port": 443, "targetPort": "https"}]);
-        let mut service = self.local("v1", "Service", NAME, json!({"spec": {"selector": labels(), "ports": ports}}));
+        let mut service = self.local(
+            "v1",
+            "Service",
+            NAME,
+            json!({"spec": {"selector": labels(), "ports": ports}}),
+        );
         if matches!(self.issuer, Issuer::OpenShift) {
             service["metadata"]["annotations"] =
                 json!({"service.beta.openshift.io/serving-cert-secret-name": TLS_SECRET});
@@ -34,7 +40,12 @@ impl Installation {
             self.local("v1", "ResourceQuota", NAME, json!({"spec": quota})),
             service,
             self.local("apps/v1", "Deployment", NAME, json!({"spec": deployment})),
-            self.local("policy/v1", "PodDisruptionBudget", NAME, json!({"spec": budget})),
+            self.local(
+                "policy/v1",
+                "PodDisruptionBudget",
+                NAME,
+                json!({"spec": budget}),
+            ),
         ]
     }
 
@@ -50,14 +61,26 @@ impl Installation {
             mounts.push(json!({"name": name, "mountPath": path, "readOnly": true}));
         };
         if !self.files.is_empty() {
-            mount("policies", MOUNT, json!({"configMap": {"name": NAME, "items": self.files.items()}}));
+            mount(
+                "policies",
+                MOUNT,
+                json!({"configMap": {"name": NAME, "items": self.files.items()}}),
+            );
         }
         if !matches!(self.issuer, Issuer::Moorline) {
-            mount("tls", TLS_MOUNT, json!({"secret": {"secretName": TLS_SECRET}}));
+            mount(
+                "tls",
+                TLS_MOUNT,
+                json!({"secret": {"secretName": TLS_SECRET}}),
+            );
         }
         if let Some(secret) = &self.registry_secret {
             let items = json!([{"key": ".dockerconfigjson", "path": "config.json"}]);
-            mount("registry", REGISTRY_MOUNT, json!({"secret": {"secretName": secret, "items": items}}));
+            mount(
+                "registry",
+                REGISTRY_MOUNT,
+                json!({"secret": {"secretName": secret, "items": items}}),
+            );
             env.push(json!({"name": "DOCKER_CONFIG", "value": REGISTRY_MOUNT}));
         }
         let probe = |path: &str, period: u32, failures: u32| {
@@ -93,14 +116,26 @@ impl Installation {
 
     fn args(&self) -> Vec<String> {
         let tls = match self.issuer {
-            Issuer::Moorline => {
-                [format!("--tls-secret={}/{TLS_SECRET}", self.namespace), format!("--tls-name={}", self.host())]
-            }
-            _ => [format!("--tls-cert={TLS_MOUNT}/tls.crt"), format!("--tls-key={TLS_MOUNT}/tls.key")],
+            Issuer::Moorline => [
+                format!("--tls-secret={}/{TLS_SECRET}", self.namespace),
+                format!("--tls-name={}", self.host()),
+            ],
+            _ => [
+                format!("--tls-cert={TLS_MOUNT}/tls.crt"),
+                format!("--tls-key={TLS_MOUNT}/tls.key"),
+            ],
         };
         // With no CPU limit it would start a thread, and an interpreter, for each CPU of the node.
-        let own = ["serve".to_owned(), format!("--listen=:{PORT}"), "--threads=4".to_owned()];
-        let args = own.iter().chain(&tls).chain(&self.admission_args).chain(&self.policy_args);
+        let own = [
+            "serve".to_owned(),
+            format!("--listen=:{PORT}"),
+            "--threads=4".to_owned(),
+        ];
+        let args = own
+            .iter()
+            .chain(&tls)
+            .chain(&self.admission_args)
+            .chain(&self.policy_args);
         // The kubelet expands `$(NAME)`.
         args.map(|arg| arg.replace('$', "$$")).collect()
     }

@@ -26,7 +26,11 @@ impl Key {
 
 /// A file with no namespace lands in `default`. Objects that have none stand there too, so one look-up serves both.
 pub(super) fn shelf_name<'a>(kind: &str, namespace: &'a str) -> &'a str {
-    if namespace.is_empty() || is_cluster_scoped(kind) { "default" } else { namespace }
+    if namespace.is_empty() || is_cluster_scoped(kind) {
+        "default"
+    } else {
+        namespace
+    }
 }
 
 /// A trimmed object on its way into the inventory.
@@ -59,7 +63,15 @@ impl Entry {
         if let Some(part) = part {
             key.name = format!("{}/{part}", key.name);
         }
-        Self { key, variant: Variant { value, file: file.cloned(), is_workload, is_part: part.is_some() } }
+        Self {
+            key,
+            variant: Variant {
+                value,
+                file: file.cloned(),
+                is_workload,
+                is_part: part.is_some(),
+            },
+        }
     }
 }
 
@@ -67,9 +79,22 @@ impl Entry {
 pub(super) fn nearest<'a>(variants: &'a [Variant], from: Option<&Path>) -> Option<&'a Variant> {
     let distance = |variant: &&'a Variant| {
         let file = variant.file.as_deref();
-        let shared = |(own, from): (&Path, &Path)| own.iter().zip(from).take_while(|(own, from)| own == from).count();
+        let shared = |(own, from): (&Path, &Path)| {
+            own.iter()
+                .zip(from)
+                .take_while(|(own, from)| own == from)
+                .count()
+        };
         let shared = file.zip(from).map_or(0, shared);
-        (file.is_none(), std::cmp::Reverse(shared), file.map(|file| (file.iter().count(), file)))
+        (
+            file.is_none(),
+            std::cmp::Reverse(shared),
+            file.map(|file| (file.iter().count(), file)),
+        )
     };
-    if let [only] = variants { Some(only) } else { variants.iter().min_by_key(distance) }
+    if let [only] = variants {
+        Some(only)
+    } else {
+        variants.iter().min_by_key(distance)
+    }
 }

@@ -35,8 +35,18 @@ impl Inventory {
     /// Holds only the pools of the configuration.
     pub fn new(needs: &Needs) -> Self {
         let workloads = Arc::new(needs.workloads().clone());
-        let mut inventory = Self { tables: BTreeMap::new(), workloads, nodes: Arc::default(), complete: false };
-        inventory.extend(needs.pools.iter().map(|pool| Entry::new(pool, None, pool.clone(), false, None)));
+        let mut inventory = Self {
+            tables: BTreeMap::new(),
+            workloads,
+            nodes: Arc::default(),
+            complete: false,
+        };
+        inventory.extend(
+            needs
+                .pools
+                .iter()
+                .map(|pool| Entry::new(pool, None, pool.clone(), false, None)),
+        );
         inventory
     }
 
@@ -52,10 +62,15 @@ impl Inventory {
     /// An entry replaces the one of its identity from the same file, or from none. An equal one costs nothing.
     pub fn extend(&mut self, entries: impl IntoIterator<Item = Entry>) {
         for Entry { key, variant } in entries {
-            let known = self.shelf(&key).and_then(|shelf| shelf.objects.get(key.name.as_str()));
+            let known = self
+                .shelf(&key)
+                .and_then(|shelf| shelf.objects.get(key.name.as_str()));
             let known = known.map_or(&[][..], |variants| variants);
             if !known.contains(&variant) {
-                let others = known.iter().filter(|other| other.file != variant.file).cloned();
+                let others = known
+                    .iter()
+                    .filter(|other| other.file != variant.file)
+                    .cloned();
                 let variants = others.chain([variant.clone()]).collect();
                 self.open(&key).insert(key.name.as_str().into(), variants);
             }
@@ -66,11 +81,21 @@ impl Inventory {
     pub fn replace(&mut self, key: &Key, entries: Vec<Entry>) {
         let parts = format!("{}/", key.name);
         let held = self.shelf(key).into_iter().flat_map(|shelf| {
-            let from = (std::ops::Bound::Included(parts.as_str()), std::ops::Bound::Unbounded);
-            let parts = shelf.objects.range::<str, _>(from).take_while(|(name, _)| name.starts_with(&parts));
-            parts.chain(shelf.objects.get_key_value(key.name.as_str())).map(|(name, _)| name.clone())
+            let from = (
+                std::ops::Bound::Included(parts.as_str()),
+                std::ops::Bound::Unbounded,
+            );
+            let parts = shelf
+                .objects
+                .range::<str, _>(from)
+                .take_while(|(name, _)| name.starts_with(&parts));
+            parts
+                .chain(shelf.objects.get_key_value(key.name.as_str()))
+                .map(|(name, _)| name.clone())
         });
-        let gone: Vec<Arc<str>> = held.filter(|name| entries.iter().all(|entry| entry.key.name != **name)).collect();
+        let gone: Vec<Arc<str>> = held
+            .filter(|name| entries.iter().all(|entry| entry.key.name != **name))
+            .collect();
         gone.iter().for_each(|name| self.remove(key, name));
         self.extend(entries);
     }
@@ -78,11 +103,19 @@ impl Inventory {
     /// Makes `entries` all that is held of one kind, as after a fresh list.
     pub fn replace_kind(&mut self, kind: &Kind, entries: Vec<Entry>) {
         let listed: BTreeSet<&Key> = entries.iter().map(|entry| &entry.key).collect();
-        let held = self.tables.get(kind).into_iter().flat_map(|table| table.iter()).flat_map(|(namespace, shelf)| {
-            let key =
-                |name: &Arc<str>| Key { kind: kind.clone(), namespace: namespace.to_string(), name: name.to_string() };
-            shelf.objects.keys().map(key)
-        });
+        let held = self
+            .tables
+            .get(kind)
+            .into_iter()
+            .flat_map(|table| table.iter())
+            .flat_map(|(namespace, shelf)| {
+                let key = |name: &Arc<str>| Key {
+                    kind: kind.clone(),
+                    namespace: namespace.to_string(),
+                    name: name.to_string(),
+                };
+                shelf.objects.keys().map(key)
+            });
         let gone: Vec<Key> = held.filter(|key| !listed.contains(key)).collect();
         gone.iter().for_each(|key| self.remove(key, &key.name));
         self.extend(entries);
@@ -90,28 +123,63 @@ impl Inventory {
 
     /// How many objects of each kind it holds.
     pub fn sizes(&self) -> impl Iterator<Item = (&Kind, usize)> {
-        self.tables.iter().map(|(kind, table)| (kind, table.values().map(|shelf| shelf.objects.len()).sum()))
+        self.tables
+            .iter()
+            .map(|(kind, table)| (kind, table.values().map(|shelf| shelf.objects.len()).sum()))
     }
 
     /// The matching objects by kind, namespace and name: of each identity, the one nearest to `query.from`.
-    pub fn search<'a>(&'a self, kind: &'a Kind, query: &'a Query) -> impl Iterator<Item = &'a Value> {
+    pub fn search<'a>(
+        &'a self,
+        kind: &'a Kind,
+        query: &'a Query,
+    ) -> impl Iterator<Item = &'a Value> {
         let any_workload = kind.is_workload();
         let tables = self.tables.iter().filter(move |(held, _)| {
             let group = held.group.as_deref().unwrap_or_default();
-            if any_workload { self.workloads.includes(&held.name, group) } else { kind.is(&held.name, group) }
+            if any_workload {
+                self.workloads.includes(&held.name, group)
+            } else {
+                kind.is(&held.name, group)
+            }
         });
         let shelves = tables.flat_map(|(held, table)| {
-            let one = query.namespace.and_then(|namespace| table.get(shelf_name(&held.name, namespace)));
-            query.namespace.is_none().then(|| table.values()).into_iter().flatten().chain(one)
+            let one = query
+                .namespace
+                .and_then(|namespace| table.get(shelf_name(&held.name, namespace)));
+            query
+                .namespace
+                .is_none()
+                .then(|| table.values())
+                .into_iter()
+                .flatten()
+                .chain(one)
         });
         shelves
             .flat_map(|shelf| shelf.search(query, &self.workloads))
-            .filter(move |variant| if any_workload { variant.is_workload } else { !variant.is_part })
+            .filter(move |variant| {
+                if any_workload {
+                    variant.is_workload
+                } else {
+                    !variant.is_part
+                }
+            })
             .map(|variant| &variant.value)
     }
 
-    pub fn find(&self, kind: &Kind, namespace: &str, name: &str, from: Option<&Path>) -> Option<Value> {
-        let query = Query { namespace: Some(namespace), name: Some(name), from, ..Query::default() };
+    pub fn find(
+        &self,
+        kind: &Kind,
+        namespace: &str,
+        name: &str,
+        from: Option<&Path>,
+    ) -> Option<Value> {
+        let query = Query {
+            namespace: Some(namespace),
+            name: Some(name),
+            from,
+            ..Query::default()
+        };
         self.search(kind, &query).next().cloned()
     }
 
@@ -119,9 +187,13 @@ impl Inventory {
     pub fn nodes(&self) -> &Arc<NodeIndex> {
         self.nodes.get_or_init(|| {
             let tables = self.tables.iter().filter(|(kind, _)| holds_nodes(kind));
-            let variants = tables.flat_map(|(_, table)| table.values()).flat_map(|shelf| shelf.objects.values());
+            let variants = tables
+                .flat_map(|(_, table)| table.values())
+                .flat_map(|shelf| shelf.objects.values());
             let nodes = variants.filter_map(|variants| nearest(variants, None));
-            Arc::new(NodeIndex::new(nodes.map(|node| Node::from_object(&node.value)).collect()))
+            Arc::new(NodeIndex::new(
+                nodes.map(|node| Node::from_object(&node.value)).collect(),
+            ))
         })
     }
 
@@ -152,7 +224,9 @@ impl Inventory {
 fn holds_nodes(kind: &Kind) -> bool {
     match kind.group.as_deref().unwrap_or_default() {
         "" => kind.name == "Node",
-        group => POOL_KINDS.iter().any(|pool| pool.split_once('.') == Some((&kind.name, group))),
+        group => POOL_KINDS
+            .iter()
+            .any(|pool| pool.split_once('.') == Some((&kind.name, group))),
     }
 }
 

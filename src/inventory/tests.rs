@@ -4,7 +4,9 @@ use crate::model::{Fields, LabelSelector};
 
 fn needs(kinds: &[&str], whole: bool) -> Needs {
     let mut needs = Needs::default();
-    kinds.iter().for_each(|kind| needs.add(Kind::parse(kind), whole));
+    kinds
+        .iter()
+        .for_each(|kind| needs.add(Kind::parse(kind), whole));
     needs
 }
 
@@ -21,16 +23,30 @@ fn deployment(name: &str, app: &str) -> Value {
 
 fn selected(inventory: &Inventory, selector: &str, from: &str) -> Vec<String> {
     let pod_selector = LabelSelector::parse(selector).ok();
-    let query = Query { pod_selector, from: Some(Path::new(from)), ..Query::default() };
-    inventory.search(&Kind::parse("Workload"), &query).map(|found| found.at(&["metadata", "name"]).spelling()).collect()
+    let query = Query {
+        pod_selector,
+        from: Some(Path::new(from)),
+        ..Query::default()
+    };
+    inventory
+        .search(&Kind::parse("Workload"), &query)
+        .map(|found| found.at(&["metadata", "name"]).spelling())
+        .collect()
 }
 
 #[test]
 fn the_nearest_file_wins_and_any_file_beats_the_cluster() {
     let needs = needs(&["Workload"], false);
     let mut inventory = Inventory::new(&needs);
-    for (app, file) in [("live", None), ("dev", Some("dev/web.yaml")), ("prod", Some("prod/web.yaml"))] {
-        inventory.extend(needs.entries(&deployment("web", app), file.map(|file| Path::new(file).into()).as_ref()));
+    for (app, file) in [
+        ("live", None),
+        ("dev", Some("dev/web.yaml")),
+        ("prod", Some("prod/web.yaml")),
+    ] {
+        inventory.extend(needs.entries(
+            &deployment("web", app),
+            file.map(|file| Path::new(file).into()).as_ref(),
+        ));
     }
     assert_eq!(selected(&inventory, "app=prod", "prod/pdb.yaml"), ["web"]);
     assert!(selected(&inventory, "app=prod", "dev/pdb.yaml").is_empty());
@@ -41,12 +57,19 @@ fn the_nearest_file_wins_and_any_file_beats_the_cluster() {
 fn a_change_leaves_earlier_snapshots_as_they_were() {
     let needs = needs(&["Workload"], false);
     let mut inventory = Inventory::new(&needs);
-    inventory.extend(["a", "b"].iter().flat_map(|name| needs.entries(&deployment(name, "x"), None)));
+    inventory.extend(
+        ["a", "b"]
+            .iter()
+            .flat_map(|name| needs.entries(&deployment(name, "x"), None)),
+    );
     let before = inventory.clone();
     assert_eq!(selected(&before, "app=x", ""), ["a", "b"]);
     inventory.replace(&Key::of(&deployment("a", "x")), Vec::new());
     assert_eq!(selected(&inventory, "app=x", ""), ["b"]);
-    inventory.replace_kind(&Kind::in_group("Deployment", "apps"), needs.entries(&deployment("c", "x"), None));
+    inventory.replace_kind(
+        &Kind::in_group("Deployment", "apps"),
+        needs.entries(&deployment("c", "x"), None),
+    );
     assert_eq!(selected(&inventory, "app=x", ""), ["c"]);
     assert_eq!(selected(&before, "app=x", ""), ["a", "b"]);
 }
@@ -54,7 +77,11 @@ fn a_change_leaves_earlier_snapshots_as_they_were() {
 #[test]
 fn a_heartbeat_keeps_the_node_index() {
     let needs = needs(&["Node"], false);
-    let node = |rest: &str| object(&format!("{{apiVersion: v1, kind: Node, metadata: {{name: n1}}, {rest}}}"));
+    let node = |rest: &str| {
+        object(&format!(
+            "{{apiVersion: v1, kind: Node, metadata: {{name: n1}}, {rest}}}"
+        ))
+    };
     let mut inventory = Inventory::new(&needs);
     inventory.extend(needs.entries(&node("status: {conditions: [1]}"), None));
     let index = inventory.nodes().clone();
@@ -90,7 +117,11 @@ fn generated_objects_are_not_workloads_and_bundled_deployments_are() {
     );
     let mut inventory = Inventory::new(&needs);
     inventory.extend(needs.entries(&bundle, None));
-    assert!(inventory.find(&Kind::parse("Workload"), "", "operator", None).is_some());
+    assert!(
+        inventory
+            .find(&Kind::parse("Workload"), "", "operator", None)
+            .is_some()
+    );
     inventory.replace(&Key::of(&bundle), Vec::new());
     assert_eq!(inventory.sizes().map(|(_, size)| size).sum::<usize>(), 0);
 }

@@ -33,9 +33,16 @@ const POD_FIELDS: [&str; 15] = [
 
 /// For rules that may read any field. No rule gets the values of a Secret other than the one that it judges.
 pub fn lightly(whole: &Value) -> Value {
-    let noise: [&[&str]; 3] =
-        [&["metadata", "managedFields"], &["metadata", "resourceVersion"], &["metadata", "annotations", LAST_APPLIED]];
-    noise.iter().fold(without_secret_values(whole), |kept, keys| with_field(&kept, keys, Value::Undefined))
+    let noise: [&[&str]; 3] = [
+        &["metadata", "managedFields"],
+        &["metadata", "resourceVersion"],
+        &["metadata", "annotations", LAST_APPLIED],
+    ];
+    noise
+        .iter()
+        .fold(without_secret_values(whole), |kept, keys| {
+            with_field(&kept, keys, Value::Undefined)
+        })
 }
 
 /// A Secret keeps its keys. Other objects stay as they are.
@@ -44,10 +51,26 @@ pub fn without_secret_values(whole: &Value) -> Value {
         return whole.clone();
     }
     let blanked = |kept: Value, key| {
-        with_field(&kept, &[key], object(whole.field(key).entries().map(|(name, _)| (name, "".into()))))
+        with_field(
+            &kept,
+            &[key],
+            object(
+                whole
+                    .field(key)
+                    .entries()
+                    .map(|(name, _)| (name, "".into())),
+            ),
+        )
     };
-    let kept = with_field(whole, &["metadata", "annotations", LAST_APPLIED], Value::Undefined);
-    ["data", "stringData"].into_iter().filter(|key| !whole.field(key).is_absent()).fold(kept, blanked)
+    let kept = with_field(
+        whole,
+        &["metadata", "annotations", LAST_APPLIED],
+        Value::Undefined,
+    );
+    ["data", "stringData"]
+        .into_iter()
+        .filter(|key| !whole.field(key).is_absent())
+        .fold(kept, blanked)
 }
 
 /// For the built-in rules and the placement functions.
@@ -56,15 +79,26 @@ pub fn to_placement(whole: &Value, workloads: &Workloads) -> Value {
     let rest = match (kind, workloads.source(whole)) {
         (_, Some(source)) => workload(whole, &source.template),
         ("Node", _) => object([
-            ("spec", pick(whole.field("spec"), &["taints", "unschedulable"])),
-            ("status", pick(whole.field("status"), &["allocatable", "capacity"])),
+            (
+                "spec",
+                pick(whole.field("spec"), &["taints", "unschedulable"]),
+            ),
+            (
+                "status",
+                pick(whole.field("status"), &["allocatable", "capacity"]),
+            ),
         ]),
         ("Namespace", _) => Value::Undefined,
         ("ClusterServiceVersion", _) => bundle(whole),
         _ => with_field(&lightly(whole), &["status"], Value::Undefined),
     };
-    let head = [("apiVersion", whole.field("apiVersion").clone()), ("kind", whole.field("kind").clone())];
-    let kept = head.into_iter().fold(rest, |kept, (key, value)| with_field(&kept, &[key], value));
+    let head = [
+        ("apiVersion", whole.field("apiVersion").clone()),
+        ("kind", whole.field("kind").clone()),
+    ];
+    let kept = head
+        .into_iter()
+        .fold(rest, |kept, (key, value)| with_field(&kept, &[key], value));
     with_field(&kept, &["metadata"], metadata(whole.field("metadata")))
 }
 
@@ -74,8 +108,13 @@ fn pick(value: &Value, keys: &[&str]) -> Value {
 }
 
 fn pick_where(value: &Value, wanted: impl Fn(&str) -> bool) -> Value {
-    let Value::Object(fields) = value else { return Value::Undefined };
-    let mut picked = fields.iter().filter(|(key, value)| wanted(key.str()) && !is_blank(value)).peekable();
+    let Value::Object(fields) = value else {
+        return Value::Undefined;
+    };
+    let mut picked = fields
+        .iter()
+        .filter(|(key, value)| wanted(key.str()) && !is_blank(value))
+        .peekable();
     if picked.peek().is_none() {
         Value::Undefined
     } else {
@@ -88,60 +127,116 @@ fn is_blank(value: &Value) -> bool {
 }
 
 fn each(list: &Value, trim: impl Fn(&Value) -> Value) -> Value {
-    let kept: Vec<Value> = list.items().iter().map(trim).filter(|item| !item.is_absent()).collect();
-    if kept.is_empty() { Value::Undefined } else { array(kept) }
+    let kept: Vec<Value> = list
+        .items()
+        .iter()
+        .map(trim)
+        .filter(|item| !item.is_absent())
+        .collect();
+    if kept.is_empty() {
+        Value::Undefined
+    } else {
+        array(kept)
+    }
 }
 
 fn metadata(whole: &Value) -> Value {
-    let annotations =
-        pick_where(whole.field("annotations"), |key| ANNOTATIONS.iter().any(|kept| key.starts_with(kept)));
-    let owners =
-        each(whole.field("ownerReferences"), |owner| pick(owner, &["apiVersion", "kind", "name", "controller"]));
-    let kept =
-        with_field(&pick(whole, &["name", "generateName", "namespace", "labels"]), &["annotations"], annotations);
+    let annotations = pick_where(whole.field("annotations"), |key| {
+        ANNOTATIONS.iter().any(|kept| key.starts_with(kept))
+    });
+    let owners = each(whole.field("ownerReferences"), |owner| {
+        pick(owner, &["apiVersion", "kind", "name", "controller"])
+    });
+    let kept = with_field(
+        &pick(whole, &["name", "generateName", "namespace", "labels"]),
+        &["annotations"],
+        annotations,
+    );
     with_field(&kept, &["ownerReferences"], owners)
 }
 
 fn workload(whole: &Value, template_path: &FieldPath) -> Value {
     let template = whole.follow(template_path);
-    let template = object([("metadata", metadata(template.field("metadata"))), ("spec", pod(template.field("spec")))]);
-    let keys =
-        template_path.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
+    let template = object([
+        ("metadata", metadata(template.field("metadata"))),
+        ("spec", pod(template.field("spec"))),
+    ]);
+    let keys = template_path.0.iter().filter_map(|step| {
+        if let Step::Key(key) = step {
+            Some(key.as_str())
+        } else {
+            None
+        }
+    });
     let keys: Vec<&str> = keys.collect();
     if keys.is_empty() {
-        return with_field(&template, &["status"], pick(whole.field("status"), &["phase"]));
+        return with_field(
+            &template,
+            &["status"],
+            pick(whole.field("status"), &["phase"]),
+        );
     }
     let spec = pick(whole.field("spec"), &["replicas", "selector"]);
-    let claims = each(whole.at(&["spec", "volumeClaimTemplates"]), |_| Value::new_object());
-    with_field(&object([("spec", with_field(&spec, &["volumeClaimTemplates"], claims))]), &keys, template)
+    let claims = each(whole.at(&["spec", "volumeClaimTemplates"]), |_| {
+        Value::new_object()
+    });
+    with_field(
+        &object([("spec", with_field(&spec, &["volumeClaimTemplates"], claims))]),
+        &keys,
+        template,
+    )
 }
 
 fn pod(whole: &Value) -> Value {
     let container = |container: &Value| {
-        let on_host = |port: &&Value| !port.field("hostPort").is_absent() || whole.field("hostNetwork").is_true();
-        let ports =
-            each(container.field("ports"), |port| Some(port).filter(on_host).cloned().unwrap_or(Value::Undefined));
-        with_field(&pick(container, &["name", "resources", "restartPolicy"]), &["ports"], ports)
+        let on_host = |port: &&Value| {
+            !port.field("hostPort").is_absent() || whole.field("hostNetwork").is_true()
+        };
+        let ports = each(container.field("ports"), |port| {
+            Some(port)
+                .filter(on_host)
+                .cloned()
+                .unwrap_or(Value::Undefined)
+        });
+        with_field(
+            &pick(container, &["name", "resources", "restartPolicy"]),
+            &["ports"],
+            ports,
+        )
     };
     // Host paths tell a node agent, and claims tie a pod to its volumes' nodes.
-    let volume = |volume: &Value| match pick(volume, &["hostPath", "persistentVolumeClaim", "ephemeral"]) {
-        Value::Undefined => Value::Undefined,
-        source => with_field(&source, &["name"], volume.field("name").clone()),
-    };
-    let scheduler = Some(whole.field("schedulerName")).filter(|name| name.str() != "default-scheduler");
+    let volume =
+        |volume: &Value| match pick(volume, &["hostPath", "persistentVolumeClaim", "ephemeral"]) {
+            Value::Undefined => Value::Undefined,
+            source => with_field(&source, &["name"], volume.field("name").clone()),
+        };
+    let scheduler =
+        Some(whole.field("schedulerName")).filter(|name| name.str() != "default-scheduler");
     let parts = [
         ("containers", each(whole.field("containers"), container)),
-        ("initContainers", each(whole.field("initContainers"), container)),
+        (
+            "initContainers",
+            each(whole.field("initContainers"), container),
+        ),
         ("volumes", each(whole.field("volumes"), volume)),
-        ("schedulerName", scheduler.cloned().unwrap_or(Value::Undefined)),
+        (
+            "schedulerName",
+            scheduler.cloned().unwrap_or(Value::Undefined),
+        ),
     ];
-    parts.into_iter().fold(pick(whole, &POD_FIELDS), |kept, (key, value)| with_field(&kept, &[key], value))
+    parts
+        .into_iter()
+        .fold(pick(whole, &POD_FIELDS), |kept, (key, value)| {
+            with_field(&kept, &[key], value)
+        })
 }
 
 fn bundle(whole: &Value) -> Value {
     let keys = ["spec", "install", "spec", "deployments"];
     let deployment = |entry: &Value| {
-        let spec = workload(entry, &FieldPath::of(&["spec", "template"])).field("spec").clone();
+        let spec = workload(entry, &FieldPath::of(&["spec", "template"]))
+            .field("spec")
+            .clone();
         with_field(&pick(entry, &["name", "label"]), &["spec"], spec)
     };
     with_field(&Value::Undefined, &keys, each(whole.at(&keys), deployment))

@@ -12,11 +12,15 @@ use crate::yaml;
 const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 pub(super) fn is_file(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| NAMES.iter().any(|known| name == *known))
+    path.file_name()
+        .is_some_and(|name| NAMES.iter().any(|known| name == *known))
 }
 
 pub(super) fn file_in(folder: &Path) -> Option<PathBuf> {
-    NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
+    NAMES
+        .iter()
+        .map(|name| folder.join(name))
+        .find(|file| file.is_file())
 }
 
 #[derive(Default)]
@@ -31,11 +35,17 @@ impl Kustomization {
     /// One that cannot be read uses nothing: its neighbours are then judged, and kustomize reports the fault.
     fn read(folder: &Path) -> Option<Self> {
         let text = read_text(&file_in(folder)?).ok()?;
-        let value = yaml::read_all(&text).ok()?.into_iter().next().unwrap_or(Value::Null);
+        let value = yaml::read_all(&text)
+            .ok()?
+            .into_iter()
+            .next()
+            .unwrap_or(Value::Null);
         let listed = |keys: &[&str]| -> Vec<PathBuf> {
             let entries = keys.iter().flat_map(|key| value.field(key).items());
             let names = entries.filter_map(|entry| entry.text().or(entry.field("path").text()));
-            names.filter_map(|name| folder.join(name).canonicalize().ok()).collect()
+            names
+                .filter_map(|name| folder.join(name).canonicalize().ok())
+                .collect()
         };
         Some(Self {
             is_component: value.field("kind").str() == "Component",
@@ -64,7 +74,13 @@ impl Kustomizations {
         while let Some(folder) = pending.pop() {
             if let Entry::Vacant(new) = all.entry(folder) {
                 let kustomization = Kustomization::read(new.key()).unwrap_or_default();
-                pending.extend(kustomization.resources.iter().filter(|path| path.is_dir()).cloned());
+                pending.extend(
+                    kustomization
+                        .resources
+                        .iter()
+                        .filter(|path| path.is_dir())
+                        .cloned(),
+                );
                 new.insert(kustomization);
             }
         }
@@ -72,13 +88,21 @@ impl Kustomizations {
     }
 
     pub fn resources(&self) -> HashSet<&Path> {
-        self.0.values().flat_map(|one| &one.resources).map(PathBuf::as_path).collect()
+        self.0
+            .values()
+            .flat_map(|one| &one.resources)
+            .map(PathBuf::as_path)
+            .collect()
     }
 
     /// A file that is also listed as a resource is whole.
     pub fn fragments(&self) -> HashSet<&Path> {
         let resources = self.resources();
-        let listed = self.0.values().flat_map(|one| &one.fragments).map(PathBuf::as_path);
+        let listed = self
+            .0
+            .values()
+            .flat_map(|one| &one.fragments)
+            .map(PathBuf::as_path);
         listed.filter(|path| !resources.contains(path)).collect()
     }
 
@@ -87,9 +111,15 @@ impl Kustomizations {
         let (resources, fragments) = (self.resources(), self.fragments());
         // Kustomizations that build on each other are all kept, so that kustomize reports the cycle.
         let in_cycle = |folder: &Path| Self::reached_from([folder]).resources().contains(folder);
-        let deployable = self.0.iter().filter(|(_, one)| !one.is_component).map(|(folder, _)| folder.as_path());
+        let deployable = self
+            .0
+            .iter()
+            .filter(|(_, one)| !one.is_component)
+            .map(|(folder, _)| folder.as_path());
         deployable
-            .filter(|folder| !fragments.contains(folder) && (!resources.contains(folder) || in_cycle(folder)))
+            .filter(|folder| {
+                !fragments.contains(folder) && (!resources.contains(folder) || in_cycle(folder))
+            })
             .collect()
     }
 }

@@ -16,7 +16,10 @@ pub(super) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, marks: OnceLock::new() }
+        Self {
+            text,
+            marks: OnceLock::new(),
+        }
     }
 
     pub fn position(&self, offset: usize) -> Position {
@@ -28,17 +31,29 @@ impl<'a> Lines<'a> {
             });
             [(1, 1)].into_iter().chain(later).collect()
         });
-        advance(marks[offset / STRIDE], &bytes[offset - offset % STRIDE..offset])
+        advance(
+            marks[offset / STRIDE],
+            &bytes[offset - offset % STRIDE..offset],
+        )
     }
 
     /// The line that holds this offset, unless it is too long to show.
     pub fn excerpt(&self, offset: usize) -> Option<&'a str> {
         let (before, after) = self.text.as_bytes().split_at_checked(offset)?;
         let to_break = |bytes: &mut dyn Iterator<Item = &u8>| {
-            bytes.take(LONGEST_EXCERPT).take_while(|byte| **byte != b'\n').count()
+            bytes
+                .take(LONGEST_EXCERPT)
+                .take_while(|byte| **byte != b'\n')
+                .count()
         };
-        let (back, forward) = (to_break(&mut before.iter().rev()), to_break(&mut after.iter()));
-        let line = self.text.get(offset - back..offset + forward).filter(|line| line.len() < LONGEST_EXCERPT)?;
+        let (back, forward) = (
+            to_break(&mut before.iter().rev()),
+            to_break(&mut after.iter()),
+        );
+        let line = self
+            .text
+            .get(offset - back..offset + forward)
+            .filter(|line| line.len() < LONGEST_EXCERPT)?;
         Some(line.trim_end())
     }
 }
@@ -46,7 +61,10 @@ impl<'a> Lines<'a> {
 fn advance((line, column): Position, bytes: &[u8]) -> Position {
     let characters = |bytes: &[u8]| bytes.iter().filter(|byte| **byte & 0xc0 != 0x80).count();
     match bytes.iter().rposition(|byte| *byte == b'\n') {
-        Some(last) => (line + bytes.iter().filter(|byte| **byte == b'\n').count(), characters(&bytes[last..])),
+        Some(last) => (
+            line + bytes.iter().filter(|byte| **byte == b'\n').count(),
+            characters(&bytes[last..]),
+        ),
         None => (line, column + characters(bytes)),
     }
 }

@@ -28,7 +28,11 @@ use crate::model::{Problem, Value};
 pub fn read_objects(paths: &[PathBuf]) -> (Vec<(Arc<Path>, Value)>, Vec<Problem>) {
     let mut found = Discovery::default().find(paths);
     let read = Reader::default().read(&found.sources, |document| {
-        document.objects.iter().map(|object| (object.file.clone(), object.value.clone())).collect()
+        document
+            .objects
+            .iter()
+            .map(|object| (object.file.clone(), object.value.clone()))
+            .collect()
     });
     found.errors.extend(read.errors);
     (read.items, found.errors)

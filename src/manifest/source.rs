@@ -40,23 +40,36 @@ pub struct SkippedFile {
 
 impl SkippedFile {
     pub(super) fn whole(path: &Path, reason: &'static str) -> Self {
-        Self { file: path.display().to_string(), line: None, reason }
+        Self {
+            file: path.display().to_string(),
+            line: None,
+            reason,
+        }
     }
 }
 
 impl Source {
     pub(super) fn file(path: &Path, named: bool) -> Self {
-        Self { path: path.into(), named, content: Content::File }
+        Self {
+            path: path.into(),
+            named,
+            content: Content::File,
+        }
     }
 
     pub(super) fn stdin() -> Result<Self, Problem> {
-        let decoded = text::from_reader(std::io::stdin().lock(), 0).map_err(|cause| Problem::in_file(STDIN, cause))?;
+        let decoded = text::from_reader(std::io::stdin().lock(), 0)
+            .map_err(|cause| Problem::in_file(STDIN, cause))?;
         Ok(Self::piped(Path::new(STDIN), decoded.text))
     }
 
     /// Text that can be read only once.
     pub(super) fn piped(path: &Path, text: String) -> Self {
-        Self { path: path.into(), named: true, content: Content::Piped(text) }
+        Self {
+            path: path.into(),
+            named: true,
+            content: Content::Piped(text),
+        }
     }
 
     /// Whether the text is a file's, and so could be edited.
@@ -77,9 +90,10 @@ impl Source {
         match &self.content {
             // kubectl too reads a stray byte as U+FFFD, so a Latin-1 comment does no harm.
             Content::File => text::from_file(&self.path).map(|decoded| decoded.text.into()),
-            Content::Edited(text) | Content::Piped(text) | Content::Helm(text) | Content::Kustomize(text, ..) => {
-                Ok(text.into())
-            }
+            Content::Edited(text)
+            | Content::Piped(text)
+            | Content::Helm(text)
+            | Content::Kustomize(text, ..) => Ok(text.into()),
         }
     }
 
@@ -88,8 +102,12 @@ impl Source {
         if self.is_file() {
             return None;
         }
-        let mut heading = document.lines().take_while(|line| line.is_empty() || line.starts_with(['#', '-']));
-        let template = heading.find_map(|line| line.strip_prefix("# Source: "))?.trim();
+        let mut heading = document
+            .lines()
+            .take_while(|line| line.is_empty() || line.starts_with(['#', '-']));
+        let template = heading
+            .find_map(|line| line.strip_prefix("# Source: "))?
+            .trim();
         let (_chart_name, inside) = template.split_once('/')?;
         match self.content {
             Content::Helm(_) => Some(super::walk::tidy(&self.path.join(inside)).into()),

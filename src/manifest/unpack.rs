@@ -21,7 +21,8 @@ pub(super) struct Unpacked {
 /// and some CI systems a `kind`.
 pub(super) fn is_meant_as_manifest(document: &Value) -> bool {
     let has = |key| document.field(key).text().is_some();
-    let has_body = || document.field("metadata").is_object() || !document.field("items").items().is_empty();
+    let has_body =
+        || document.field("metadata").is_object() || !document.field("items").items().is_empty();
     match (has("apiVersion"), has("kind")) {
         (true, true) => true,
         (false, false) => document.items().iter().any(is_meant_as_manifest),
@@ -44,11 +45,19 @@ impl Unpacked {
         }
         let (kind, items) = (value.field("kind").str(), value.field("items"));
         // kubectl applies the items of anything that has them, whatever its kind.
-        let has_objects = items.items().iter().any(|item| item.field("apiVersion").text().is_some());
+        let has_objects = items
+            .items()
+            .iter()
+            .any(|item| item.field("apiVersion").text().is_some());
         let has_items = matches!(items, Value::Array(_) | Value::Null);
         if kind == "List" || (kind.ends_with("List") && has_items) || has_objects {
             self.take_items(&path, &value);
-        } else if kind == "Template" && matches!(value.field("apiVersion").str(), "v1" | "template.openshift.io/v1") {
+        } else if kind == "Template"
+            && matches!(
+                value.field("apiVersion").str(),
+                "v1" | "template.openshift.io/v1"
+            )
+        {
             self.take_template(&path, &value);
         } else {
             self.objects.push((path, value));
@@ -56,11 +65,18 @@ impl Unpacked {
     }
 
     fn take_items(&mut self, path: &FieldPath, list: &Value) {
-        let item_kind = list.field("kind").str().strip_suffix("List").unwrap_or_default();
+        let item_kind = list
+            .field("kind")
+            .str()
+            .strip_suffix("List")
+            .unwrap_or_default();
         for (index, item) in self.listed(path, list, "items").iter().enumerate() {
             let mut item = item.clone();
             // The API server leaves the type out of the items of a typed list.
-            for (key, implied) in [("kind", item_kind), ("apiVersion", list.field("apiVersion").str())] {
+            for (key, implied) in [
+                ("kind", item_kind),
+                ("apiVersion", list.field("apiVersion").str()),
+            ] {
                 if !item_kind.is_empty() && item.is_object() && item.field(key).is_absent() {
                     item = with_field(&item, &[key], implied.into());
                 }
@@ -70,17 +86,31 @@ impl Unpacked {
     }
 
     fn take_template(&mut self, path: &FieldPath, template: &Value) {
-        let declared = template.field("parameters").items().iter().filter(|one| !one.field("value").is_absent());
-        let values = declared.map(|one| (one.field("name").str(), one.field("value").spelling())).collect();
-        let mut parameters = Parameters { values, budget: ALIAS_BYTES };
+        let declared = template
+            .field("parameters")
+            .items()
+            .iter()
+            .filter(|one| !one.field("value").is_absent());
+        let values = declared
+            .map(|one| (one.field("name").str(), one.field("value").spelling()))
+            .collect();
+        let mut parameters = Parameters {
+            values,
+            budget: ALIAS_BYTES,
+        };
         for (index, item) in self.listed(path, template, "objects").iter().enumerate() {
             let path = path.clone().key("objects").index(index);
             match parameters.fill(item) {
                 // A Template inside a Template is only stored, so its parameters wait for another day.
-                Some(item) if item.field("kind").str() == "Template" => self.objects.push((path, item)),
+                Some(item) if item.field("kind").str() == "Template" => {
+                    self.objects.push((path, item))
+                }
                 Some(item) => self.take(path, item),
                 None => {
-                    let fault = format!("parameters expand past the limit of {} MiB", ALIAS_BYTES / MIB);
+                    let fault = format!(
+                        "parameters expand past the limit of {} MiB",
+                        ALIAS_BYTES / MIB
+                    );
                     return self.faults.push((path, fault));
                 }
             }
@@ -90,7 +120,8 @@ impl Unpacked {
     fn listed<'a>(&mut self, path: &FieldPath, holder: &'a Value, key: &str) -> &'a [Value] {
         let list = holder.field(key);
         if !list.is_absent() && list.as_array().is_err() {
-            self.faults.push((path.clone().key(key), format!("`{key}` must be a list")));
+            self.faults
+                .push((path.clone().key(key), format!("`{key}` must be a list")));
         }
         list.items()
     }
@@ -99,10 +130,17 @@ impl Unpacked {
 /// The key at fault, and what is wrong with it.
 fn check_shape(value: &Value) -> Result<(), (&'static str, String)> {
     if value.as_array().is_ok() {
-        return Err(("", "a bare list is not a manifest; use `kind: List` with `items`, or one document each".into()));
+        return Err((
+            "",
+            "a bare list is not a manifest; use `kind: List` with `items`, or one document each"
+                .into(),
+        ));
     }
     if value.field("kind").is_absent() && value.field("apiVersion").is_absent() {
-        return Err(("", "not a Kubernetes manifest: it has no `apiVersion` and no `kind`".into()));
+        return Err((
+            "",
+            "not a Kubernetes manifest: it has no `apiVersion` and no `kind`".into(),
+        ));
     }
     for key in ["kind", "apiVersion"] {
         match value.field(key) {
@@ -126,11 +164,22 @@ fn misspelt_kind(object: &Value) -> Option<String> {
     static KNOWN: LazyLock<Vec<Kind>> = LazyLock::new(|| kinds::known().collect());
     let (kind, group) = (object.field("kind").str(), kinds::group_of(object));
     if !kind.is_ascii() {
-        return Some(format!("the kind `{}` has a character that is not ASCII", shorten(kind, 80)));
+        return Some(format!(
+            "the kind `{}` has a character that is not ASCII",
+            shorten(kind, 80)
+        ));
     }
     let bare = kind.trim_matches(|c: char| !c.is_ascii_alphanumeric());
-    let meant = KNOWN.iter().find(|known| known.name.eq_ignore_ascii_case(bare) && known.is(&known.name, group))?;
-    (meant.name != kind).then(|| format!("there is no kind `{}`; write `{}`", shorten(kind, 80), meant.name))
+    let meant = KNOWN
+        .iter()
+        .find(|known| known.name.eq_ignore_ascii_case(bare) && known.is(&known.name, group))?;
+    (meant.name != kind).then(|| {
+        format!(
+            "there is no kind `{}`; write `{}`",
+            shorten(kind, 80),
+            meant.name
+        )
+    })
 }
 
 struct Parameters<'a> {
@@ -147,12 +196,22 @@ impl Parameters<'_> {
                 let filled = self.fill_text(text)?;
                 // `${{NAME}}` alone stands for a number, a boolean or any other JSON.
                 let unquoted = text.starts_with("${{") && text.ends_with("}}");
-                let json = unquoted.then(|| yaml::json::read(filled.as_bytes()).ok()).flatten();
+                let json = unquoted
+                    .then(|| yaml::json::read(filled.as_bytes()).ok())
+                    .flatten();
                 json.unwrap_or_else(|| filled.into())
             }
-            Value::Array(_) => array(value.items().iter().map(|item| self.fill(item)).collect::<Option<Vec<_>>>()?),
+            Value::Array(_) => array(
+                value
+                    .items()
+                    .iter()
+                    .map(|item| self.fill(item))
+                    .collect::<Option<Vec<_>>>()?,
+            ),
             Value::Object(_) => {
-                let fields = value.entries().map(|(key, value)| Some((self.fill_text(key)?, self.fill(value)?)));
+                let fields = value
+                    .entries()
+                    .map(|(key, value)| Some((self.fill_text(key)?, self.fill(value)?)));
                 object(fields.collect::<Option<Vec<_>>>()?)
             }
             other => other.clone(),
@@ -163,7 +222,9 @@ impl Parameters<'_> {
         let mut parts = text.split("${");
         let mut filled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
-            let reference = part.strip_prefix('{').map_or_else(|| part.split_once('}'), |part| part.split_once("}}"));
+            let reference = part
+                .strip_prefix('{')
+                .map_or_else(|| part.split_once('}'), |part| part.split_once("}}"));
             match reference.and_then(|(name, rest)| Some((self.values.get(name)?, rest))) {
                 Some((value, rest)) => {
                     self.budget = self.budget.checked_sub(value.len())?;

@@ -20,7 +20,9 @@ pub(super) struct File {
 pub(super) fn files_below(folder: &Path, errors: &mut Vec<Problem>) -> Vec<File> {
     let real_folder = real(folder);
     // Inside a repository, git's reach applies. Outside one, what lies above the folder has no say.
-    let in_repository = real_folder.ancestors().any(|above| above.join(".git").exists());
+    let in_repository = real_folder
+        .ancestors()
+        .any(|above| above.join(".git").exists());
     let walk = WalkBuilder::new(folder)
         .hidden(false)
         .ignore(false)
@@ -52,7 +54,10 @@ pub(super) fn files_below(folder: &Path, errors: &mut Vec<Problem>) -> Vec<File>
         match entry.file_type() {
             Some(kind) if kind.is_dir() => reals.push(real),
             Some(kind) if kind.is_file() && may_hold_manifests(entry.path()) => {
-                files.push(File { path: tidy(entry.path()), real });
+                files.push(File {
+                    path: tidy(entry.path()),
+                    real,
+                });
             }
             _ => {}
         }
@@ -62,7 +67,10 @@ pub(super) fn files_below(folder: &Path, errors: &mut Vec<Problem>) -> Vec<File>
 
 fn may_hold_manifests(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)) || kustomization::is_file(path)
+    ["yaml", "yml", "json"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
+        || kustomization::is_file(path)
 }
 
 /// A loop of links hides nothing, and nor does a dangling link that is not named like a manifest.
@@ -71,26 +79,48 @@ fn problem(place: &Path, error: &ignore::Error) -> Option<Problem> {
         ignore::Error::Loop { .. } => None,
         ignore::Error::WithDepth { err, .. } => problem(place, err),
         ignore::Error::WithPath { path, err } => problem(path, err),
-        ignore::Error::Io(_) if !place.exists() && place.is_symlink() && !may_hold_manifests(place) => None,
-        ignore::Error::Io(cause) => Some(Problem::in_file(tidy(place).display(), cannot_read(&cause.kind().into()))),
+        ignore::Error::Io(_)
+            if !place.exists() && place.is_symlink() && !may_hold_manifests(place) =>
+        {
+            None
+        }
+        ignore::Error::Io(cause) => Some(Problem::in_file(
+            tidy(place).display(),
+            cannot_read(&cause.kind().into()),
+        )),
         other => Some(Problem::in_file(tidy(place).display(), other)),
     }
 }
 
 pub(super) fn real(path: &Path) -> PathBuf {
-    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+    let path = if path.as_os_str().is_empty() {
+        Path::new(".")
+    } else {
+        path
+    };
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 /// Without `./`, which annotations on a pull request do not match.
 pub(super) fn tidy(path: &Path) -> PathBuf {
-    let tidied: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
-    if tidied.as_os_str().is_empty() { ".".into() } else { tidied }
+    let tidied: PathBuf = path
+        .components()
+        .filter(|part| *part != Component::CurDir)
+        .collect();
+    if tidied.as_os_str().is_empty() {
+        ".".into()
+    } else {
+        tidied
+    }
 }
 
 /// The way from one real folder to a real path.
 pub(super) fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let shared = from
+        .components()
+        .zip(to.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
     tidy(&up.chain(to.components().skip(shared)).collect::<PathBuf>())
 }

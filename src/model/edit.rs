@@ -40,14 +40,22 @@ impl Edit {
             .ok_or("an edit needs a `path`: a list of keys and indexes")?;
         let (op, value) = match (edit.field("op").str(), edit.field("value")) {
             ("remove", _) => (Operation::Remove, &Value::Undefined),
-            ("set" | "append" | "rename", Value::Undefined) => return Err("this edit needs a `value`".into()),
+            ("set" | "append" | "rename", Value::Undefined) => {
+                return Err("this edit needs a `value`".into());
+            }
             ("set", value) => (Operation::Set, value),
             ("append", value) => (Operation::Append, value),
             ("rename", value @ Value::String(_)) => (Operation::Rename, value),
-            _ => return Err("an edit's `op` is set, append, remove or rename (to a string)".into()),
+            _ => {
+                return Err("an edit's `op` is set, append, remove or rename (to a string)".into());
+            }
         };
         // Sets become arrays here, so that the intended object compares equal to the one read back.
-        let value = if is_undefined(value) { Value::Undefined } else { super::value::from_json(&to_json(value)) };
+        let value = if is_undefined(value) {
+            Value::Undefined
+        } else {
+            super::value::from_json(&to_json(value))
+        };
         Ok(Self { op, path, value })
     }
 
@@ -57,9 +65,11 @@ impl Edit {
         let steps = &self.path.0[..];
         match (self.op, steps.split_last()) {
             (Operation::Set, _) => replace(object, steps, self.value.clone()),
-            (Operation::Append, _) if old.is_absent() || old.as_array().is_ok() => {
-                replace(object, steps, array(old.items().iter().chain([&self.value]).cloned()))
-            }
+            (Operation::Append, _) if old.is_absent() || old.as_array().is_ok() => replace(
+                object,
+                steps,
+                array(old.items().iter().chain([&self.value]).cloned()),
+            ),
             (Operation::Append, _) => Err(format!("{} is not a list", self.path)),
             _ if is_undefined(old) => Err(format!("{} is not there", self.path)),
             (Operation::Remove, _) => replace(object, steps, Value::Undefined),
@@ -68,7 +78,11 @@ impl Edit {
                 if !is_undefined(object.follow(&target)) {
                     return Err(format!("{target} is there already"));
                 }
-                replace(&replace(object, steps, Value::Undefined)?, &target.0, old.clone())
+                replace(
+                    &replace(object, steps, Value::Undefined)?,
+                    &target.0,
+                    old.clone(),
+                )
             }
             (Operation::Rename, _) => Err(format!("{} is not a key", self.path)),
         }
@@ -78,9 +92,11 @@ impl Edit {
 fn replace(value: &Value, steps: &[Step], new: Value) -> Result<Value, String> {
     match steps.split_first() {
         None => Ok(new),
-        Some((Step::Key(key), rest)) if value.is_object() || value.is_absent() => {
-            Ok(with_field(value, &[key], replace(value.field(key), rest, new)?))
-        }
+        Some((Step::Key(key), rest)) if value.is_object() || value.is_absent() => Ok(with_field(
+            value,
+            &[key],
+            replace(value.field(key), rest, new)?,
+        )),
         Some((Step::Index(index), rest)) if *index < value.items().len() => {
             let mut items = value.items().to_vec();
             match replace(&items[*index], rest, new)? {

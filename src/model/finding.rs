@@ -32,7 +32,10 @@ pub struct Location {
 impl fmt::Display for Location {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.file)?;
-        [self.line, self.column].into_iter().flatten().try_for_each(|number| write!(out, ":{number}"))
+        [self.line, self.column]
+            .into_iter()
+            .flatten()
+            .try_for_each(|number| write!(out, ":{number}"))
     }
 }
 
@@ -91,7 +94,13 @@ impl Finding {
     }
 
     pub fn order(&self) -> impl Ord + '_ {
-        (&self.location, &self.object, &self.rule, &self.path, &self.message)
+        (
+            &self.location,
+            &self.object,
+            &self.rule,
+            &self.path,
+            &self.message,
+        )
     }
 }
 
@@ -107,7 +116,13 @@ pub struct Suppressed {
 /// Stored in baselines, so the recipe must not change. It leaves out the API version, which an upgrade moves.
 pub fn fingerprint(rule: &str, object: &Identity, fault: &str) -> String {
     let mut hash = Sha256::new();
-    for part in [rule, &object.kind, object.namespace_or_default(), object.name.as_deref().unwrap_or(""), fault] {
+    for part in [
+        rule,
+        &object.kind,
+        object.namespace_or_default(),
+        object.name.as_deref().unwrap_or(""),
+        fault,
+    ] {
         hash.update((part.len() as u64).to_be_bytes());
         hash.update(part);
     }
@@ -120,8 +135,16 @@ mod tests {
 
     #[test]
     fn a_file_without_a_namespace_and_the_live_object_share_a_fingerprint() {
-        let file = Identity { kind: "Deployment".into(), name: Some("web".into()), ..Identity::default() };
-        let live = Identity { namespace: Some("default".into()), api_version: "apps/v1".into(), ..file.clone() };
+        let file = Identity {
+            kind: "Deployment".into(),
+            name: Some("web".into()),
+            ..Identity::default()
+        };
+        let live = Identity {
+            namespace: Some("default".into()),
+            api_version: "apps/v1".into(),
+            ..file.clone()
+        };
         assert_eq!(fingerprint("r", &file, "x"), fingerprint("r", &live, "x"));
         assert_ne!(fingerprint("r", &file, "x"), fingerprint("r", &file, "y"));
     }

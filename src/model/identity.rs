@@ -16,7 +16,8 @@ pub struct Identity {
 
 impl Identity {
     pub fn of(object: &Value) -> Self {
-        let metadata = |key| Some(object.at(&["metadata", key]).spelling()).filter(|text| !text.is_empty());
+        let metadata =
+            |key| Some(object.at(&["metadata", key]).spelling()).filter(|text| !text.is_empty());
         Self {
             namespace: metadata("namespace"),
             kind: object.field("kind").str().to_owned(),
@@ -32,7 +33,11 @@ impl Identity {
 
     /// `Kind/name`, as kubectl takes it.
     pub fn short(&self) -> String {
-        format!("{}/{}", self.kind, self.name.as_deref().unwrap_or("(unnamed)"))
+        format!(
+            "{}/{}",
+            self.kind,
+            self.name.as_deref().unwrap_or("(unnamed)")
+        )
     }
 }
 

@@ -26,18 +26,37 @@ const KNOWN: &[(&str, &[&str], &[&str])] = &[
         ],
         &["Namespace", "Node", "PersistentVolume"],
     ),
-    ("apps", &["DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"], &[]),
+    (
+        "apps",
+        &["DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"],
+        &[],
+    ),
     ("batch", &["CronJob", "Job"], &[]),
     ("autoscaling", &["HorizontalPodAutoscaler"], &[]),
     ("policy", &["PodDisruptionBudget"], &[]),
-    ("networking.k8s.io", &["Ingress", "NetworkPolicy"], &["IngressClass"]),
-    ("rbac.authorization.k8s.io", &["Role", "RoleBinding"], &["ClusterRole", "ClusterRoleBinding"]),
+    (
+        "networking.k8s.io",
+        &["Ingress", "NetworkPolicy"],
+        &["IngressClass"],
+    ),
+    (
+        "rbac.authorization.k8s.io",
+        &["Role", "RoleBinding"],
+        &["ClusterRole", "ClusterRoleBinding"],
+    ),
     ("storage.k8s.io", &[], &["CSIDriver", "StorageClass"]),
     ("scheduling.k8s.io", &[], &["PriorityClass"]),
     ("node.k8s.io", &[], &["RuntimeClass"]),
     ("apiextensions.k8s.io", &[], &["CustomResourceDefinition"]),
     ("apiregistration.k8s.io", &[], &["APIService"]),
-    ("admissionregistration.k8s.io", &[], &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"]),
+    (
+        "admissionregistration.k8s.io",
+        &[],
+        &[
+            "MutatingWebhookConfiguration",
+            "ValidatingWebhookConfiguration",
+        ],
+    ),
     ("apps.openshift.io", &["DeploymentConfig"], &[]),
     ("argoproj.io", &["Rollout"], &[]),
     ("operators.coreos.com", &["ClusterServiceVersion"], &[]),
@@ -56,12 +75,18 @@ impl Kind {
     pub fn parse(text: &str) -> Self {
         match text.split_once('.') {
             Some((name, group)) => Self::in_group(name, group),
-            None => Self { name: text.to_owned(), group: None },
+            None => Self {
+                name: text.to_owned(),
+                group: None,
+            },
         }
     }
 
     pub fn in_group(name: &str, group: &str) -> Self {
-        Self { name: name.to_owned(), group: Some(group.to_owned()) }
+        Self {
+            name: name.to_owned(),
+            group: Some(group.to_owned()),
+        }
     }
 
     /// Refuses a name such as `pods`, which no object's `kind` can equal.
@@ -69,13 +94,15 @@ impl Kind {
         let kind = Self::parse(text);
         let name = &kind.name;
         let mut names = known().map(|known| known.name).chain([WORKLOAD.to_owned()]);
-        let meant = names.find(|known| known.eq_ignore_ascii_case(name) || plural(known).eq_ignore_ascii_case(name));
-        let well_formed =
-            name.starts_with(|c: char| c.is_ascii_uppercase()) && name.chars().all(|c| c.is_ascii_alphanumeric());
+        let meant = names.find(|known| {
+            known.eq_ignore_ascii_case(name) || plural(known).eq_ignore_ascii_case(name)
+        });
+        let well_formed = name.starts_with(|c: char| c.is_ascii_uppercase())
+            && name.chars().all(|c| c.is_ascii_alphanumeric());
         match meant {
-            Some(meant) if meant != *name && (kind.group.is_none() || !well_formed) => {
-                Err(format!("the kind `{text}` can never match; write `{meant}`"))
-            }
+            Some(meant) if meant != *name && (kind.group.is_none() || !well_formed) => Err(
+                format!("the kind `{text}` can never match; write `{meant}`"),
+            ),
             _ if !well_formed && name != "*" => Err(format!(
                 "the kind `{text}` can never match; write it as a manifest does, such as `Pod` or `Route.route.openshift.io`"
             )),
@@ -88,7 +115,8 @@ impl Kind {
     }
 
     pub fn is(&self, name: &str, group: &str) -> bool {
-        (self.name == name || self.name == "*") && self.group.as_deref().is_none_or(|own| own == group)
+        (self.name == name || self.name == "*")
+            && self.group.as_deref().is_none_or(|own| own == group)
     }
 
     pub fn matches(&self, object: &Value) -> bool {
@@ -97,7 +125,9 @@ impl Kind {
 
     /// The group as written, or else the one that Kubernetes serves this kind from.
     pub fn usual_group(&self) -> Option<String> {
-        self.group.clone().or_else(|| known().find(|known| known.name == self.name)?.group)
+        self.group
+            .clone()
+            .or_else(|| known().find(|known| known.name == self.name)?.group)
     }
 }
 
@@ -112,12 +142,19 @@ impl fmt::Display for Kind {
 
 pub fn known() -> impl Iterator<Item = Kind> {
     KNOWN.iter().flat_map(|(group, namespaced, global)| {
-        namespaced.iter().chain(*global).map(|name| Kind::in_group(name, group))
+        namespaced
+            .iter()
+            .chain(*global)
+            .map(|name| Kind::in_group(name, group))
     })
 }
 
 pub fn group_of(object: &Value) -> &str {
-    object.field("apiVersion").str().split_once('/').map_or("", |(group, _)| group)
+    object
+        .field("apiVersion")
+        .str()
+        .split_once('/')
+        .map_or("", |(group, _)| group)
 }
 
 pub fn is_cluster_scoped(kind: &str) -> bool {
@@ -130,7 +167,9 @@ pub fn plural(kind: &str) -> String {
     match name.strip_suffix('y') {
         _ if name == "endpoints" || name == "*" => name,
         Some(stem) if !stem.ends_with(['a', 'e', 'i', 'o', 'u']) => format!("{stem}ies"),
-        _ if name.ends_with(['s', 'x']) || name.ends_with("ch") || name.ends_with("sh") => format!("{name}es"),
+        _ if name.ends_with(['s', 'x']) || name.ends_with("ch") || name.ends_with("sh") => {
+            format!("{name}es")
+        }
         _ => format!("{name}s"),
     }
 }
@@ -150,7 +189,10 @@ mod tests {
         ] {
             assert!(Kind::checked(text).unwrap_err().contains(hint), "{text}");
         }
-        assert_eq!(Kind::checked("Route.route.openshift.io"), Ok(Kind::in_group("Route", "route.openshift.io")));
+        assert_eq!(
+            Kind::checked("Route.route.openshift.io"),
+            Ok(Kind::in_group("Route", "route.openshift.io"))
+        );
     }
 
     #[test]

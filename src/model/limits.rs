@@ -45,11 +45,20 @@ fn the_docs_state_them() {
     for (row, limit) in [
         ("One file or pipe", mib(FILE_BYTES)),
         ("or Rego", format!("{NESTING} levels")),
-        ("stand for", format!("{ALIAS_VALUES} values, {}", mib(ALIAS_BYTES))),
+        (
+            "stand for",
+            format!("{ALIAS_VALUES} values, {}", mib(ALIAS_BYTES)),
+        ),
         ("One Rego file", mib(POLICY_BYTES)),
         ("One Rego body", format!("{BODY_STATEMENTS} expressions")),
-        ("unpacked", format!("{}, {BUNDLE_FILES} files", mib(BUNDLE_BYTES))),
-        ("one builtin call", format!("{}, {BUILTIN_ITEMS} items", mib(BUILTIN_BYTES))),
+        (
+            "unpacked",
+            format!("{}, {BUNDLE_FILES} files", mib(BUNDLE_BYTES)),
+        ),
+        (
+            "one builtin call",
+            format!("{}, {BUILTIN_ITEMS} items", mib(BUILTIN_BYTES)),
+        ),
         ("each of another", BUILTIN_STEPS.to_string()),
         ("one evaluation", mib(EVALUATION_BYTES)),
         ("timeout`)", format!("{} s", EVALUATION_TIME.as_secs())),
@@ -58,8 +67,14 @@ fn the_docs_state_them() {
         ("at one time", mib(BODIES_BYTES)),
         ("sending a body", format!("{} s", BODY_TIME.as_secs())),
         ("Open connections", CONNECTIONS.to_string()),
-        ("for evaluation", format!("{QUEUE_LENGTH}, for {} s", QUEUE_TIME.as_secs())),
+        (
+            "for evaluation",
+            format!("{QUEUE_LENGTH}, for {} s", QUEUE_TIME.as_secs()),
+        ),
     ] {
-        assert!(page.contains(&format!("{row} | {limit} |")), "{row}: {limit}");
+        assert!(
+            page.contains(&format!("{row} | {limit} |")),
+            "{row}: {limit}"
+        );
     }
 }

@@ -18,7 +18,11 @@ pub struct FieldPath(pub Vec<Step>);
 
 impl FieldPath {
     pub fn of(keys: &[&str]) -> Self {
-        Self(keys.iter().map(|key| Step::Key((*key).to_owned())).collect())
+        Self(
+            keys.iter()
+                .map(|key| Step::Key((*key).to_owned()))
+                .collect(),
+        )
     }
 
     pub fn key(mut self, key: &str) -> Self {
@@ -40,7 +44,13 @@ impl FieldPath {
             Some(key) => Some(Step::Key(key.to_owned())),
             None => Some(Step::Index(step.as_u32().ok()? as usize)),
         };
-        value.as_array().ok()?.iter().map(step).collect::<Option<_>>().map(Self)
+        value
+            .as_array()
+            .ok()?
+            .iter()
+            .map(step)
+            .collect::<Option<_>>()
+            .map(Self)
     }
 
     pub fn to_value(&self) -> Value {

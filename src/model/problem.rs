@@ -16,19 +16,32 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(message: impl fmt::Display) -> Self {
-        Self { message: message.to_string(), ..Self::default() }
+        Self {
+            message: message.to_string(),
+            ..Self::default()
+        }
     }
 
     pub fn in_file(file: impl fmt::Display, message: impl fmt::Display) -> Self {
-        Self { file: Some(file.to_string()), ..Self::new(message) }
+        Self {
+            file: Some(file.to_string()),
+            ..Self::new(message)
+        }
     }
 
     pub fn at(file: impl fmt::Display, line: usize, message: impl fmt::Display) -> Self {
-        Self { line: Some(line), ..Self::in_file(file, message) }
+        Self {
+            line: Some(line),
+            ..Self::in_file(file, message)
+        }
     }
 
     pub fn location(&self) -> Option<Location> {
-        Some(Location { file: self.file.clone()?, line: self.line, column: None })
+        Some(Location {
+            file: self.file.clone()?,
+            line: self.line,
+            column: None,
+        })
     }
 
     /// The cause with its rule and object, for formats that carry the file and line apart.

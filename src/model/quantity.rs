@@ -18,13 +18,21 @@ impl Quantity {
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let (digits, suffix) =
-            unsigned.split_at(unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len()));
+        let (digits, suffix) = unsigned.split_at(
+            unsigned
+                .find(|c: char| !c.is_ascii_digit() && c != '.')
+                .unwrap_or(unsigned.len()),
+        );
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
         if fraction.contains('.') || whole.len() + fraction.len() == 0 {
             return None;
         }
-        let rank = |names: [&str; 6]| names.iter().position(|name| *name == suffix).map(|index| index as u32 + 1);
+        let rank = |names: [&str; 6]| {
+            names
+                .iter()
+                .position(|name| *name == suffix)
+                .map(|index| index as u32 + 1)
+        };
         let (twos, tens) = match (suffix, rank(BINARY), rank(DECIMAL)) {
             ("", ..) => (0, 0),
             ("n", ..) => (0, -9),
@@ -32,21 +40,28 @@ impl Quantity {
             ("m", ..) => (0, -3),
             (_, Some(rank), _) => (10 * rank, 0),
             (.., Some(rank)) => (0, 3 * i64::from(rank)),
-            _ => (0, i64::from(suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?)),
+            _ => (
+                0,
+                i64::from(suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?),
+            ),
         };
         let all = [whole, fraction].concat();
         let significant = all.trim_start_matches('0');
         // As many digits as still fit an i128 after the shift.
-        let (kept, dropped) = significant.split_at(significant.len().min((i128::MAX >> twos).ilog10() as usize));
-        let mantissa =
-            (kept.parse::<i128>().unwrap_or(0) + i128::from(dropped.bytes().any(|digit| digit != b'0'))) << twos;
+        let (kept, dropped) =
+            significant.split_at(significant.len().min((i128::MAX >> twos).ilog10() as usize));
+        let mantissa = (kept.parse::<i128>().unwrap_or(0)
+            + i128::from(dropped.bytes().any(|digit| digit != b'0')))
+            << twos;
         let exponent = tens + 3 + dropped.len() as i64 - fraction.len() as i64;
         let scale = 10i128.saturating_pow(exponent.unsigned_abs().min(40) as u32);
         let thousandths = match exponent {
             0.. => mantissa.saturating_mul(scale),
             _ => mantissa / scale + i128::from(mantissa % scale != 0),
         };
-        Some(Self(thousandths.min(LARGEST) * if text.starts_with('-') { -1 } else { 1 }))
+        Some(Self(
+            thousandths.min(LARGEST) * if text.starts_with('-') { -1 } else { 1 },
+        ))
     }
 
     pub fn from_value(value: &Value) -> Option<Self> {
@@ -71,16 +86,33 @@ impl Quantity {
 
     /// The shortest exact spelling, in binary units where the resource is counted in bytes.
     pub fn format(self, resource: &str) -> String {
-        let in_bytes = ["memory", "storage", "hugepages"].iter().any(|name| resource.contains(name));
+        let in_bytes = ["memory", "storage", "hugepages"]
+            .iter()
+            .any(|name| resource.contains(name));
         if !in_bytes {
-            return if self.0 % 1000 == 0 { (self.0 / 1000).to_string() } else { format!("{}m", self.0) };
+            return if self.0 % 1000 == 0 {
+                (self.0 / 1000).to_string()
+            } else {
+                format!("{}m", self.0)
+            };
         }
         let bytes = self.whole_units().0 / 1000;
-        let spellings = [(1024i128, BINARY), (1000, DECIMAL)]
-            .into_iter()
-            .flat_map(|(base, names)| names.into_iter().zip(1..).map(move |(name, rank)| (base.pow(rank), name)));
-        let exact = spellings.filter(|(unit, _)| bytes != 0 && bytes % unit == 0).max_by_key(|(unit, _)| *unit);
-        exact.map_or_else(|| bytes.to_string(), |(unit, name)| format!("{}{name}", bytes / unit))
+        let spellings =
+            [(1024i128, BINARY), (1000, DECIMAL)]
+                .into_iter()
+                .flat_map(|(base, names)| {
+                    names
+                        .into_iter()
+                        .zip(1..)
+                        .map(move |(name, rank)| (base.pow(rank), name))
+                });
+        let exact = spellings
+            .filter(|(unit, _)| bytes != 0 && bytes % unit == 0)
+            .max_by_key(|(unit, _)| *unit);
+        exact.map_or_else(
+            || bytes.to_string(),
+            |(unit, name)| format!("{}{name}", bytes / unit),
+        )
     }
 }
 
@@ -122,7 +154,9 @@ mod tests {
 
     #[test]
     fn refuses_what_the_api_server_refuses() {
-        for text in ["", "1K", "1GB", "1gi", "1 Gi", "1.2.3", "1e", "1e1.5", "--1", "1mi"] {
+        for text in [
+            "", "1K", "1GB", "1gi", "1 Gi", "1.2.3", "1e", "1e1.5", "--1", "1mi",
+        ] {
             assert_eq!(Quantity::parse(text), None, "{text}");
         }
     }

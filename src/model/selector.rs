@@ -24,7 +24,11 @@ pub struct Requirement {
 
 impl Requirement {
     pub fn equals(key: &str, value: String) -> Self {
-        Self { key: key.to_owned(), operator: Operator::In, values: vec![value] }
+        Self {
+            key: key.to_owned(),
+            operator: Operator::In,
+            values: vec![value],
+        }
     }
 
     pub fn from_value(expression: &Value) -> Self {
@@ -37,8 +41,17 @@ impl Requirement {
             "Lt" => Operator::Lt,
             _ => Operator::Invalid,
         };
-        let values = expression.field("values").items().iter().map(Fields::spelling).collect();
-        Self { key: expression.field("key").spelling(), operator, values }
+        let values = expression
+            .field("values")
+            .items()
+            .iter()
+            .map(Fields::spelling)
+            .collect();
+        Self {
+            key: expression.field("key").spelling(),
+            operator,
+            values,
+        }
     }
 
     /// Whether a label with this value, or without any, satisfies the requirement.
@@ -84,9 +97,21 @@ pub struct LabelSelector(pub Vec<Requirement>);
 
 impl LabelSelector {
     pub fn from_value(selector: &Value) -> Self {
-        let labels =
-            selector.field("matchLabels").entries().map(|(key, value)| Requirement::equals(key, value.spelling()));
-        Self(labels.chain(selector.field("matchExpressions").items().iter().map(Requirement::from_value)).collect())
+        let labels = selector
+            .field("matchLabels")
+            .entries()
+            .map(|(key, value)| Requirement::equals(key, value.spelling()));
+        Self(
+            labels
+                .chain(
+                    selector
+                        .field("matchExpressions")
+                        .items()
+                        .iter()
+                        .map(Requirement::from_value),
+                )
+                .collect(),
+        )
     }
 
     /// Reads kubectl's `-l` syntax.
@@ -96,17 +121,20 @@ impl LabelSelector {
             in_list = (in_list || c == '(') && c != ')';
             c == ',' && !in_list
         });
-        let requirement =
-            |part: &str| parse_requirement(part.trim()).ok_or(format!("`{part}` is not a label selector"));
+        let requirement = |part: &str| {
+            parse_requirement(part.trim()).ok_or(format!("`{part}` is not a label selector"))
+        };
         parts.map(requirement).collect::<Result<_, _>>().map(Self)
     }
 
     pub fn matches(&self, labels: &Value) -> bool {
-        self.0.iter().all(|requirement| match labels.field(&requirement.key) {
-            Value::Undefined => requirement.accepts(None),
-            Value::String(label) => requirement.accepts(Some(label)),
-            other => requirement.accepts(Some(&other.spelling())),
-        })
+        self.0
+            .iter()
+            .all(|requirement| match labels.field(&requirement.key) {
+                Value::Undefined => requirement.accepts(None),
+                Value::String(label) => requirement.accepts(Some(label)),
+                other => requirement.accepts(Some(&other.spelling())),
+            })
     }
 }
 
@@ -115,26 +143,38 @@ fn parse_requirement(text: &str) -> Option<Requirement> {
     let bare = text.strip_prefix('!').unwrap_or(text);
     let (key, rest) = bare.split_at(bare.find(|c| !is_name(c)).unwrap_or(bare.len()));
     let rest = rest.trim_start();
-    let signs =
-        [("==", Operator::In), ("=", Operator::In), ("!=", Operator::NotIn), (">", Operator::Gt), ("<", Operator::Lt)];
+    let signs = [
+        ("==", Operator::In),
+        ("=", Operator::In),
+        ("!=", Operator::NotIn),
+        (">", Operator::Gt),
+        ("<", Operator::Lt),
+    ];
     let (operator, values) = match (text.starts_with('!'), rest) {
         (true, "") => (Operator::DoesNotExist, vec![]),
         (true, _) => return None,
         (false, "") => (Operator::Exists, vec![]),
-        _ => match signs.iter().find_map(|(sign, operator)| Some((*operator, rest.strip_prefix(sign)?))) {
+        _ => match signs
+            .iter()
+            .find_map(|(sign, operator)| Some((*operator, rest.strip_prefix(sign)?)))
+        {
             Some((operator, value)) => (operator, vec![value.trim()]),
             None => {
                 let (word, list) = rest.strip_suffix(')')?.split_once('(')?;
-                let operator =
-                    [("in", Operator::In), ("notin", Operator::NotIn)].iter().find(|(name, _)| *name == word.trim())?.1;
+                let operator = [("in", Operator::In), ("notin", Operator::NotIn)]
+                    .iter()
+                    .find(|(name, _)| *name == word.trim())?
+                    .1;
                 (operator, list.split(',').map(str::trim).collect())
             }
         },
     };
-    (!key.is_empty() && values.iter().all(|value| value.chars().all(is_name))).then(|| Requirement {
-        key: key.to_owned(),
-        operator,
-        values: values.into_iter().map(str::to_owned).collect(),
+    (!key.is_empty() && values.iter().all(|value| value.chars().all(is_name))).then(|| {
+        Requirement {
+            key: key.to_owned(),
+            operator,
+            values: values.into_iter().map(str::to_owned).collect(),
+        }
     })
 }
 
@@ -146,7 +186,18 @@ mod tests {
     fn kubectl_syntax_survives_a_round_trip() {
         let parsed = LabelSelector::parse("a==1, b!=2,c in (x, y),d notin (x,y),e,!f,g>3").unwrap();
         let spelt: Vec<_> = parsed.0.iter().map(ToString::to_string).collect();
-        assert_eq!(spelt, ["a=1", "b!=2", "c in (x,y)", "d notin (x,y)", "e", "!f", "g>3"]);
+        assert_eq!(
+            spelt,
+            [
+                "a=1",
+                "b!=2",
+                "c in (x,y)",
+                "d notin (x,y)",
+                "e",
+                "!f",
+                "g>3"
+            ]
+        );
         for broken in ["", "=a", "a in x", "!a=b", "a=b c", "a,,b"] {
             assert!(LabelSelector::parse(broken).is_err(), "{broken}");
         }
@@ -157,6 +208,10 @@ mod tests {
         let accepts = |text: &str, label| LabelSelector::parse(text).unwrap().0[0].accepts(label);
         assert!(accepts("a=", Some("")) && !accepts("a=", None));
         assert!(accepts("a!=x", None) && accepts("a", Some("")));
-        assert!(accepts("a<08", Some("007")) && !accepts("a>1.5", Some("2")) && !accepts("a>1", Some("x")));
+        assert!(
+            accepts("a<08", Some("007"))
+                && !accepts("a>1.5", Some("2"))
+                && !accepts("a>1", Some("x"))
+        );
     }
 }

@@ -5,12 +5,21 @@ use std::borrow::Cow;
 /// Spells out the characters that would steer a terminal or break a line.
 pub fn one_line(text: &str) -> Cow<'_, str> {
     let steers = |c: char| {
-        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+        c.is_control()
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
     if !text.contains(steers) {
         return text.into();
     }
-    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if steers(c) {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 /// The first `limit` bytes or so, with a mark where the rest was cut.
@@ -18,7 +27,11 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return text.into();
     }
-    format!("{}...", &text[..text.floor_char_boundary(limit.saturating_sub(3))]).into()
+    format!(
+        "{}...",
+        &text[..text.floor_char_boundary(limit.saturating_sub(3))]
+    )
+    .into()
 }
 
 /// `1 node`, `2 nodes`.
@@ -29,7 +42,11 @@ pub fn count(number: usize, noun: &str) -> String {
 /// `a, b, c and 4 more`.
 pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>, total: usize) -> String {
     const SHOWN: usize = 3;
-    let shown: Vec<String> = names.into_iter().take(SHOWN).map(|name| name.as_ref().to_owned()).collect();
+    let shown: Vec<String> = names
+        .into_iter()
+        .take(SHOWN)
+        .map(|name| name.as_ref().to_owned())
+        .collect();
     match total.saturating_sub(shown.len()) {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -38,18 +55,35 @@ pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>, total: usize) 
 
 /// A hint at the known word that `word` is probably a slip for, or nothing.
 pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let likeness = |other: &str| strsim::normalized_damerau_levenshtein(&word.to_lowercase(), &other.to_lowercase());
-    let best = known.into_iter().map(|other| (likeness(other), other)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let likeness = |other: &str| {
+        strsim::normalized_damerau_levenshtein(&word.to_lowercase(), &other.to_lowercase())
+    };
+    let best = known
+        .into_iter()
+        .map(|other| (likeness(other), other))
+        .max_by(|a, b| a.0.total_cmp(&b.0));
     best.filter(|(likeness, _)| *likeness >= 0.6)
-        .map_or_else(String::new, |(_, other)| format!("; did you mean `{other}`?"))
+        .map_or_else(String::new, |(_, other)| {
+            format!("; did you mean `{other}`?")
+        })
 }
 
 /// Whether `text` fits a pattern in which `*` stands for any run of characters.
 pub fn wildcard_matches(pattern: &str, text: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
+    let Some((head, rest)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
-    between.and_then(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1))).is_some()
+    let between = text
+        .strip_prefix(head)
+        .and_then(|text| text.strip_suffix(tail));
+    between
+        .and_then(|text| {
+            middle
+                .split('*')
+                .try_fold(text, |text, part| Some(text.split_once(part)?.1))
+        })
+        .is_some()
 }
 
 #[cfg(test)]

@@ -33,9 +33,10 @@ pub trait Fields {
 impl Fields for Value {
     fn field(&self, key: &str) -> &Value {
         match self {
-            Value::Object(fields) if fields.len() <= SCANNED_KEYS => {
-                fields.iter().find(|(name, _)| name.text() == Some(key)).map_or(&UNDEFINED, |(_, value)| value)
-            }
+            Value::Object(fields) if fields.len() <= SCANNED_KEYS => fields
+                .iter()
+                .find(|(name, _)| name.text() == Some(key))
+                .map_or(&UNDEFINED, |(_, value)| value),
             Value::Object(fields) => fields.get(&key.into()).unwrap_or(&UNDEFINED),
             _ => &UNDEFINED,
         }
@@ -71,13 +72,24 @@ impl Fields for Value {
     }
 
     fn members(&self) -> impl Iterator<Item = &Value> {
-        let set = if let Value::Set(set) = self { Some(set.iter()) } else { None };
+        let set = if let Value::Set(set) = self {
+            Some(set.iter())
+        } else {
+            None
+        };
         self.items().iter().chain(set.into_iter().flatten())
     }
 
     fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
-        let fields = if let Value::Object(fields) = self { Some(fields.iter_sorted()) } else { None };
-        fields.into_iter().flatten().filter_map(|(key, value)| Some((key.text()?, value)))
+        let fields = if let Value::Object(fields) = self {
+            Some(fields.iter_sorted())
+        } else {
+            None
+        };
+        fields
+            .into_iter()
+            .flatten()
+            .filter_map(|(key, value)| Some((key.text()?, value)))
     }
 
     fn is_absent(&self) -> bool {
@@ -103,16 +115,29 @@ impl Fields for Value {
 
 /// An object of the given fields, without those that are undefined.
 pub fn object<K: Into<Value>>(fields: impl IntoIterator<Item = (K, Value)>) -> Value {
-    let defined = fields.into_iter().filter(|(_, value)| !matches!(value, Value::Undefined));
-    defined.map(|(key, value)| (key.into(), value)).collect::<Object>().into_value()
+    let defined = fields
+        .into_iter()
+        .filter(|(_, value)| !matches!(value, Value::Undefined));
+    defined
+        .map(|(key, value)| (key.into(), value))
+        .collect::<Object>()
+        .into_value()
 }
 
 pub fn array<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
-    items.into_iter().map(Into::into).collect::<Vec<Value>>().into()
+    items
+        .into_iter()
+        .map(Into::into)
+        .collect::<Vec<Value>>()
+        .into()
 }
 
 pub fn set<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
-    items.into_iter().map(Into::into).collect::<Set>().into_value()
+    items
+        .into_iter()
+        .map(Into::into)
+        .collect::<Set>()
+        .into_value()
 }
 
 pub fn or_undefined<T: Into<Value>>(value: Option<T>) -> Value {
@@ -121,17 +146,27 @@ pub fn or_undefined<T: Into<Value>>(value: Option<T>) -> Value {
 
 /// Whole floats become integers, as they do when Go writes JSON.
 pub fn number(float: f64) -> Value {
-    if float.fract() == 0.0 && float.abs() < i64::MAX as f64 { (float as i64).into() } else { float.into() }
+    if float.fract() == 0.0 && float.abs() < i64::MAX as f64 {
+        (float as i64).into()
+    } else {
+        float.into()
+    }
 }
 
 /// A copy of `value` with the field at `keys` replaced, or removed if `new` is undefined.
 pub fn with_field(value: &Value, keys: &[&str], new: Value) -> Value {
-    let Some((key, rest)) = keys.split_first() else { return new };
+    let Some((key, rest)) = keys.split_first() else {
+        return new;
+    };
     let old = value.field(key);
     if matches!((old, &new), (Value::Undefined, Value::Undefined)) {
         return value.clone();
     }
-    let mut fields = if let Value::Object(fields) = value { Object::clone(fields) } else { Object::new() };
+    let mut fields = if let Value::Object(fields) = value {
+        Object::clone(fields)
+    } else {
+        Object::new()
+    };
     match with_field(old, rest, new) {
         Value::Undefined => fields.remove(&(*key).into()),
         child => fields.insert((*key).into(), child),
@@ -151,7 +186,11 @@ impl Serialize for Json<'_> {
             Value::Number(number) => match (number.as_i64(), number.as_u64(), number.as_f64()) {
                 (Some(whole), ..) => out.serialize_i64(whole),
                 (_, Some(whole), _) => out.serialize_u64(whole),
-                (.., float) => out.serialize_f64(float.or_else(|| number.format_decimal().parse().ok()).unwrap_or(0.0)),
+                (.., float) => out.serialize_f64(
+                    float
+                        .or_else(|| number.format_decimal().parse().ok())
+                        .unwrap_or(0.0),
+                ),
             },
             Value::Array(_) | Value::Set(_) => out.collect_seq(self.0.members().map(Json)),
             Value::Object(fields) => {
@@ -184,6 +223,10 @@ pub fn from_json(json: &serde_json::Value) -> Value {
         },
         J::String(text) => text.as_str().into(),
         J::Array(items) => array(items.iter().map(from_json)),
-        J::Object(fields) => object(fields.iter().map(|(key, value)| (key.as_str(), from_json(value)))),
+        J::Object(fields) => object(
+            fields
+                .iter()
+                .map(|(key, value)| (key.as_str(), from_json(value))),
+        ),
     }
 }

@@ -14,7 +14,11 @@ const BUILT_IN: &[(&str, &[&str], &[&str])] = &[
     ("ReplicaSet", &["apps", "extensions"], TEMPLATE),
     ("ReplicationController", &[""], TEMPLATE),
     ("Job", &["batch", "extensions"], TEMPLATE),
-    ("CronJob", &["batch"], &["spec", "jobTemplate", "spec", "template"]),
+    (
+        "CronJob",
+        &["batch"],
+        &["spec", "jobTemplate", "spec", "template"],
+    ),
     ("Pod", &[""], &[]),
     ("PodTemplate", &[""], &["template"]),
     ("DeploymentConfig", &["apps.openshift.io", ""], TEMPLATE),
@@ -47,11 +51,10 @@ impl Workloads {
         let mut served: Vec<Kind> = sources.iter().map(|source| source.kind.clone()).collect();
         for (name, groups, template) in BUILT_IN {
             served.push(Kind::in_group(name, groups[0]));
-            sources.extend(
-                groups
-                    .iter()
-                    .map(|group| PodSource { kind: Kind::in_group(name, group), template: FieldPath::of(template) }),
-            );
+            sources.extend(groups.iter().map(|group| PodSource {
+                kind: Kind::in_group(name, group),
+                template: FieldPath::of(template),
+            }));
         }
         served.push(Kind::in_group(OPERATOR_BUNDLE, "operators.coreos.com"));
         Self { sources, served }
@@ -59,44 +62,68 @@ impl Workloads {
 
     /// The kinds to ask a cluster for, each once: `Workload` spelt out, and the usual group filled in.
     pub fn expand<'a>(&'a self, kinds: impl IntoIterator<Item = &'a Kind>) -> Vec<Kind> {
-        let spelt_out = kinds
-            .into_iter()
-            .flat_map(|kind| if kind.is_workload() { &self.served } else { std::slice::from_ref(kind) });
-        let kinds: std::collections::BTreeSet<Kind> =
-            spelt_out.map(|kind| Kind { group: kind.usual_group(), ..kind.clone() }).collect();
+        let spelt_out = kinds.into_iter().flat_map(|kind| {
+            if kind.is_workload() {
+                &self.served
+            } else {
+                std::slice::from_ref(kind)
+            }
+        });
+        let kinds: std::collections::BTreeSet<Kind> = spelt_out
+            .map(|kind| Kind {
+                group: kind.usual_group(),
+                ..kind.clone()
+            })
+            .collect();
         kinds.into_iter().collect()
     }
 
     /// Whether objects of this kind make pods, themselves or through the Deployments that they hold.
     pub fn includes(&self, name: &str, group: &str) -> bool {
-        name == OPERATOR_BUNDLE || self.sources.iter().any(|source| source.kind.is(name, group))
+        name == OPERATOR_BUNDLE
+            || self
+                .sources
+                .iter()
+                .any(|source| source.kind.is(name, group))
     }
 
     pub fn source(&self, object: &Value) -> Option<&PodSource> {
         let (name, group) = (object.field("kind").str(), group_of(object));
-        self.sources.iter().find(|source| source.kind.is(name, group))
+        self.sources
+            .iter()
+            .find(|source| source.kind.is(name, group))
     }
 
     /// The pod template, or for a Pod the object itself. Undefined for other objects.
     pub fn template<'a>(&self, object: &'a Value) -> &'a Value {
-        self.source(object).map_or(&Value::Undefined, |source| object.follow(&source.template))
+        self.source(object)
+            .map_or(&Value::Undefined, |source| object.follow(&source.template))
     }
 
     /// Whether a controller made this from another workload, which is judged in its place.
     pub fn is_generated(&self, object: &Value) -> bool {
         let owned_by_workload = |owner: &Value| {
             // A Node owns the mirrors of its static pods.
-            owner.field("controller").is_true() && (self.source(owner).is_some() || owner.field("kind").str() == "Node")
+            owner.field("controller").is_true()
+                && (self.source(owner).is_some() || owner.field("kind").str() == "Node")
         };
-        matches!(object.field("kind").str(), "Pod" | "ReplicaSet" | "ReplicationController" | "Job")
-            && object.at(&["metadata", "ownerReferences"]).items().iter().any(owned_by_workload)
+        matches!(
+            object.field("kind").str(),
+            "Pod" | "ReplicaSet" | "ReplicationController" | "Job"
+        ) && object
+            .at(&["metadata", "ownerReferences"])
+            .items()
+            .iter()
+            .any(owned_by_workload)
     }
 
     /// The Deployments that a ClusterServiceVersion stands for, each with the path of its entry.
     pub fn embedded(bundle: &Value) -> Vec<(FieldPath, Value)> {
         // The operator manager copies a bundle into every namespace that it serves; the copies install nothing.
         if bundle.field("kind").str() != OPERATOR_BUNDLE
-            || !bundle.at(&["metadata", "labels", "olm.copiedFrom"]).is_absent()
+            || !bundle
+                .at(&["metadata", "labels", "olm.copiedFrom"])
+                .is_absent()
         {
             return Vec::new();
         }
@@ -112,16 +139,27 @@ impl Workloads {
                 ("metadata", metadata),
                 ("spec", entry.field("spec").clone()),
             ];
-            (FieldPath::of(BUNDLED_DEPLOYMENTS).index(index), object(fields))
+            (
+                FieldPath::of(BUNDLED_DEPLOYMENTS).index(index),
+                object(fields),
+            )
         };
-        bundle.at(BUNDLED_DEPLOYMENTS).items().iter().enumerate().map(deployment).collect()
+        bundle
+            .at(BUNDLED_DEPLOYMENTS)
+            .items()
+            .iter()
+            .enumerate()
+            .map(deployment)
+            .collect()
     }
 }
 
 /// The owner reference of the object's controller, or undefined.
 pub fn controller_of(object: &Value) -> &Value {
     let mut owners = object.at(&["metadata", "ownerReferences"]).items().iter();
-    owners.find(|owner| owner.field("controller").is_true()).unwrap_or(&Value::Undefined)
+    owners
+        .find(|owner| owner.field("controller").is_true())
+        .unwrap_or(&Value::Undefined)
 }
 
 pub fn is_finished(pod: &Value) -> bool {

@@ -37,17 +37,32 @@ impl NodeIndex {
         let mut cordoned = none.clone();
         for (position, node) in nodes.iter().enumerate() {
             for (key, value) in node.labels.entries() {
-                labels.entry(key.to_owned()).or_default().entry(value.spelling()).or_default().push(position);
+                labels
+                    .entry(key.to_owned())
+                    .or_default()
+                    .entry(value.spelling())
+                    .or_default()
+                    .push(position);
             }
-            for taint in node.taints.iter().filter(|taint| taint.effect.keeps_pods_off()) {
-                taints.entry(taint).or_insert_with(|| none.clone()).insert(position);
+            for taint in node
+                .taints
+                .iter()
+                .filter(|taint| taint.effect.keeps_pods_off())
+            {
+                taints
+                    .entry(taint)
+                    .or_insert_with(|| none.clone())
+                    .insert(position);
             }
             cordoned.set(position, node.cordoned);
         }
         Self {
             first_pool: nodes.partition_point(|node| !node.is_pool()),
             labels,
-            taints: taints.into_iter().map(|(taint, set)| (Arc::new(taint.clone()), Arc::new(set))).collect(),
+            taints: taints
+                .into_iter()
+                .map(|(taint, set)| (Arc::new(taint.clone()), Arc::new(set)))
+                .collect(),
             sizes: Sizes::of(&nodes),
             cordoned: Arc::new(cordoned),
             taint_values: OnceLock::new(),
@@ -74,11 +89,14 @@ impl NodeIndex {
 
     /// The taints that keep pods off some node.
     pub fn taint_values(&self) -> &Value {
-        self.taint_values.get_or_init(|| array(self.taints.keys().map(|taint| taint.to_value())))
+        self.taint_values
+            .get_or_init(|| array(self.taints.keys().map(|taint| taint.to_value())))
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.nodes[..self.first_pool].binary_search_by(|node| node.name.as_str().cmp(name)).ok()
+        self.nodes[..self.first_pool]
+            .binary_search_by(|node| node.name.as_str().cmp(name))
+            .ok()
     }
 
     pub fn none(&self) -> NodeSet {
@@ -108,13 +126,23 @@ impl NodeIndex {
 
     pub fn with_label(&self, requirement: &Requirement) -> NodeSet {
         let unlabelled_match = requirement.accepts(None);
-        let mut set = if unlabelled_match { self.all() } else { self.none() };
+        let mut set = if unlabelled_match {
+            self.all()
+        } else {
+            self.none()
+        };
         if let Some(values) = self.labels.get(&requirement.key) {
-            let mut flip = |members: &Vec<usize>| members.iter().for_each(|member| set.set(*member, !unlabelled_match));
+            let mut flip = |members: &Vec<usize>| {
+                members
+                    .iter()
+                    .for_each(|member| set.set(*member, !unlabelled_match))
+            };
             match requirement.operator {
-                Operator::In | Operator::NotIn => {
-                    requirement.values.iter().filter_map(|value| values.get(value)).for_each(flip)
-                }
+                Operator::In | Operator::NotIn => requirement
+                    .values
+                    .iter()
+                    .filter_map(|value| values.get(value))
+                    .for_each(flip),
                 _ => values
                     .iter()
                     .filter(|(value, _)| requirement.accepts(Some(value)) != unlabelled_match)
@@ -154,11 +182,15 @@ impl NodeIndex {
     }
 
     pub fn nodes_and_pools(&self, set: &NodeSet) -> (usize, usize) {
-        (set.count_ones(..self.first_pool), set.count_ones(self.first_pool..))
+        (
+            set.count_ones(..self.first_pool),
+            set.count_ones(self.first_pool..),
+        )
     }
 
     pub fn names<'a>(&'a self, set: &NodeSet) -> impl Iterator<Item = &'a str> {
-        set.ones().map(|position| self.nodes[position].name.as_str())
+        set.ones()
+            .map(|position| self.nodes[position].name.as_str())
     }
 
     /// The nodes that have each NoExecute taint which these tolerations bear only for a time, with its seconds.
@@ -166,9 +198,11 @@ impl NodeIndex {
         &'a self,
         tolerations: &'a [Toleration],
     ) -> impl Iterator<Item = (&'a Taint, i64, &'a NodeSet)> {
-        self.taints.iter().filter_map(|(taint, nodes)| match (taint.effect, stay(tolerations, taint)) {
-            (Effect::NoExecute, Stay::Seconds(seconds)) => Some((&**taint, seconds, &**nodes)),
-            _ => None,
+        self.taints.iter().filter_map(|(taint, nodes)| {
+            match (taint.effect, stay(tolerations, taint)) {
+                (Effect::NoExecute, Stay::Seconds(seconds)) => Some((&**taint, seconds, &**nodes)),
+                _ => None,
+            }
         })
     }
 

@@ -44,7 +44,12 @@ impl Node {
         Self {
             name: object.at(&["metadata", "name"]).spelling(),
             labels: with_beta_labels(object.at(&["metadata", "labels"]).clone()),
-            taints: object.at(&["spec", "taints"]).items().iter().map(Taint::from_value).collect(),
+            taints: object
+                .at(&["spec", "taints"])
+                .items()
+                .iter()
+                .map(Taint::from_value)
+                .collect(),
             cordoned: object.at(&["spec", "unschedulable"]).is_true(),
             allocatable: size.map(Resources::from_value),
             open_labels: None,
@@ -57,7 +62,8 @@ impl Node {
 
     /// Whether this node, or some node of this pool, meets all these requirements on one label.
     pub(super) fn may_satisfy(&self, key: &str, wanted: &[&Requirement]) -> bool {
-        let all_accept = |label: Option<&str>| wanted.iter().all(|requirement| requirement.accepts(label));
+        let all_accept =
+            |label: Option<&str>| wanted.iter().all(|requirement| requirement.accepts(label));
         match (self.labels.field(key), &self.open_labels) {
             (Value::Undefined, Some(open)) => open.may_satisfy(key, wanted),
             (Value::Undefined, None) => all_accept(None),
@@ -70,13 +76,19 @@ impl Node {
         if self.is_pool() {
             return self.name.clone();
         }
-        if let Some(pool) =
-            POOL_LABELS.iter().find_map(|key| self.labels.field(key).text().filter(|pool| !pool.is_empty()))
-        {
+        if let Some(pool) = POOL_LABELS.iter().find_map(|key| {
+            self.labels
+                .field(key)
+                .text()
+                .filter(|pool| !pool.is_empty())
+        }) {
             return pool.to_owned();
         }
-        let mut parts: Vec<_> =
-            self.labels.entries().filter_map(|(key, _)| key.strip_prefix("node-role.kubernetes.io/")).collect();
+        let mut parts: Vec<_> = self
+            .labels
+            .entries()
+            .filter_map(|(key, _)| key.strip_prefix("node-role.kubernetes.io/"))
+            .collect();
         if parts.is_empty() {
             parts.extend(
                 self.taints
@@ -85,15 +97,20 @@ impl Node {
                     .filter(|key| !key.starts_with("node.kubernetes.io/")),
             );
         }
-        if parts.is_empty() { "nodes".to_owned() } else { parts.join(",") }
+        if parts.is_empty() {
+            "nodes".to_owned()
+        } else {
+            parts.join(",")
+        }
     }
 }
 
 /// The node controller keeps these retired labels beside their successors, so a file need not have them.
 pub(super) fn with_beta_labels(mut labels: Value) -> Value {
-    for (key, beta) in
-        [("kubernetes.io/os", "beta.kubernetes.io/os"), ("kubernetes.io/arch", "beta.kubernetes.io/arch")]
-    {
+    for (key, beta) in [
+        ("kubernetes.io/os", "beta.kubernetes.io/os"),
+        ("kubernetes.io/arch", "beta.kubernetes.io/arch"),
+    ] {
         if labels.field(beta).is_absent() && !labels.field(key).is_absent() {
             labels = with_field(&labels, &[beta], labels.field(key).clone());
         }

@@ -6,11 +6,20 @@ use crate::model::value::with_field;
 use crate::model::{Fields, Requirement, Value};
 
 /// The last stands for a pool in the configuration.
-pub const POOL_KINDS: [&str; 3] = ["MachineSet.machine.openshift.io", "NodePool.karpenter.sh", "Pool.moorline"];
+pub const POOL_KINDS: [&str; 3] = [
+    "MachineSet.machine.openshift.io",
+    "NodePool.karpenter.sh",
+    "Pool.moorline",
+];
 
 /// The kubelet and the provider set these, so a pool's manifest need not mention them.
-const PROVIDED: [&str; 5] =
-    ["kubernetes.io/", "beta.kubernetes.io/", "node.kubernetes.io/", "failure-domain.beta.kubernetes.io/", "topology."];
+const PROVIDED: [&str; 5] = [
+    "kubernetes.io/",
+    "beta.kubernetes.io/",
+    "node.kubernetes.io/",
+    "failure-domain.beta.kubernetes.io/",
+    "topology.",
+];
 const BY_OPENSHIFT: &[&str] = &["node.openshift.io/"];
 const BY_KARPENTER: &[&str] = &[
     "karpenter.sh/",
@@ -40,19 +49,34 @@ impl OpenLabels {
         if key == "kubernetes.io/hostname" {
             return fits(Some(STRANGER));
         }
-        if own().next().is_none() && !PROVIDED.iter().chain(self.provided).any(|start| key.starts_with(start)) {
+        if own().next().is_none()
+            && !PROVIDED
+                .iter()
+                .chain(self.provided)
+                .any(|start| key.starts_with(start))
+        {
             return fits(None);
         }
         // If any value meets them all, one of these does: a listed value, a neighbour of a bound, or a stranger.
         let listed = || all().flat_map(|requirement| &requirement.values);
         let numbers = listed().filter_map(|value| value.parse::<i64>().ok());
-        let near = numbers.flat_map(|n| [n.saturating_sub(1), n.saturating_add(1)]).map(|n| n.to_string());
-        fits(None) || fits(Some(STRANGER)) || listed().cloned().chain(near).any(|value| fits(Some(&value)))
+        let near = numbers
+            .flat_map(|n| [n.saturating_sub(1), n.saturating_add(1)])
+            .map(|n| n.to_string());
+        fits(None)
+            || fits(Some(STRANGER))
+            || listed()
+                .cloned()
+                .chain(near)
+                .any(|value| fits(Some(&value)))
     }
 }
 
 pub fn read(object: &Value) -> Node {
-    let (kind, name) = (object.field("kind").str(), object.at(&["metadata", "name"]).spelling());
+    let (kind, name) = (
+        object.field("kind").str(),
+        object.at(&["metadata", "name"]).spelling(),
+    );
     let template = object.at(&["spec", "template"]);
     let spec = template.field("spec");
     let mut open = OpenLabels::default();
@@ -75,7 +99,12 @@ pub fn read(object: &Value) -> Node {
         // Startup taints are left out: they are gone before ordinary pods arrive.
         "NodePool" => {
             open.provided = BY_KARPENTER;
-            open.requirements.extend(spec.field("requirements").items().iter().map(Requirement::from_value));
+            open.requirements.extend(
+                spec.field("requirements")
+                    .items()
+                    .iter()
+                    .map(Requirement::from_value),
+            );
             implied.push(("karpenter.sh/nodepool".into(), &name));
             (template.at(&["metadata", "labels"]), spec.field("taints"))
         }
@@ -103,5 +132,7 @@ fn is_spot(provider: &Value) -> bool {
     provider.field("spotMarketOptions").is_object()
         || provider.field("spotVMOptions").is_object()
         || provider.field("preemptible").is_true()
-        || ["provisioningModel", "marketType"].iter().any(|key| provider.field(key).str() == "Spot")
+        || ["provisioningModel", "marketType"]
+            .iter()
+            .any(|key| provider.field(key).str() == "Spot")
 }

@@ -19,7 +19,11 @@ impl Resources {
     }
 
     pub fn to_value(&self) -> Value {
-        object(self.0.iter().map(|(name, amount)| (name.as_str(), amount.to_value())))
+        object(
+            self.0
+                .iter()
+                .map(|(name, amount)| (name.as_str(), amount.to_value())),
+        )
     }
 
     pub fn get(&self, name: &str) -> Quantity {
@@ -73,19 +77,39 @@ impl PodResources {
         let container = |container: &Value, role| {
             let (mut requests, limits) = declared(container);
             requests.fill(&limits);
-            ContainerResources { name: container.field("name").spelling(), requests, limits, role }
+            ContainerResources {
+                name: container.field("name").spelling(),
+                requests,
+                limits,
+                role,
+            }
         };
         let init = pod.field("initContainers").items().iter().map(|init| {
-            container(init, if init.field("restartPolicy").str() == "Always" { Role::Sidecar } else { Role::Init })
+            container(
+                init,
+                if init.field("restartPolicy").str() == "Always" {
+                    Role::Sidecar
+                } else {
+                    Role::Init
+                },
+            )
         });
-        let mut containers: Vec<_> =
-            init.chain(pod.field("containers").items().iter().map(|main| container(main, Role::Main))).collect();
+        let mut containers: Vec<_> = init
+            .chain(
+                pod.field("containers")
+                    .items()
+                    .iter()
+                    .map(|main| container(main, Role::Main)),
+            )
+            .collect();
 
         let (mut requests, mut limits) = declared(pod);
         let pod_level = !requests.0.is_empty() || !limits.0.is_empty();
         // Limits become requests, of containers and then of the pod, before any LimitRange is asked.
         let mut written = peak(&containers, |container| &container.requests);
-        written.0.retain(|name, _| !limits.0.is_empty() && (name == "cpu" || name == "memory"));
+        written
+            .0
+            .retain(|name, _| !limits.0.is_empty() && (name == "cpu" || name == "memory"));
         requests.fill(&written);
         requests.fill(&limits);
         let (default_requests, default_limits) = defaults(limit_ranges);
@@ -100,12 +124,25 @@ impl PodResources {
         for (name, limit) in &mut limits.0 {
             *limit = *limit + overhead.get(name);
         }
-        Self { requests, limits, containers, pod_level }
+        Self {
+            requests,
+            limits,
+            containers,
+            pod_level,
+        }
     }
 
     pub(super) fn is_best_effort(&self) -> bool {
-        let asks = |resources: &Resources| ["cpu", "memory"].iter().any(|name| resources.get(name) > Quantity::ZERO);
-        !self.pod_level && !self.containers.iter().any(|container| asks(&container.requests) || asks(&container.limits))
+        let asks = |resources: &Resources| {
+            ["cpu", "memory"]
+                .iter()
+                .any(|name| resources.get(name) > Quantity::ZERO)
+        };
+        !self.pod_level
+            && !self
+                .containers
+                .iter()
+                .any(|container| asks(&container.requests) || asks(&container.limits))
     }
 
     pub fn to_value(&self) -> Value {
@@ -119,7 +156,14 @@ impl PodResources {
         object([
             ("requests", self.requests.to_value()),
             ("limits", self.limits.to_value()),
-            ("containers", self.containers.iter().map(container).collect::<Vec<_>>().into()),
+            (
+                "containers",
+                self.containers
+                    .iter()
+                    .map(container)
+                    .collect::<Vec<_>>()
+                    .into(),
+            ),
             ("pod_level", self.pod_level.into()),
             ("best_effort", self.is_best_effort().into()),
         ])
@@ -128,11 +172,17 @@ impl PodResources {
 
 fn declared(holder: &Value) -> (Resources, Resources) {
     let resources = holder.field("resources");
-    (Resources::from_value(resources.field("requests")), Resources::from_value(resources.field("limits")))
+    (
+        Resources::from_value(resources.field("requests")),
+        Resources::from_value(resources.field("limits")),
+    )
 }
 
 /// The most that is in use at once. An init container runs beside the sidecars listed before it.
-fn peak(containers: &[ContainerResources], amounts: impl Fn(&ContainerResources) -> &Resources) -> Resources {
+fn peak(
+    containers: &[ContainerResources],
+    amounts: impl Fn(&ContainerResources) -> &Resources,
+) -> Resources {
     let (mut running, mut peak) = (Resources::default(), Resources::default());
     for container in containers {
         if container.role == Role::Init {
@@ -152,10 +202,16 @@ fn defaults(limit_ranges: &[Value]) -> (Resources, Resources) {
     let (mut requests, mut limits) = (Resources::default(), Resources::default());
     for range in limit_ranges {
         // Within one LimitRange the last entry wins; across several, the first.
-        for entry in
-            range.at(&["spec", "limits"]).items().iter().rev().filter(|entry| entry.field("type").str() == "Container")
+        for entry in range
+            .at(&["spec", "limits"])
+            .items()
+            .iter()
+            .rev()
+            .filter(|entry| entry.field("type").str() == "Container")
         {
-            ["default", "max"].iter().for_each(|key| limits.fill(&Resources::from_value(entry.field(key))));
+            ["default", "max"]
+                .iter()
+                .for_each(|key| limits.fill(&Resources::from_value(entry.field(key))));
             ["defaultRequest", "default", "max", "min"]
                 .iter()
                 .for_each(|key| requests.fill(&Resources::from_value(entry.field(key))));

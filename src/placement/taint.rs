@@ -51,7 +51,11 @@ impl Taint {
     }
 
     pub fn cordon() -> Self {
-        Self { key: "node.kubernetes.io/unschedulable".into(), value: String::new(), effect: Effect::NoSchedule }
+        Self {
+            key: "node.kubernetes.io/unschedulable".into(),
+            value: String::new(),
+            effect: Effect::NoSchedule,
+        }
     }
 
     pub fn to_value(&self) -> Value {
@@ -68,7 +72,13 @@ impl Taint {
 impl fmt::Display for Taint {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let equals = if self.value.is_empty() { "" } else { "=" };
-        write!(out, "{}{equals}{}:{}", self.key, self.value, self.effect.name())
+        write!(
+            out,
+            "{}{equals}{}:{}",
+            self.key,
+            self.value,
+            self.effect.name()
+        )
     }
 }
 
@@ -105,17 +115,29 @@ impl Toleration {
             key: toleration.field("key").spelling(),
             test,
             value: toleration.field("value").spelling(),
-            effect: Some(toleration.field("effect").str()).filter(|effect| !effect.is_empty()).map(Effect::parse),
+            effect: Some(toleration.field("effect").str())
+                .filter(|effect| !effect.is_empty())
+                .map(Effect::parse),
             seconds: toleration.field("tolerationSeconds").as_i64().ok(),
         }
     }
 
     pub fn list(tolerations: &Value, comparisons: bool) -> Vec<Self> {
-        tolerations.members().filter(|item| item.is_object()).map(|item| Self::from_value(item, comparisons)).collect()
+        tolerations
+            .members()
+            .filter(|item| item.is_object())
+            .map(|item| Self::from_value(item, comparisons))
+            .collect()
     }
 
     pub(super) fn exists(key: &str, effect: Effect, seconds: Option<i64>) -> Self {
-        Self { key: key.to_owned(), test: Test::Exists, value: String::new(), effect: Some(effect), seconds }
+        Self {
+            key: key.to_owned(),
+            test: Test::Exists,
+            value: String::new(),
+            effect: Some(effect),
+            seconds,
+        }
     }
 
     /// Whether it applies to this key and effect, whatever the value.
@@ -124,7 +146,8 @@ impl Toleration {
     }
 
     pub(super) fn same_but_for_time(&self, other: &Self) -> bool {
-        (&self.key, self.test, &self.value, self.effect) == (&other.key, other.test, &other.value, other.effect)
+        (&self.key, self.test, &self.value, self.effect)
+            == (&other.key, other.test, &other.value, other.effect)
     }
 
     pub fn tolerates(&self, taint: &Taint) -> bool {
@@ -144,7 +167,9 @@ impl Toleration {
         (self.key.is_empty() || self.key == other.key)
             && (self.effect.is_none() || self.effect == other.effect)
             && (self.test == Test::Exists || (self.test == other.test && self.value == other.value))
-            && self.seconds.is_none_or(|own| other.seconds.is_some_and(|theirs| own >= theirs))
+            && self
+                .seconds
+                .is_none_or(|own| other.seconds.is_some_and(|theirs| own >= theirs))
     }
 }
 
@@ -161,7 +186,9 @@ pub(super) fn merge(own: &mut Vec<Toleration>, added: Vec<Toleration>) {
 
 /// Kubernetes takes only the canonical spelling here: no sign but minus, no leading zero.
 fn decimal(text: &str) -> Option<i64> {
-    text.parse().ok().filter(|number: &i64| number.to_string() == text)
+    text.parse()
+        .ok()
+        .filter(|number: &i64| number.to_string() == text)
 }
 
 /// How long a pod stays on a node with a taint.
@@ -174,8 +201,13 @@ pub enum Stay {
 
 /// The first toleration that matches sets the time, not the longest.
 pub fn stay(tolerations: &[Toleration], taint: &Taint) -> Stay {
-    match tolerations.iter().find(|toleration| toleration.tolerates(taint)) {
+    match tolerations
+        .iter()
+        .find(|toleration| toleration.tolerates(taint))
+    {
         None => Stay::Untolerated,
-        Some(toleration) => toleration.seconds.map_or(Stay::ForGood, |seconds| Stay::Seconds(seconds.max(0))),
+        Some(toleration) => toleration
+            .seconds
+            .map_or(Stay::ForGood, |seconds| Stay::Seconds(seconds.max(0))),
     }
 }

@@ -49,13 +49,22 @@ pub struct Rule {
 impl Rule {
     /// `main` also names `main/root`, the rule `deny_root` of that package.
     pub fn answers_to(&self, id: &str) -> bool {
-        self.id.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        self.id
+            .strip_prefix(id)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
     /// `generated` says that a controller made the object from a workload, which is judged in its place.
     pub fn judges(&self, object: &Value, workloads: &Workloads, generated: bool) -> bool {
-        let is_workload = || (self.owned || !generated) && workloads.template(object).field("spec").is_object();
+        let is_workload =
+            || (self.owned || !generated) && workloads.template(object).field("spec").is_object();
         self.kinds.is_empty()
-            || self.kinds.iter().any(|kind| if kind.is_workload() { is_workload() } else { kind.matches(object) })
+            || self.kinds.iter().any(|kind| {
+                if kind.is_workload() {
+                    is_workload()
+                } else {
+                    kind.matches(object)
+                }
+            })
     }
 }

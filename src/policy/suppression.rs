@@ -18,22 +18,37 @@ pub fn silenced(
     now: Timestamp,
 ) -> Option<(&'static str, String)> {
     let applies = |exception: &&Exception| {
-        rule.answers_to(&exception.rule) && !exception.has_expired(now) && exception.objects.include(object)
+        rule.answers_to(&exception.rule)
+            && !exception.has_expired(now)
+            && exception.objects.include(object)
     };
     if let Some(exception) = config.exceptions.iter().find(applies) {
         return Some((BY_EXCEPTION, exception.reason.clone()));
     }
     // Whoever can write the object can write the annotation, so errors need the configuration's leave.
     let ignorable = severity == Severity::Warning
-        || config.rules.iter().any(|(id, setting)| setting.ignorable && rule.answers_to(id));
-    let (_, reason) = object.at(&["metadata", "annotations"]).entries().find(|(key, reason)| {
-        key.strip_prefix(IGNORE).is_some_and(|id| rule.answers_to(id)) && !reason.str().trim().is_empty()
-    })?;
+        || config
+            .rules
+            .iter()
+            .any(|(id, setting)| setting.ignorable && rule.answers_to(id));
+    let (_, reason) = object
+        .at(&["metadata", "annotations"])
+        .entries()
+        .find(|(key, reason)| {
+            key.strip_prefix(IGNORE)
+                .is_some_and(|id| rule.answers_to(id))
+                && !reason.str().trim().is_empty()
+        })?;
     ignorable.then(|| ("annotation", reason.str().to_owned()))
 }
 
 /// The exceptions that have expired, and those of running rules that silenced nothing.
-pub fn notices(config: &Config, rules: &[Rule], suppressed: &[Suppressed], now: Timestamp) -> Vec<String> {
+pub fn notices(
+    config: &Config,
+    rules: &[Rule],
+    suppressed: &[Suppressed],
+    now: Timestamp,
+) -> Vec<String> {
     let notice = |(index, exception): (usize, &Exception)| {
         let used = suppressed.iter().any(|silenced| {
             (silenced.by, &silenced.reason) == (BY_EXCEPTION, &exception.reason)
@@ -41,11 +56,25 @@ pub fn notices(config: &Config, rules: &[Rule], suppressed: &[Suppressed], now: 
         });
         let state = match exception.expires {
             Some(date) if exception.has_expired(now) => format!("expired on {date}"),
-            _ if !used && rules.iter().any(|rule| rule.answers_to(&exception.rule)) => "matched no finding".to_owned(),
+            _ if !used && rules.iter().any(|rule| rule.answers_to(&exception.rule)) => {
+                "matched no finding".to_owned()
+            }
             _ => return None,
         };
-        let message = format!("the exception for {} {state} ({})", exception.rule, exception.reason);
-        Some(config.problem(&FieldPath::of(&["exceptions"]).index(index), message).to_string())
+        let message = format!(
+            "the exception for {} {state} ({})",
+            exception.rule, exception.reason
+        );
+        Some(
+            config
+                .problem(&FieldPath::of(&["exceptions"]).index(index), message)
+                .to_string(),
+        )
     };
-    config.exceptions.iter().enumerate().filter_map(notice).collect()
+    config
+        .exceptions
+        .iter()
+        .enumerate()
+        .filter_map(notice)
+        .collect()
 }

@@ -27,13 +27,25 @@ const OPERATORS: [(&str, &str); 17] = [
 pub fn capabilities(host_functions: &[(&str, u8)]) -> Value {
     let any = declaration(Kinds::ANY);
     let function = |name: &str, arity: usize, result: Kinds| json!({"name": name, "decl": {"type": "function", "args": vec![&any; arity], "result": declaration(result)}});
-    let mut all: Vec<_> = builtins::all().filter(|builtin| builtin.refusal(true).is_none()).map(describe).collect();
+    let mut all: Vec<_> = builtins::all()
+        .filter(|builtin| builtin.refusal(true).is_none())
+        .map(describe)
+        .collect();
     all.extend(["eq", "assign"].map(|name| function(name, 2, Kinds::BOOLEAN)));
-    all.extend(["internal.member_2", "internal.member_3"].into_iter().filter_map(builtins::find).map(describe));
+    all.extend(
+        ["internal.member_2", "internal.member_3"]
+            .into_iter()
+            .filter_map(builtins::find)
+            .map(describe),
+    );
     all.push(function("internal.template_string", 1, Kinds::STRING));
     all.push(json!({"name": "print", "decl": {"type": "function", "variadic": any}}));
     all.push(json!({"name": "internal.print", "decl": {"type": "function", "args": [any]}}));
-    all.extend(host_functions.iter().map(|(name, arity)| function(name, usize::from(*arity), Kinds::ANY)));
+    all.extend(
+        host_functions
+            .iter()
+            .map(|(name, arity)| function(name, usize::from(*arity), Kinds::ANY)),
+    );
     for builtin in &mut all {
         if let Some((_, infix)) = OPERATORS.iter().find(|(name, _)| builtin["name"] == *name) {
             builtin["infix"] = json!(infix);

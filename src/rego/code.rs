@@ -64,7 +64,9 @@ pub struct Text {
 
 /// Every text that the interpreter of this unit reads.
 pub fn texts(units: &[Unit], id: usize) -> impl Iterator<Item = &Text> {
-    std::iter::once(id).chain(units[id].functions.iter().copied()).map(|id| &units[id].text)
+    std::iter::once(id)
+        .chain(units[id].functions.iter().copied())
+        .map(|id| &units[id].text)
 }
 
 pub fn bytes(units: &[Unit], id: usize) -> usize {

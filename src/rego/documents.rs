@@ -45,7 +45,10 @@ impl Node {
                     [value] => Self::Value(value.clone()),
                     _ => Self::Fields(BTreeMap::new()),
                 };
-                fields.entry(key.clone()).or_insert_with(empty).insert(rest, is_member)
+                fields
+                    .entry(key.clone())
+                    .or_insert_with(empty)
+                    .insert(rest, is_member)
             }
             _ => false,
         }
@@ -55,7 +58,11 @@ impl Node {
         match self {
             Self::Value(value) => value,
             Self::Members(members) => members.into_value(),
-            Self::Fields(fields) => value::object(fields.into_iter().map(|(key, node)| (key, node.into_value()))),
+            Self::Fields(fields) => value::object(
+                fields
+                    .into_iter()
+                    .map(|(key, node)| (key, node.into_value())),
+            ),
         }
     }
 }
@@ -64,9 +71,13 @@ pub fn object(rules: &Rules, definitions: &Value) -> Evaluated {
     let mut root = Node::Fields(BTreeMap::new());
     for definition in definitions.items() {
         if let [is_member, module, line, paths] = definition.items()
-            && !paths.items().iter().all(|path| root.insert(path.items(), is_member.is_true()))
+            && !paths
+                .items()
+                .iter()
+                .all(|path| root.insert(path.items(), is_member.is_true()))
         {
-            let [module, line] = [module, line].map(|number| number.as_u64().unwrap_or_default() as usize);
+            let [module, line] =
+                [module, line].map(|number| number.as_u64().unwrap_or_default() as usize);
             return Err(Box::new(rules.problem(module, line, KEY_CONFLICT)));
         }
     }
@@ -95,7 +106,8 @@ fn merged(old: Value, path: &[String], new: Value) -> Option<Value> {
         (Value::Undefined, [], only) | (only, [], Value::Undefined) => Some(only),
         (old @ Value::Object(_), [], Value::Object(new)) => {
             let mut fields = fields_of(old)?;
-            new.iter().try_for_each(|(key, value)| add(&mut fields, key.clone(), &[], value.clone()))?;
+            new.iter()
+                .try_for_each(|(key, value)| add(&mut fields, key.clone(), &[], value.clone()))?;
             Some(fields.into_value())
         }
         (Value::Set(old), [], Value::Set(new)) => Some(old.union(&new).into_value()),
@@ -133,8 +145,12 @@ pub fn assemble(
         }
         // No rule can add to an object that another gives as a value.
         for outer in code.rules.above(own) {
-            let Rule { path: start, keys, .. } = &code.rules.all[outer];
-            if own.len() > start.len() + keys && *at(&rule(outer)?, &own[start.len()..][..*keys]) != Value::Undefined {
+            let Rule {
+                path: start, keys, ..
+            } = &code.rules.all[outer];
+            if own.len() > start.len() + keys
+                && *at(&rule(outer)?, &own[start.len()..][..*keys]) != Value::Undefined
+            {
                 return Err(Box::new(code.rules.problem_in(*id, KEY_CONFLICT)));
             }
         }

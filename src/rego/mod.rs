@@ -133,16 +133,25 @@ pub struct Modules {
 }
 
 /// Maps on all cores if the caller is on the pool, whose threads have the stack for it.
-fn spread<T: Send, R: Send>(items: impl Iterator<Item = T>, work: impl Fn(T) -> R + Send + Sync) -> Vec<R> {
+fn spread<T: Send, R: Send>(
+    items: impl Iterator<Item = T>,
+    work: impl Fn(T) -> R + Send + Sync,
+) -> Vec<R> {
     match rayon::current_thread_index() {
-        Some(_) => items.collect::<Vec<_>>().into_par_iter().map(work).collect(),
+        Some(_) => items
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .map(work)
+            .collect(),
         None => items.map(work).collect(),
     }
 }
 
 pub fn parse(sources: Vec<Source>) -> Result<Modules, Vec<Problem>> {
     let (mut modules, mut definitions, mut problems) = (Vec::new(), Vec::new(), Vec::new());
-    let parsed = spread(sources.iter().enumerate(), |(index, source)| syntax::module(source, index));
+    let parsed = spread(sources.iter().enumerate(), |(index, source)| {
+        syntax::module(source, index)
+    });
     for (source, parsed) in sources.iter().zip(parsed) {
         match parsed {
             Ok((mut module, own)) => {
@@ -165,15 +174,23 @@ pub fn parse(sources: Vec<Source>) -> Result<Modules, Vec<Problem>> {
     if !problems.is_empty() {
         return Err(problems);
     }
-    let uses_of = |rules: &Rules, all: &[Vec<Definition>]| spread(all.iter(), |own| Uses::of(rules, own));
+    let uses_of =
+        |rules: &Rules, all: &[Vec<Definition>]| spread(all.iter(), |own| Uses::of(rules, own));
     let mut uses = uses_of(&rules, &definitions);
     let repeated = outline::repeated_tests(&rules, &definitions, &uses);
     if !repeated.is_empty() {
-        repeated.into_iter().for_each(|id| rules.split_test(id, &mut definitions));
+        repeated
+            .into_iter()
+            .for_each(|id| rules.split_test(id, &mut definitions));
         uses = uses_of(&rules, &definitions);
     }
     let packages = outline::packages(&rules, &definitions)?;
-    Ok(Modules { rules, definitions, uses, packages })
+    Ok(Modules {
+        rules,
+        definitions,
+        uses,
+        packages,
+    })
 }
 
 impl Modules {

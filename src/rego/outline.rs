@@ -34,7 +34,8 @@ impl Uses {
     }
 
     fn note(&mut self, rules: &Rules, node: Node, elements: &BTreeSet<Var>) {
-        let is_file_field = |key: Option<&Term>| matches!(key.and_then(Term::text), Some("contents" | "path"));
+        let is_file_field =
+            |key: Option<&Term>| matches!(key.and_then(Term::text), Some("contents" | "path"));
         match node {
             Node::Term(Term::Data(pattern)) => {
                 self.rules.extend(rules.matching(pattern));
@@ -66,15 +67,19 @@ impl Uses {
             let key = match node {
                 Node::Term(Term::Input) => return all += 1,
                 Node::Term(Term::Ref(base, keys)) if matches!(**base, Term::Input) => &keys[0],
-                Node::Term(Term::Call(Callee::Builtin(name), args)) if name == "object.get" => match &args[..] {
-                    [Term::Input, key, ..] => key,
-                    _ => return,
-                },
+                Node::Term(Term::Call(Callee::Builtin(name), args)) if name == "object.get" => {
+                    match &args[..] {
+                        [Term::Input, key, ..] => key,
+                        _ => return,
+                    }
+                }
                 _ => return,
             };
             let first = match key {
                 Term::Array(path) => path.first().and_then(Term::text).unwrap_or_default(),
-                _ => key.constant().map_or("", |key| key.items().first().unwrap_or(key).str()),
+                _ => key
+                    .constant()
+                    .map_or("", |key| key.items().first().unwrap_or(key).str()),
             };
             self.reach.review_input |= first == "review";
             as_template += usize::from(matches!(first, "review" | "parameters"));
@@ -89,21 +94,28 @@ impl Uses {
                 self.reach.host_functions.insert(name.clone());
                 self.varies = true;
             }
-            Callee::Builtin(name) => self.varies |= builtins::find(name).is_some_and(|builtin| builtin.varies()),
+            Callee::Builtin(name) => {
+                self.varies |= builtins::find(name).is_some_and(|builtin| builtin.varies())
+            }
             _ => {}
         }
     }
 }
 
 /// Tests that are defined more than once. A rule that another one names is no test, whatever it is called.
-pub fn repeated_tests(rules: &Rules, definitions: &[Vec<Definition>], uses: &[Uses]) -> Vec<RuleId> {
+pub fn repeated_tests(
+    rules: &Rules,
+    definitions: &[Vec<Definition>],
+    uses: &[Uses],
+) -> Vec<RuleId> {
     let is_named = |path: &[String]| {
         let mut patterns = uses.iter().flat_map(|uses| &uses.reach.data_refs);
         patterns.any(|pattern| pattern.len() >= path.len() && overlaps(pattern, path))
     };
     let is_repeated = |id: &RuleId| {
         let (rule, own) = (&rules.all[*id], &definitions[*id]);
-        let is_plain = |definition: &Definition| definition.name.len() == 1 && !definition.is_default;
+        let is_plain =
+            |definition: &Definition| definition.name.len() == 1 && !definition.is_default;
         rule.is_test
             && rule.shape == Shape::Complete
             && own.len() > 1
@@ -115,12 +127,24 @@ pub fn repeated_tests(rules: &Rules, definitions: &[Vec<Definition>], uses: &[Us
 
 /// The `x` of `some x in input` or `x := input[_]`.
 fn element_of_input(node: Node) -> Option<Var> {
-    let Node::Statement(statement) = node else { return None };
+    let Node::Statement(statement) = node else {
+        return None;
+    };
     match &statement.claim {
-        Claim::Member { value: Term::Var(var), domain: Term::Input, .. }
-        | Claim::Every { value: Term::Var(var), domain: Term::Input, .. } => Some(*var),
-        Claim::Assign(Term::Var(var), Term::Ref(base, keys)) | Claim::Unify(Term::Var(var), Term::Ref(base, keys)) => {
-            matches!((&**base, &keys[..]), (Term::Input, [key]) if key.text().is_none()).then_some(*var)
+        Claim::Member {
+            value: Term::Var(var),
+            domain: Term::Input,
+            ..
+        }
+        | Claim::Every {
+            value: Term::Var(var),
+            domain: Term::Input,
+            ..
+        } => Some(*var),
+        Claim::Assign(Term::Var(var), Term::Ref(base, keys))
+        | Claim::Unify(Term::Var(var), Term::Ref(base, keys)) => {
+            matches!((&**base, &keys[..]), (Term::Input, [key]) if key.text().is_none())
+                .then_some(*var)
         }
         _ => None,
     }
@@ -139,24 +163,34 @@ pub fn reachable(uses: &[Uses], mut pending: Vec<RuleId>) -> BTreeSet<RuleId> {
 pub fn reach(uses: &[Uses], from: Vec<RuleId>) -> Reach {
     let (mut reach, mut data_refs) = (Reach::default(), BTreeSet::new());
     for own in reachable(uses, from).into_iter().map(|id| &uses[id].reach) {
-        reach.host_functions.extend(own.host_functions.iter().cloned());
+        reach
+            .host_functions
+            .extend(own.host_functions.iter().cloned());
         reach.combined_input |= own.combined_input;
         reach.review_input |= own.review_input;
         reach.other_input |= own.other_input;
         data_refs.extend(&own.data_refs);
     }
-    Reach { data_refs: data_refs.into_iter().cloned().collect(), ..reach }
+    Reach {
+        data_refs: data_refs.into_iter().cloned().collect(),
+        ..reach
+    }
 }
 
 pub fn packages(rules: &Rules, definitions: &[Vec<Definition>]) -> Result<Vec<Package>, Problem> {
     let (mut packages, mut positions) = (Vec::<Package>::new(), BTreeMap::new());
     for module in &rules.modules {
-        let package =
-            Package { path: module.package.clone(), metadata: metadata::of_package(module)?, rules: Vec::new() };
+        let package = Package {
+            path: module.package.clone(),
+            metadata: metadata::of_package(module)?,
+            rules: Vec::new(),
+        };
         let position = *positions.entry(&module.package).or_insert(packages.len());
         match packages.get_mut(position) {
             None => packages.push(package),
-            Some(first) if first.metadata.is_none() && package.metadata.is_some() => *first = package,
+            Some(first) if first.metadata.is_none() && package.metadata.is_some() => {
+                *first = package
+            }
             Some(_) => {}
         }
     }
@@ -164,13 +198,20 @@ pub fn packages(rules: &Rules, definitions: &[Vec<Definition>]) -> Result<Vec<Pa
     for (rule, definitions) in rules.all.iter().zip(definitions) {
         let (module, name) = (&rules.modules[rule.module], &definitions[0].name);
         if listed.insert((&module.package, &name[0])) {
-            let without_msg = definitions.iter().find(|definition| definition.is_member && lacks_msg(definition));
+            let without_msg = definitions
+                .iter()
+                .find(|definition| definition.is_member && lacks_msg(definition));
             packages[positions[&module.package]].rules.push(RuleInfo {
                 name: name[0].clone(),
-                shape: if name.len() > 1 { Shape::Object } else { rule.shape },
+                shape: if name.len() > 1 {
+                    Shape::Object
+                } else {
+                    rule.shape
+                },
                 file: module.file.clone(),
                 line: rule.line,
-                result_without_msg: without_msg.map(|found| (rules.modules[found.module].file.clone(), found.line)),
+                result_without_msg: without_msg
+                    .map(|found| (rules.modules[found.module].file.clone(), found.line)),
                 is_scalar: rule.shape == Shape::Complete && definitions.iter().any(gives_scalar),
             });
         }
@@ -181,10 +222,12 @@ pub fn packages(rules: &Rules, definitions: &[Vec<Definition>]) -> Result<Vec<Pa
 /// What a definition gives, seen through one assignment.
 fn given(definition: &Definition) -> &Term {
     let Branch { value, body, .. } = &definition.branches[0];
-    let assigned = body.iter().find_map(|statement| match (&statement.claim, value) {
-        (Claim::Assign(Term::Var(var), term), Term::Var(result)) if var == result => Some(term),
-        _ => None,
-    });
+    let assigned = body
+        .iter()
+        .find_map(|statement| match (&statement.claim, value) {
+            (Claim::Assign(Term::Var(var), term), Term::Var(result)) if var == result => Some(term),
+            _ => None,
+        });
     assigned.unwrap_or(value)
 }
 
@@ -199,8 +242,12 @@ fn gives_scalar(definition: &Definition) -> bool {
 fn lacks_msg(definition: &Definition) -> bool {
     match given(definition) {
         Term::Const(value) => value.text().is_none() && *value.field("msg") == Value::Undefined,
-        Term::Object(fields) => fields.iter().all(|(key, _)| key.text().is_some_and(|key| key != "msg")),
-        Term::Array(_) | Term::Set(_) | Term::Collect(Collection::Array | Collection::Set, ..) => true,
+        Term::Object(fields) => fields
+            .iter()
+            .all(|(key, _)| key.text().is_some_and(|key| key != "msg")),
+        Term::Array(_) | Term::Set(_) | Term::Collect(Collection::Array | Collection::Set, ..) => {
+            true
+        }
         _ => false,
     }
 }

@@ -14,16 +14,21 @@ pub struct Paths {
 
 impl Paths {
     pub fn entry(&mut self, path: &[String]) -> &mut Self {
-        path.iter().fold(self, |node, key| node.children.entry(key.clone()).or_default())
+        path.iter().fold(self, |node, key| {
+            node.children.entry(key.clone()).or_default()
+        })
     }
 
     pub fn get(&self, path: &[String]) -> Option<&Self> {
-        path.iter().try_fold(self, |node, key| node.children.get(key))
+        path.iter()
+            .try_fold(self, |node, key| node.children.get(key))
     }
 
     /// The rules at this path and above it, outermost first.
     pub fn along(&self, path: &[String]) -> impl Iterator<Item = RuleId> {
-        let nodes = path.iter().scan(self, |node, key| node.children.get(key).inspect(|child| *node = child));
+        let nodes = path.iter().scan(self, |node, key| {
+            node.children.get(key).inspect(|child| *node = child)
+        });
         nodes.filter_map(|node| node.rule)
     }
 
@@ -32,16 +37,30 @@ impl Paths {
         found.extend(self.rule);
         let rest = pattern.get(1..).unwrap_or_default();
         match pattern.first() {
-            Some(Some(key)) => self.children.get(key).into_iter().for_each(|child| child.overlapping(rest, found)),
-            _ => self.children.values().for_each(|child| child.overlapping(rest, found)),
+            Some(Some(key)) => self
+                .children
+                .get(key)
+                .into_iter()
+                .for_each(|child| child.overlapping(rest, found)),
+            _ => self
+                .children
+                .values()
+                .for_each(|child| child.overlapping(rest, found)),
         }
     }
 
     /// From here to each object at or below.
     pub fn objects(&self) -> Vec<Vec<String>> {
         let below = self.children.iter().flat_map(|(key, child)| {
-            child.objects().into_iter().map(move |rest| std::iter::once(key.clone()).chain(rest).collect())
+            child
+                .objects()
+                .into_iter()
+                .map(move |rest| std::iter::once(key.clone()).chain(rest).collect())
         });
-        self.is_object.then(Vec::new).into_iter().chain(below).collect()
+        self.is_object
+            .then(Vec::new)
+            .into_iter()
+            .chain(below)
+            .collect()
     }
 }

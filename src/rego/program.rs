@@ -16,7 +16,14 @@ use crate::model::{Problem, Value};
 const DEFERRED_BYTES: usize = 512 << 10;
 
 fn worker(code: &Code) -> Result<Worker, Problem> {
-    Worker::new(code, code.units.iter().map(|unit| unit.text.lines.len()).sum::<usize>() > DEFERRED_BYTES)
+    Worker::new(
+        code,
+        code.units
+            .iter()
+            .map(|unit| unit.text.lines.len())
+            .sum::<usize>()
+            > DEFERRED_BYTES,
+    )
 }
 
 /// With the thread that last used it, whose core has it in its cache.
@@ -31,7 +38,10 @@ pub struct Program {
 impl Program {
     pub(super) fn new(code: Code) -> Result<Self, Vec<Problem>> {
         let first = worker(&code)?;
-        Ok(Self { code: Arc::new(code), idle: Mutex::new(vec![(None, first)]) })
+        Ok(Self {
+            code: Arc::new(code),
+            idle: Mutex::new(vec![(None, first)]),
+        })
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Idle>> {
@@ -41,29 +51,55 @@ impl Program {
     fn take_idle(&self, thread: ThreadId) -> Option<Worker> {
         let mut idle = self.idle();
         let position = |user| idle.iter().position(|(last, _)| *last == user);
-        let chosen = position(Some(thread)).or_else(|| position(None)).or(idle.len().checked_sub(1))?;
+        let chosen = position(Some(thread))
+            .or_else(|| position(None))
+            .or(idle.len().checked_sub(1))?;
         Some(idle.swap_remove(chosen).1)
     }
 
     /// The entries share the values of rules. A time-out is the last result: later entries have none.
-    pub fn run(&self, input: &Value, entries: &[usize], host: Rc<dyn Host>, limit: Duration) -> Run {
+    pub fn run(
+        &self,
+        input: &Value,
+        entries: &[usize],
+        host: Rc<dyn Host>,
+        limit: Duration,
+    ) -> Run {
         let thread = std::thread::current().id();
-        match self.take_idle(thread).map_or_else(|| worker(&self.code), Ok) {
+        match self
+            .take_idle(thread)
+            .map_or_else(|| worker(&self.code), Ok)
+        {
             Ok(worker) => {
-                let (run, worker) = session::run(self.code.clone(), worker, input, entries, host, limit);
-                self.idle().extend(worker.map(|worker| (Some(thread), worker)));
+                let (run, worker) =
+                    session::run(self.code.clone(), worker, input, entries, host, limit);
+                self.idle()
+                    .extend(worker.map(|worker| (Some(thread), worker)));
                 run
             }
             Err(problem) => {
-                let failed = |entry: &usize| (*entry, Err(Failure { problem: problem.clone(), timed_out: false }));
-                Run { results: entries.iter().map(failed).collect(), prints: Vec::new() }
+                let failed = |entry: &usize| {
+                    (
+                        *entry,
+                        Err(Failure {
+                            problem: problem.clone(),
+                            timed_out: false,
+                        }),
+                    )
+                };
+                Run {
+                    results: entries.iter().map(failed).collect(),
+                    prints: Vec::new(),
+                }
             }
         }
     }
 
     /// Builds interpreters now, so that this many threads need not wait for theirs.
     pub fn warm(&self, threads: usize) {
-        let workers: Vec<_> = (0..threads).flat_map(|_| Worker::new(&self.code, true)).collect();
+        let workers: Vec<_> = (0..threads)
+            .flat_map(|_| Worker::new(&self.code, true))
+            .collect();
         *self.idle() = workers.into_iter().map(|worker| (None, worker)).collect();
     }
 
@@ -71,12 +107,24 @@ impl Program {
     pub fn coverage(&self) -> Vec<FileCoverage> {
         let mut lines = BTreeMap::<&str, BTreeMap<usize, bool>>::new();
         for ((module, line), hit) in &self.code.coverage {
-            let file = lines.entry(&self.code.rules.modules[*module].file).or_default();
+            let file = lines
+                .entry(&self.code.rules.modules[*module].file)
+                .or_default();
             *file.entry(*line).or_default() |= hit.load(Ordering::Relaxed);
         }
         let files = lines.into_iter().map(|(file, lines)| {
-            let those = |wanted| lines.iter().filter(|(_, hit)| **hit == wanted).map(|(line, _)| *line).collect();
-            FileCoverage { file: file.to_owned(), covered: those(true), missed: those(false) }
+            let those = |wanted| {
+                lines
+                    .iter()
+                    .filter(|(_, hit)| **hit == wanted)
+                    .map(|(line, _)| *line)
+                    .collect()
+            };
+            FileCoverage {
+                file: file.to_owned(),
+                covered: those(true),
+                missed: those(false),
+            }
         });
         files.collect()
     }

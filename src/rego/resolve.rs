@@ -27,7 +27,11 @@ pub fn resolve(rules: &Rules, definition: &mut Definition) -> Resolved {
         resolver.scopes = vec![params.clone()];
         resolver.body(&mut branch.body)?;
         resolver.line = branch.line;
-        definition.keys.iter_mut().chain([&mut branch.value]).try_for_each(|term| resolver.term(term))?;
+        definition
+            .keys
+            .iter_mut()
+            .chain([&mut branch.value])
+            .try_for_each(|term| resolver.term(term))?;
     }
     definition.vars = resolver.vars;
     Ok(())
@@ -62,12 +66,20 @@ impl Resolver<'_> {
     }
 
     fn local(&self, name: &str) -> Option<Var> {
-        self.scopes.iter().rev().find_map(|scope| scope.declared.get(name).copied())
+        self.scopes
+            .iter()
+            .rev()
+            .find_map(|scope| scope.declared.get(name).copied())
     }
 
     /// The path, from `data` or `input`, that a name stands for in this file.
     fn global(&self, name: &str) -> Option<Vec<String>> {
-        if let Some(import) = self.module.imports.iter().find(|import| import.alias == name) {
+        if let Some(import) = self
+            .module
+            .imports
+            .iter()
+            .find(|import| import.alias == name)
+        {
             return Some(import.path.clone());
         }
         if name == "data" || name == "input" {
@@ -75,7 +87,8 @@ impl Resolver<'_> {
         }
         let package = &self.module.package;
         let path = [&["data".to_owned()], &package[..], &[name.to_owned()]].concat();
-        let in_package = |id: RuleId| self.rules.modules[self.rules.all[id].module].package == *package;
+        let in_package =
+            |id: RuleId| self.rules.modules[self.rules.all[id].module].package == *package;
         let is_rule = self.rules.at_or_below(&path[1..]).any(in_package);
         is_rule.then_some(path)
     }
@@ -83,7 +96,9 @@ impl Resolver<'_> {
     /// A path into `data`, moved if it leads to a package of this file's namespace.
     fn in_namespace(&self, mut path: Vec<String>) -> Vec<String> {
         if let (Some(namespace), Some(first)) = (&self.module.namespace, path.first()) {
-            let moved = |module: &Module| module.package[0] == *namespace && module.package.get(1) == Some(first);
+            let moved = |module: &Module| {
+                module.package[0] == *namespace && module.package.get(1) == Some(first)
+            };
             if self.rules.modules.iter().any(moved) {
                 path.insert(0, namespace.clone());
             }
@@ -95,7 +110,11 @@ impl Resolver<'_> {
     fn expand(&self, dotted: &[String]) -> Option<(bool, Vec<String>)> {
         let start = self.global(&dotted[0])?;
         let path = [&start[1..], &dotted[1..]].concat();
-        Some(if start[0] == "data" { (true, self.in_namespace(path)) } else { (false, path) })
+        Some(if start[0] == "data" {
+            (true, self.in_namespace(path))
+        } else {
+            (false, path)
+        })
     }
 
     fn declare_name(&mut self, name: &str, may_repeat: bool) -> Resolved<Var> {
@@ -105,9 +124,17 @@ impl Resolver<'_> {
         let undeclared = self.undeclared.get(name).copied();
         match self.scope().declared.get(name).copied() {
             Some(var) if may_repeat => return Ok(var),
-            Some(_) => return mistake(self.line, format!("the variable {name} is already declared above")),
+            Some(_) => {
+                return mistake(
+                    self.line,
+                    format!("the variable {name} is already declared above"),
+                );
+            }
             None if undeclared.is_some_and(|var| self.scope().used.contains(&var)) => {
-                return mistake(self.line, format!("the variable {name} is used above its declaration"));
+                return mistake(
+                    self.line,
+                    format!("the variable {name} is used above its declaration"),
+                );
             }
             None => {}
         }
@@ -119,7 +146,9 @@ impl Resolver<'_> {
     fn declare(&mut self, pattern: &mut Term, may_repeat: bool) -> Resolved {
         match pattern {
             Term::Name(name) => *pattern = Term::Var(self.declare_name(name, may_repeat)?),
-            Term::Array(items) => items.iter_mut().try_for_each(|item| self.declare(item, may_repeat))?,
+            Term::Array(items) => items
+                .iter_mut()
+                .try_for_each(|item| self.declare(item, may_repeat))?,
             Term::Object(fields) => {
                 for (key, value) in fields {
                     self.term(key)?;
@@ -132,30 +161,50 @@ impl Resolver<'_> {
     }
 
     fn body(&mut self, body: &mut [Statement]) -> Resolved {
-        body.iter_mut().try_for_each(|statement| self.statement(statement))
+        body.iter_mut()
+            .try_for_each(|statement| self.statement(statement))
     }
 
     fn statement(&mut self, statement: &mut Statement) -> Resolved {
         self.line = statement.line;
-        statement.with.iter_mut().try_for_each(|with| self.with(with))?;
+        statement
+            .with
+            .iter_mut()
+            .try_for_each(|with| self.with(with))?;
         match &mut statement.claim {
             Claim::Holds(term) => self.term(term),
-            Claim::Unify(left, right) | Claim::Gives { call: left, output: right } => {
-                self.term(left).and_then(|()| self.term(right))
-            }
+            Claim::Unify(left, right)
+            | Claim::Gives {
+                call: left,
+                output: right,
+            } => self.term(left).and_then(|()| self.term(right)),
             Claim::Assign(left, right) => {
-                let is_collection = matches!(left.constant(), Some(value) if value.as_array().is_ok());
-                if !is_collection && !matches!(left, Term::Name(_) | Term::Array(_) | Term::Object(_)) {
-                    return mistake(self.line, "`:=` assigns only to variables: compare with `==`");
+                let is_collection =
+                    matches!(left.constant(), Some(value) if value.as_array().is_ok());
+                if !is_collection
+                    && !matches!(left, Term::Name(_) | Term::Array(_) | Term::Object(_))
+                {
+                    return mistake(
+                        self.line,
+                        "`:=` assigns only to variables: compare with `==`",
+                    );
                 }
                 self.term(right).and_then(|()| self.declare(left, false))
             }
-            Claim::Declare(names) => names.iter().try_for_each(|name| self.declare_name(name, false).map(drop)),
+            Claim::Declare(names) => names
+                .iter()
+                .try_for_each(|name| self.declare_name(name, false).map(drop)),
             Claim::Member { key, value, domain } => {
                 self.term(domain)?;
-                self.declare(key, false).and_then(|()| self.declare(value, false))
+                self.declare(key, false)
+                    .and_then(|()| self.declare(value, false))
             }
-            Claim::Every { key, value, domain, body } => {
+            Claim::Every {
+                key,
+                value,
+                domain,
+                body,
+            } => {
                 self.term(domain)?;
                 self.scopes.push(Scope::default());
                 self.declare(key, false)?;
@@ -168,28 +217,39 @@ impl Resolver<'_> {
     }
 
     fn function(&self, dotted: &[String]) -> Option<Callee> {
-        let own = self.expand(dotted).and_then(|(in_data, path)| self.rules.function(&path).filter(|_| in_data));
+        let own = self
+            .expand(dotted)
+            .and_then(|(in_data, path)| self.rules.function(&path).filter(|_| in_data));
         let name = dotted.join(".");
-        own.map(Callee::Function).or_else(|| builtins::is_function(&name).then_some(Callee::Builtin(name)))
+        own.map(Callee::Function)
+            .or_else(|| builtins::is_function(&name).then_some(Callee::Builtin(name)))
     }
 
     fn with(&mut self, with: &mut With) -> Resolved {
-        let (Target::Name(dotted), Replacement::Value(value)) = (&with.target, &mut with.replacement) else {
+        let (Target::Name(dotted), Replacement::Value(value)) =
+            (&with.target, &mut with.replacement)
+        else {
             return Ok(());
         };
         with.target = match (self.function(dotted), self.expand(dotted)) {
-            (Some(callee @ Callee::Function(_)), _) | (Some(callee), None) => Target::Function(callee),
+            (Some(callee @ Callee::Function(_)), _) | (Some(callee), None) => {
+                Target::Function(callee)
+            }
             (_, Some((true, path))) => Target::Data(path),
             (_, Some((false, path))) => Target::Input(path),
             (None, None) => {
                 let name = dotted.join(".");
-                return mistake(self.line, format!("`with` replaces input, data or a function, and {name} is none"));
+                return mistake(
+                    self.line,
+                    format!("`with` replaces input, data or a function, and {name} is none"),
+                );
             }
         };
         let name = value.dotted().filter(|name| self.local(&name[0]).is_none());
         let mock = name.and_then(|name| {
-            self.function(&name)
-                .filter(|callee| matches!(callee, Callee::Function(_)) || self.global(&name[0]).is_none())
+            self.function(&name).filter(|callee| {
+                matches!(callee, Callee::Function(_)) || self.global(&name[0]).is_none()
+            })
         });
         match (&with.target, mock) {
             (Target::Function(_), Some(mock)) => with.replacement = Replacement::Function(mock),
@@ -215,30 +275,53 @@ impl Resolver<'_> {
                 self.term(head)?;
                 self.scopes.pop();
             }
-            Term::Call(Callee::Name(dotted), args) => *term = self.call(dotted, std::mem::take(args))?,
+            Term::Call(Callee::Name(dotted), args) => {
+                *term = self.call(dotted, std::mem::take(args))?
+            }
             _ => term.parts_mut().try_for_each(|part| self.term(part))?,
         }
         Ok(())
     }
 
     fn reference(&mut self, name: &str, mut keys: Vec<Term>) -> Resolved<Term> {
-        if let Some(var) = if name == "_" { Some(self.fresh(name)) } else { self.local(name) } {
+        if let Some(var) = if name == "_" {
+            Some(self.fresh(name))
+        } else {
+            self.local(name)
+        } {
             return Ok(Term::Var(var).indexed(keys));
         }
         let constant = keys.iter().map_while(Term::text);
-        let dotted: Vec<_> = std::iter::once(name).chain(constant).map(str::to_owned).collect();
+        let dotted: Vec<_> = std::iter::once(name)
+            .chain(constant)
+            .map(str::to_owned)
+            .collect();
         let Some((in_data, path)) = self.expand(&dotted) else {
-            let var = self.undeclared.get(name).copied().unwrap_or_else(|| self.fresh(name));
+            let var = self
+                .undeclared
+                .get(name)
+                .copied()
+                .unwrap_or_else(|| self.fresh(name));
             self.undeclared.insert(name.to_owned(), var);
             self.scope().used.push(var);
             return Ok(Term::Var(var).indexed(keys));
         };
         keys.drain(..dotted.len() - 1);
         if !in_data {
-            return Ok(Term::Input.indexed(path.into_iter().map(|key| Term::Const(key.into())).chain(keys)));
+            return Ok(Term::Input.indexed(
+                path.into_iter()
+                    .map(|key| Term::Const(key.into()))
+                    .chain(keys),
+            ));
         }
         if let Some(id) = self.rules.function_along(&path) {
-            return mistake(self.line, format!("{} is a function, and is not called here", self.rules.all[id].name()));
+            return mistake(
+                self.line,
+                format!(
+                    "{} is a function, and is not called here",
+                    self.rules.all[id].name()
+                ),
+            );
         }
         let rest = keys.iter().map(|key| key.text().map(str::to_owned));
         Ok(Term::Data(path.into_iter().map(Some).chain(rest).collect()).indexed(keys))
@@ -249,19 +332,31 @@ impl Resolver<'_> {
         match &callee {
             Some(Callee::Builtin(name)) if name == "print" => {
                 let place = Term::Const(format!("{}:{}", self.module.file, self.line).into());
-                let parts = args.into_iter().map(|arg| every_value(arg, Vec::new(), self.line)).collect();
+                let parts = args
+                    .into_iter()
+                    .map(|arg| every_value(arg, Vec::new(), self.line))
+                    .collect();
                 let mut call = Term::builtin("internal.print", vec![place, Term::Array(parts)]);
                 return self.term(&mut call).map(|()| call);
             }
-            Some(Callee::Builtin(name)) if name.starts_with("rego.metadata.") && args.is_empty() => {
-                let of = if name.ends_with("chain") { metadata::chain } else { metadata::rule };
+            Some(Callee::Builtin(name))
+                if name.starts_with("rego.metadata.") && args.is_empty() =>
+            {
+                let of = if name.ends_with("chain") {
+                    metadata::chain
+                } else {
+                    metadata::rule
+                };
                 return of(self.rules, self.module, self.head.0, self.head.1).map(Term::Const);
             }
             _ => args.iter_mut().try_for_each(|arg| self.term(arg))?,
         }
         // These find their files beside the policy that calls them.
         if let (Some(Callee::Builtin(name)), Some(paths)) = (&callee, args.first_mut())
-            && matches!(name.as_str(), "parse_config_file" | "parse_combined_config_files")
+            && matches!(
+                name.as_str(),
+                "parse_config_file" | "parse_combined_config_files"
+            )
         {
             let beside = Term::Const(self.module.file.as_str().into());
             *paths = Term::builtin("internal.beside", vec![beside, paths.take()]);
@@ -274,7 +369,10 @@ impl Resolver<'_> {
             Some((_, path)) if args.is_empty() && self.rules.at(&path).is_some() => {
                 Ok(Term::Data(path.into_iter().map(Some).collect()))
             }
-            Some((_, path)) => Ok(Term::Call(Callee::Name([&["data".to_owned()], &path[..]].concat()), args)),
+            Some((_, path)) => Ok(Term::Call(
+                Callee::Name([&["data".to_owned()], &path[..]].concat()),
+                args,
+            )),
             None => Ok(Term::Call(Callee::Name(dotted.to_vec()), args)),
         }
     }

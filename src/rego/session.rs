@@ -45,8 +45,13 @@ impl Worker {
     pub fn new(code: &Code, is_prepared: bool) -> Result<Self, Problem> {
         let is_wanted = |id: usize| is_prepared && !code.units[id].text.lines.is_empty();
         let prepare = |id| is_wanted(id).then(|| interpreter::prepared(code, id));
-        let idle = (0..code.units.len()).map(|id| prepare(id).transpose()).collect::<Result<_, _>>()?;
-        Ok(Self { idle, lasting: FxHashMap::default() })
+        let idle = (0..code.units.len())
+            .map(|id| prepare(id).transpose())
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            idle,
+            lasting: FxHashMap::default(),
+        })
     }
 }
 
@@ -98,7 +103,13 @@ pub fn run(
         start: Instant::now(),
         entry: Cell::new(0),
         depth: Cell::new(0),
-        scope: RefCell::new(Scope { input: input.clone(), data, mocks, rules, documents }),
+        scope: RefCell::new(Scope {
+            input: input.clone(),
+            data,
+            mocks,
+            rules,
+            documents,
+        }),
         outer_scopes: RefCell::default(),
         arguments: RefCell::new(Value::Undefined),
         problem: RefCell::default(),
@@ -116,13 +127,18 @@ pub fn run(
     }
     CURRENT.set(outer);
     let prints = session.effects.prints.take();
-    (Run { results, prints }, Rc::into_inner(session).map(|session| session.worker.into_inner()))
+    (
+        Run { results, prints },
+        Rc::into_inner(session).map(|session| session.worker.into_inner()),
+    )
 }
 
 impl Session {
     /// Answers a call from regorus.
     pub fn serve(answer: impl FnOnce(&Self) -> Evaluated) -> anyhow::Result<Value> {
-        let Some(session) = CURRENT.with_borrow(Clone::clone) else { anyhow::bail!("no evaluation is under way") };
+        let Some(session) = CURRENT.with_borrow(Clone::clone) else {
+            anyhow::bail!("no evaluation is under way")
+        };
         // regorus goes on to a function's other definitions after an error in one.
         if session.problem.borrow().is_none() {
             match answer(&session) {
@@ -136,35 +152,58 @@ impl Session {
     fn evaluate_entry(&self, entry: usize) -> Result<Value, Failure> {
         self.entry.set(entry);
         let index = self.code.entries[entry];
-        let value = self.document(index).and_then(|value| match builtins::measure(&value) {
-            Ok(_) => Ok(value),
-            Err(excess) => Err(Box::new(Problem::new(format!("its result is {excess}")))),
-        });
+        let value = self
+            .document(index)
+            .and_then(|value| match builtins::measure(&value) {
+                Ok(_) => Ok(value),
+                Err(excess) => Err(Box::new(Problem::new(format!("its result is {excess}")))),
+            });
         value.map_err(|mut problem| {
             while !self.outer_scopes.borrow().is_empty() {
                 self.leave(Value::Undefined);
             }
-            if let (None, Some(id)) = (&problem.file, self.code.tables.documents[index].rules.first()) {
+            if let (None, Some(id)) = (
+                &problem.file,
+                self.code.tables.documents[index].rules.first(),
+            ) {
                 *problem = self.code.rules.problem_in(*id, &problem.message);
             }
-            Failure { timed_out: problem.message == self.time_out(), problem: *problem }
+            Failure {
+                timed_out: problem.message == self.time_out(),
+                problem: *problem,
+            }
         })
     }
 
     fn time_out(&self) -> String {
-        format!("evaluation took longer than the time limit of {:?}", self.limit)
+        format!(
+            "evaluation took longer than the time limit of {:?}",
+            self.limit
+        )
     }
 
     fn evaluate(&self, unit: usize) -> Evaluated {
-        let failed = |error, message| Err(Box::new(interpreter::locate(&self.code, unit, error, message)));
-        let Some(limit) = self.limit.checked_sub(self.start.elapsed()) else { return failed(None, self.time_out()) };
+        let failed = |error, message| {
+            Err(Box::new(interpreter::locate(
+                &self.code, unit, error, message,
+            )))
+        };
+        let Some(limit) = self.limit.checked_sub(self.start.elapsed()) else {
+            return failed(None, self.time_out());
+        };
         if self.depth.get() >= NESTING {
-            return failed(None, format!("rules depend on each other deeper than the limit of {NESTING} levels"));
+            return failed(
+                None,
+                format!("rules depend on each other deeper than the limit of {NESTING} levels"),
+            );
         }
         let idle = self.worker.borrow_mut().idle[unit].take();
         let mut engine = idle.map_or_else(|| interpreter::build(&self.code, unit), Ok)?;
         engine.set_input(self.input());
-        engine.set_execution_timer_config(ExecutionTimerConfig { limit, check_interval: STEPS_BETWEEN_CLOCK_READS });
+        engine.set_execution_timer_config(ExecutionTimerConfig {
+            limit,
+            check_interval: STEPS_BETWEEN_CLOCK_READS,
+        });
         self.depth.set(self.depth.get() + 1);
         let result = engine.eval_rule(interpreter::ENTRY.to_owned());
         self.depth.set(self.depth.get() - 1);
@@ -174,9 +213,13 @@ impl Session {
                 self.worker.borrow_mut().idle[unit] = Some(engine);
                 Ok(value.clone())
             }
-            (_, Some(problem)) if problem.file.is_none() => failed(result.as_ref().err(), problem.message),
+            (_, Some(problem)) if problem.file.is_none() => {
+                failed(result.as_ref().err(), problem.message)
+            }
             (_, Some(problem)) => Err(problem),
-            (Err(error), None) if error.is::<regorus::LimitError>() => failed(None, self.time_out()),
+            (Err(error), None) if error.is::<regorus::LimitError>() => {
+                failed(None, self.time_out())
+            }
             (Err(error), None) => failed(Some(error), interpreter::cause(error)),
         }
     }
@@ -208,10 +251,16 @@ impl Session {
         if let Some(value) = self.scope.borrow().documents.get(&index) {
             return Ok(value.clone());
         }
-        let (document, replaced) = (&self.code.tables.documents[index], self.scope.borrow().data.clone());
+        let (document, replaced) = (
+            &self.code.tables.documents[index],
+            self.scope.borrow().data.clone(),
+        );
         let value = documents::assemble(&self.code, document, &replaced, |id| self.rule(id))?;
         if document.rules.len() != 1 {
-            self.scope.borrow_mut().documents.insert(index, value.clone());
+            self.scope
+                .borrow_mut()
+                .documents
+                .insert(index, value.clone());
         }
         Ok(value)
     }
@@ -229,7 +278,13 @@ impl Session {
     }
 
     pub fn call_or_mock(&self, index: usize, args: &Value) -> Evaluated {
-        let mock = self.scope.borrow().mocks.iter().rfind(|(real, _)| *real == index).map(|(_, mock)| mock.clone());
+        let mock = self
+            .scope
+            .borrow()
+            .mocks
+            .iter()
+            .rfind(|(real, _)| *real == index)
+            .map(|(_, mock)| mock.clone());
         match mock {
             None => self.call(self.code.tables.callables[index], args.items()),
             Some(Mock::Result(value)) => Ok(value),
@@ -253,21 +308,33 @@ impl Session {
 
     pub fn enter(&self, index: usize, values: &[Value]) -> Value {
         let mut scope = {
-            let Scope { input, data, mocks, .. } = &*self.scope.borrow();
+            let Scope {
+                input, data, mocks, ..
+            } = &*self.scope.borrow();
             let (rules, documents) = Default::default();
-            Scope { input: input.clone(), data: data.clone(), mocks: mocks.clone(), rules, documents }
+            Scope {
+                input: input.clone(),
+                data: data.clone(),
+                mocks: mocks.clone(),
+                rules,
+                documents,
+            }
         };
         let mut values = values.iter().cloned();
         let mut next = || values.next().unwrap_or(Value::Undefined);
         for change in &self.code.tables.scopes[index] {
             match change {
-                Change::Input(path) => scope.input = with_field(&scope.input, &documents::keys(path), next()),
+                Change::Input(path) => {
+                    scope.input = with_field(&scope.input, &documents::keys(path), next())
+                }
                 Change::Data(path) => Rc::make_mut(&mut scope.data).push((path.clone(), next())),
                 Change::Result(real) => scope.mocks.push((*real, Mock::Result(next()))),
                 Change::Mock(real, mock) => scope.mocks.push((*real, Mock::Callable(*mock))),
             }
         }
-        self.outer_scopes.borrow_mut().push(self.scope.replace(scope));
+        self.outer_scopes
+            .borrow_mut()
+            .push(self.scope.replace(scope));
         Value::Null
     }
 

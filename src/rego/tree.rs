@@ -152,12 +152,20 @@ pub struct Mistake {
 }
 
 pub fn mistake<T>(line: usize, message: impl Into<String>) -> Result<T, Mistake> {
-    Err(Mistake { line, message: message.into() })
+    Err(Mistake {
+        line,
+        message: message.into(),
+    })
 }
 
 impl Statement {
     pub fn new(line: usize, claim: Claim) -> Self {
-        Self { line, negated: false, claim, with: Vec::new() }
+        Self {
+            line,
+            negated: false,
+            claim,
+            with: Vec::new(),
+        }
     }
 
     /// Calls `visit` on each term and its parts, inner bodies included, with the line of its statement.
@@ -172,13 +180,17 @@ impl Statement {
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         let own = match &self.claim {
             Claim::Holds(term) => [Some(term), None, None],
-            Claim::Unify(left, right) | Claim::Assign(left, right) | Claim::Gives { call: left, output: right } => {
-                [Some(left), Some(right), None]
-            }
+            Claim::Unify(left, right)
+            | Claim::Assign(left, right)
+            | Claim::Gives {
+                call: left,
+                output: right,
+            } => [Some(left), Some(right), None],
             Claim::Declare(_) => [None; 3],
-            Claim::Member { key, value, domain } | Claim::Every { key, value, domain, .. } => {
-                [Some(key), Some(value), Some(domain)]
-            }
+            Claim::Member { key, value, domain }
+            | Claim::Every {
+                key, value, domain, ..
+            } => [Some(key), Some(value), Some(domain)],
         };
         let replacements = self.with.iter().filter_map(|with| match &with.replacement {
             Replacement::Value(term) => Some(term),
@@ -196,10 +208,16 @@ pub enum Node<'a> {
 
 impl Definition {
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(Node<'a>, usize)) {
-        self.keys.iter().chain(&self.params).for_each(|term| term.walk(self.line, visit));
+        self.keys
+            .iter()
+            .chain(&self.params)
+            .for_each(|term| term.walk(self.line, visit));
         for branch in &self.branches {
             branch.value.walk(branch.line, visit);
-            branch.body.iter().for_each(|statement| statement.walk(visit));
+            branch
+                .body
+                .iter()
+                .for_each(|statement| statement.walk(visit));
         }
     }
 }
@@ -221,7 +239,11 @@ impl Term {
     }
 
     pub fn constant(&self) -> Option<&Value> {
-        if let Self::Const(value) = self { Some(value) } else { None }
+        if let Self::Const(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn indexed(self, keys: impl IntoIterator<Item = Term>) -> Self {
@@ -230,7 +252,11 @@ impl Term {
             base => (base, Vec::new()),
         };
         all.extend(keys);
-        if all.is_empty() { base } else { Self::Ref(Box::new(base), all) }
+        if all.is_empty() {
+            base
+        } else {
+            Self::Ref(Box::new(base), all)
+        }
     }
 
     /// `a.b["c"]` as its three names, before resolving.
@@ -247,12 +273,19 @@ impl Term {
 
     /// A collection of constants as one constant.
     pub fn folded(self) -> Self {
-        let values = |items: &[Term]| items.iter().map(|item| item.constant().cloned()).collect::<Option<Vec<_>>>();
+        let values = |items: &[Term]| {
+            items
+                .iter()
+                .map(|item| item.constant().cloned())
+                .collect::<Option<Vec<_>>>()
+        };
         let value = match &self {
             Self::Array(items) => values(items).map(array),
             Self::Set(items) => values(items).map(set),
             Self::Object(fields) => {
-                let fields = fields.iter().map(|(key, value)| key.constant().cloned().zip(value.constant().cloned()));
+                let fields = fields
+                    .iter()
+                    .map(|(key, value)| key.constant().cloned().zip(value.constant().cloned()));
                 fields.collect::<Option<Vec<_>>>().map(object)
             }
             _ => None,
@@ -268,17 +301,24 @@ impl Term {
             Self::Object(fields) => (None, &[], fields),
             _ => (None, &[], &[]),
         };
-        base.into_iter().chain(items).chain(fields.iter().flat_map(|(key, value)| [key, value]))
+        base.into_iter()
+            .chain(items)
+            .chain(fields.iter().flat_map(|(key, value)| [key, value]))
     }
 
     pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut Term> {
-        let (base, items, fields): (Option<&mut Term>, &mut [Term], &mut [(Term, Term)]) = match self {
-            Self::Ref(base, keys) => (Some(base), keys, &mut []),
-            Self::Array(items) | Self::Set(items) | Self::Call(_, items) => (None, items, &mut []),
-            Self::Object(fields) => (None, &mut [], fields),
-            _ => (None, &mut [], &mut []),
-        };
-        base.into_iter().chain(items).chain(fields.iter_mut().flat_map(|(key, value)| [key, value]))
+        let (base, items, fields): (Option<&mut Term>, &mut [Term], &mut [(Term, Term)]) =
+            match self {
+                Self::Ref(base, keys) => (Some(base), keys, &mut []),
+                Self::Array(items) | Self::Set(items) | Self::Call(_, items) => {
+                    (None, items, &mut [])
+                }
+                Self::Object(fields) => (None, &mut [], fields),
+                _ => (None, &mut [], &mut []),
+            };
+        base.into_iter()
+            .chain(items)
+            .chain(fields.iter_mut().flat_map(|(key, value)| [key, value]))
     }
 
     pub fn take(&mut self) -> Self {

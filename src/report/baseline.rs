@@ -35,49 +35,89 @@ impl Baseline {
         let settings = Settings::single(&file, 0, &read_text(path)?)?;
         let version = FieldPath::of(&["version"]);
         let fault = match settings.value.field("version").spelling() {
-            found if found == VERSION.to_string() && settings.value.field("summary").is_absent() => {
-                return Ok(Self { entries: settings.parse(&FieldPath::of(&["findings"]))?, file });
+            found
+                if found == VERSION.to_string() && settings.value.field("summary").is_absent() =>
+            {
+                return Ok(Self {
+                    entries: settings.parse(&FieldPath::of(&["findings"]))?,
+                    file,
+                });
             }
             found if found.is_empty() || found == VERSION.to_string() => {
                 "this is not a baseline; make one with --write-baseline".to_owned()
             }
-            found => format!("this baseline is version {found}, and this Moorline reads only version {VERSION}"),
+            found => format!(
+                "this baseline is version {found}, and this Moorline reads only version {VERSION}"
+            ),
         };
         Err(settings.problem(&version, fault))
     }
 
     /// Accepts every finding of the report, and saves that.
     pub fn write(path: &Path, report: &Report) -> Result<Self, Problem> {
-        let refuse = |cause: &str| Problem::in_file(path.display(), format!("the baseline was not written: {cause}"));
+        let refuse = |cause: &str| {
+            Problem::in_file(
+                path.display(),
+                format!("the baseline was not written: {cause}"),
+            )
+        };
         if !report.errors.is_empty() {
             return Err(refuse("not everything could be checked"));
         }
         if path.metadata().is_ok_and(|file| file.len() > 0) && Self::read(path).is_err() {
-            return Err(refuse("the file exists and is not a baseline; remove it first"));
+            return Err(refuse(
+                "the file exists and is not a baseline; remove it first",
+            ));
         }
-        let baseline = Self { file: path.display().to_string(), entries: report.findings.iter().map(entry).collect() };
-        let written = baseline.text().map_err(Into::into).and_then(|text| std::fs::write(path, text));
+        let baseline = Self {
+            file: path.display().to_string(),
+            entries: report.findings.iter().map(entry).collect(),
+        };
+        let written = baseline
+            .text()
+            .map_err(Into::into)
+            .and_then(|text| std::fs::write(path, text));
         written.map_err(|error| refuse(&error.to_string()))?;
         Ok(baseline)
     }
 
     /// JSON with one finding a line, so that a diff shows what was accepted and what was mended.
     fn text(&self) -> serde_json::Result<String> {
-        let lines = self.entries.iter().map(|entry| Ok(format!("\n    {}", serde_json::to_string(entry)?)));
+        let lines = self
+            .entries
+            .iter()
+            .map(|entry| Ok(format!("\n    {}", serde_json::to_string(entry)?)));
         let lines = lines.collect::<serde_json::Result<Vec<_>>>()?.join(",");
-        Ok(format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{lines}\n  ]\n}}\n"))
+        Ok(format!(
+            "{{\n  \"version\": {VERSION},\n  \"findings\": [{lines}\n  ]\n}}\n"
+        ))
     }
 
     /// Suppresses the accepted findings, unless they have become more severe, and notes the stale entries.
     pub fn apply(&self, report: &mut Report) {
         report.notices.extend(self.stale(report));
         let mut accepted: HashMap<&str, Severity> = HashMap::new();
-        for Entry { fingerprint, severity, .. } in &self.entries {
-            accepted.entry(fingerprint).and_modify(|most| *most = (*most).max(*severity)).or_insert(*severity);
+        for Entry {
+            fingerprint,
+            severity,
+            ..
+        } in &self.entries
+        {
+            accepted
+                .entry(fingerprint)
+                .and_modify(|most| *most = (*most).max(*severity))
+                .or_insert(*severity);
         }
-        let is_old = |finding: &mut Finding| accepted.get(&*finding.fingerprint) >= Some(&finding.severity);
-        let suppress = |finding| Suppressed { finding, by: "baseline", reason: format!("accepted in {}", self.file) };
-        report.suppressed.extend(report.findings.extract_if(.., is_old).map(suppress));
+        let is_old =
+            |finding: &mut Finding| accepted.get(&*finding.fingerprint) >= Some(&finding.severity);
+        let suppress = |finding| Suppressed {
+            finding,
+            by: "baseline",
+            reason: format!("accepted in {}", self.file),
+        };
+        report
+            .suppressed
+            .extend(report.findings.extract_if(.., is_old).map(suppress));
     }
 
     fn stale(&self, report: &Report) -> Vec<String> {
@@ -85,12 +125,21 @@ impl Baseline {
         if !report.errors.is_empty() {
             return Vec::new();
         }
-        let seen: HashSet<&str> = report.findings.iter().map(|finding| &*finding.fingerprint).collect();
+        let seen: HashSet<&str> = report
+            .findings
+            .iter()
+            .map(|finding| &*finding.fingerprint)
+            .collect();
         let ran: HashSet<&str> = report.rules.iter().map(|rule| &*rule.id).collect();
-        let stale =
-            self.entries.iter().filter(|entry| ran.contains(&*entry.rule) && !seen.contains(&*entry.fingerprint));
+        let stale = self
+            .entries
+            .iter()
+            .filter(|entry| ran.contains(&*entry.rule) && !seen.contains(&*entry.fingerprint));
         let notice = |Entry { object, rule, .. }: &Entry| {
-            format!("stale entry in {}: {rule} on {object} was not found in this run", self.file)
+            format!(
+                "stale entry in {}: {rule} on {object} was not found in this run",
+                self.file
+            )
         };
         stale.map(notice).collect()
     }

@@ -63,26 +63,42 @@ impl Coverage {
             let daemon = question == Question::Controller;
             let afterwards = daemon.then(|| placer.constraints(workload, Question::Scheduler));
             let next = distinct.len();
-            let number = *distinct.entry(Placement(placer.constraints(workload, question), afterwards)).or_insert(next);
+            let number = *distinct
+                .entry(Placement(
+                    placer.constraints(workload, question),
+                    afterwards,
+                ))
+                .or_insert(next);
             rows.push((Identity::of(workload), daemon, number));
         }
         let columns = columns_of(index, distinct.keys(), columns.max(1));
-        let cells: HashMap<usize, _> =
-            distinct.iter().map(|(placement, number)| (*number, placement.cells(index, &columns))).collect();
+        let cells: HashMap<usize, _> = distinct
+            .iter()
+            .map(|(placement, number)| (*number, placement.cells(index, &columns)))
+            .collect();
         let pool = |(name, nodes): (String, NodeSet)| Pool {
             name,
             nodes: nodes.count_ones(..),
             declared: nodes.ones().all(|node| index.nodes()[node].is_pool()),
         };
-        let row = |(object, daemon, number)| Row { object, daemon, cells: cells[&number].clone() };
-        Self { pools: columns.into_iter().map(pool).collect(), rows: rows.into_iter().map(row).collect() }
+        let row = |(object, daemon, number)| Row {
+            object,
+            daemon,
+            cells: cells[&number].clone(),
+        };
+        Self {
+            pools: columns.into_iter().map(pool).collect(),
+            rows: rows.into_iter().map(row).collect(),
+        }
     }
 }
 
 impl Placement {
     fn eligible(&self, index: &NodeIndex) -> NodeSet {
         let mut eligible = index.answer(&self.0).eligible.clone();
-        self.1.iter().for_each(|afterwards| eligible.intersect_with(&index.answer(afterwards).eligible));
+        self.1
+            .iter()
+            .for_each(|afterwards| eligible.intersect_with(&index.answer(afterwards).eligible));
         eligible
     }
 
@@ -91,15 +107,27 @@ impl Placement {
         let selected = answer.passing(index, Cause::is_choice);
         let chief = |answer: &Answer, nodes: &NodeSet, picked: fn(&Cause) -> bool| {
             let causes = answer.refusals.iter().filter(|(cause, _)| picked(cause));
-            let counted = causes.map(|(cause, refused)| (refused.intersection_count(nodes), cause, refused));
-            let (_, cause, refused) = counted.filter(|(count, ..)| *count > 0).min_by_key(|it| Reverse(it.0))?;
+            let counted =
+                causes.map(|(cause, refused)| (refused.intersection_count(nodes), cause, refused));
+            let (_, cause, refused) = counted
+                .filter(|(count, ..)| *count > 0)
+                .min_by_key(|it| Reverse(it.0))?;
             Some(cause.among(index, &(nodes & refused)).reason())
         };
         let cell = |(_, nodes): &(String, NodeSet)| {
-            let pending = || chief(&index.answer(self.1.as_ref()?), &(nodes & &answer.eligible), |_| true);
+            let pending = || {
+                chief(
+                    &index.answer(self.1.as_ref()?),
+                    &(nodes & &answer.eligible),
+                    |_| true,
+                )
+            };
             let turned_away = chief(&answer, &(nodes & &selected), |_| true)
                 .or_else(|| pending().map(|reason| format!("its pod stays Pending: {reason}")));
-            let chosen = turned_away.is_none().then(|| chief(&answer, nodes, Cause::is_choice)).flatten();
+            let chosen = turned_away
+                .is_none()
+                .then(|| chief(&answer, nodes, Cause::is_choice))
+                .flatten();
             Cell {
                 eligible: eligible.intersection_count(nodes),
                 by_choice: chosen.is_some(),
@@ -118,26 +146,50 @@ fn columns_of<'a>(
 ) -> Vec<(String, NodeSet)> {
     let mut pools = BTreeMap::<(bool, String), Vec<usize>>::new();
     for (position, node) in index.nodes().iter().enumerate() {
-        pools.entry((node.is_pool(), node.group())).or_default().push(position);
+        pools
+            .entry((node.is_pool(), node.group()))
+            .or_default()
+            .push(position);
     }
     let pools: Vec<_> = pools.into_iter().collect();
     let mut columns: Vec<Vec<usize>> = (0..pools.len()).map(|pool| vec![pool]).collect();
     if columns.len() > most {
-        let mut classes: Vec<usize> = pools.iter().map(|((declared, _), _)| usize::from(*declared)).collect();
+        let mut classes: Vec<usize> = pools
+            .iter()
+            .map(|((declared, _), _)| usize::from(*declared))
+            .collect();
         for eligible in placements.map(|placement| placement.eligible(index)) {
             let mut refined = rustc_hash::FxHashMap::default();
             for (class, (_, nodes)) in classes.iter_mut().zip(&pools) {
-                let (usable, next) = (nodes.iter().filter(|node| eligible.contains(**node)).count(), refined.len());
-                *class = *refined.entry((*class, usable > 0, usable == nodes.len())).or_insert(next);
+                let (usable, next) = (
+                    nodes
+                        .iter()
+                        .filter(|node| eligible.contains(**node))
+                        .count(),
+                    refined.len(),
+                );
+                *class = *refined
+                    .entry((*class, usable > 0, usable == nodes.len()))
+                    .or_insert(next);
             }
         }
         let mut alike = BTreeMap::<usize, Vec<usize>>::new();
-        classes.iter().enumerate().for_each(|(pool, class)| alike.entry(*class).or_default().push(pool));
+        classes
+            .iter()
+            .enumerate()
+            .for_each(|(pool, class)| alike.entry(*class).or_default().push(pool));
         columns = alike.into_values().collect();
     }
     let mut rest = Vec::new();
     if columns.len() > most {
-        columns.sort_by_cached_key(|column| Reverse(column.iter().map(|pool| pools[*pool].1.len()).sum::<usize>()));
+        columns.sort_by_cached_key(|column| {
+            Reverse(
+                column
+                    .iter()
+                    .map(|pool| pools[*pool].1.len())
+                    .sum::<usize>(),
+            )
+        });
         rest = columns.split_off(most - 1).concat();
         columns.sort();
     }
@@ -147,9 +199,17 @@ fn columns_of<'a>(
     };
     let nodes = |column: &[usize]| {
         let mut nodes = index.none();
-        nodes.extend(column.iter().flat_map(|pool| pools[*pool].1.iter().copied()));
+        nodes.extend(
+            column
+                .iter()
+                .flat_map(|pool| pools[*pool].1.iter().copied()),
+        );
         nodes
     };
     let others = (!rest.is_empty()).then(|| (format!("{} others", rest.len()), nodes(&rest)));
-    columns.iter().map(|column| (name(column), nodes(column))).chain(others).collect()
+    columns
+        .iter()
+        .map(|column| (name(column), nodes(column)))
+        .chain(others)
+        .collect()
 }

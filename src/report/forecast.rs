@@ -20,7 +20,11 @@ const TIMES: [(&str, &str, &str); 4] = [
     ("removed", "Deleted with their node", "with the node"),
     ("now", "Evicted now", "now"),
     ("later", "Evicted later", "after a time"),
-    ("next-rollout", "Stay for now, and leave at their next rollout", "at the next rollout"),
+    (
+        "next-rollout",
+        "Stay for now, and leave at their next rollout",
+        "at the next rollout",
+    ),
 ];
 
 #[derive(Clone, Debug, Serialize)]
@@ -97,55 +101,119 @@ impl Forecast {
     pub(super) fn write(&self, style: Style, out: &mut dyn Write) -> io::Result<()> {
         let nodes = self.listed(style, &self.nodes);
         let on = if self.change.contains(' ') { " on" } else { "" };
-        let title = format!("What if: {}{on} {} ({nodes})", self.change, count(self.nodes.len(), "node"));
+        let title = format!(
+            "What if: {}{on} {} ({nodes})",
+            self.change,
+            count(self.nodes.len(), "node")
+        );
         writeln!(out, "{}\n", style.paint(BOLD, &title))?;
-        let mut sections: Vec<_> = TIMES.iter().map(|(when, heading, _)| self.pods_at(style, when, heading)).collect();
+        let mut sections: Vec<_> = TIMES
+            .iter()
+            .map(|(when, heading, _)| self.pods_at(style, when, heading))
+            .collect();
         sections.extend([self.losers(style), self.gainers(style)]);
         sections.retain(|(_, lines)| !lines.is_empty());
         if sections.is_empty() {
-            let pods = if self.pods_known { "No pod has to go. " } else { "" };
-            let calm = format!("{pods}No DaemonSet loses a node, and no other workload loses its last.");
+            let pods = if self.pods_known {
+                "No pod has to go. "
+            } else {
+                ""
+            };
+            let calm =
+                format!("{pods}No DaemonSet loses a node, and no other workload loses its last.");
             writeln!(out, "{}\n", style.paint(GOOD, &calm))?;
         }
-        sections.iter().try_for_each(|(heading, lines)| section(style, heading, lines, out))
+        sections
+            .iter()
+            .try_for_each(|(heading, lines)| section(style, heading, lines, out))
     }
 
     fn listed(&self, style: Style, nodes: &[impl AsRef<str>]) -> String {
         let names = nodes.iter().map(AsRef::as_ref);
-        if style.verbose { names.collect::<Vec<_>>().join(", ") } else { some_of(names, nodes.len()) }
+        if style.verbose {
+            names.collect::<Vec<_>>().join(", ")
+        } else {
+            some_of(names, nodes.len())
+        }
     }
 
     /// A line for each workload or, in full, for each pod.
     fn pods_at(&self, style: Style, when: &str, heading: &str) -> (String, Vec<Line>) {
         let mut groups = BTreeMap::<_, Vec<&PodFate>>::new();
         for pod in self.pods.iter().filter(|pod| pod.when == when) {
-            let name = pod.workload.as_ref().filter(|_| !style.verbose).unwrap_or(&pod.object);
-            groups.entry((pod.replacement, name, pod.seconds)).or_default().push(pod);
+            let name = pod
+                .workload
+                .as_ref()
+                .filter(|_| !style.verbose)
+                .unwrap_or(&pod.object);
+            groups
+                .entry((pod.replacement, name, pod.seconds))
+                .or_default()
+                .push(pod);
         }
         let total = groups.values().map(Vec::len).sum();
-        let line = |((replacement, name, seconds), pods): ((Replacement, &Identity, Option<i64>), Vec<&PodFate>)| {
-            let nodes: Vec<_> = pods.iter().map(|pod| &pod.node).collect::<BTreeSet<_>>().into_iter().collect();
+        let line = |((replacement, name, seconds), pods): (
+            (Replacement, &Identity, Option<i64>),
+            Vec<&PodFate>,
+        )| {
+            let nodes: Vec<_> = pods
+                .iter()
+                .map(|pod| &pod.node)
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect();
             let (ansi, words) = replacement.words();
-            let delay = seconds.map(|seconds| format!("after {seconds} s; ")).unwrap_or_default();
+            let delay = seconds
+                .map(|seconds| format!("after {seconds} s; "))
+                .unwrap_or_default();
             Line {
                 name: name.to_string(),
-                place: format!("{} on {}", count(pods.len(), "pod"), self.listed(style, &nodes)),
+                place: format!(
+                    "{} on {}",
+                    count(pods.len(), "pod"),
+                    self.listed(style, &nodes)
+                ),
                 outcome: (ansi, format!("{delay}{words}")),
             }
         };
-        (format!("{heading}: {}", count(total, "pod")), groups.into_iter().map(line).collect())
+        (
+            format!("{heading}: {}", count(total, "pod")),
+            groups.into_iter().map(line).collect(),
+        )
     }
 
     /// Those that the lists of pods have not shown already.
     fn losers(&self, style: Style) -> (String, Vec<Line>) {
-        let shown: BTreeSet<_> = self.pods.iter().map(|pod| pod.workload.as_ref().unwrap_or(&pod.object)).collect();
+        let shown: BTreeSet<_> = self
+            .pods
+            .iter()
+            .map(|pod| pod.workload.as_ref().unwrap_or(&pod.object))
+            .collect();
         let mut lines = Vec::new();
-        for workload in self.workloads.iter().filter(|workload| !shown.contains(&workload.object)) {
+        for workload in self
+            .workloads
+            .iter()
+            .filter(|workload| !shown.contains(&workload.object))
+        {
             for lost in &workload.loses {
-                let when = TIMES.iter().find(|(when, ..)| *when == lost.when).map_or("", |(.., words)| words);
-                let (ansi, last) = if workload.stranded { (BAD, "; no node is left") } else { (DOUBTFUL, "") };
-                let (name, place) = (workload.object.to_string(), self.listed(style, &lost.nodes[..]));
-                lines.push(Line { name, place, outcome: (ansi, format!("{when}{last}")) });
+                let when = TIMES
+                    .iter()
+                    .find(|(when, ..)| *when == lost.when)
+                    .map_or("", |(.., words)| words);
+                let (ansi, last) = if workload.stranded {
+                    (BAD, "; no node is left")
+                } else {
+                    (DOUBTFUL, "")
+                };
+                let (name, place) = (
+                    workload.object.to_string(),
+                    self.listed(style, &lost.nodes[..]),
+                );
+                lines.push(Line {
+                    name,
+                    place,
+                    outcome: (ansi, format!("{when}{last}")),
+                });
             }
         }
         ("Lose nodes".to_owned(), lines)
@@ -155,24 +223,58 @@ impl Forecast {
         let line = |workload: &WorkloadFate| Line {
             name: workload.object.to_string(),
             place: self.listed(style, &workload.gains[..]),
-            outcome: (GOOD, if workload.object.kind == "DaemonSet" { "gets a pod" } else { "had no node" }.to_owned()),
+            outcome: (
+                GOOD,
+                if workload.object.kind == "DaemonSet" {
+                    "gets a pod"
+                } else {
+                    "had no node"
+                }
+                .to_owned(),
+            ),
         };
-        ("Gain nodes".to_owned(), self.workloads.iter().filter(|it| !it.gains.is_empty()).map(line).collect())
+        (
+            "Gain nodes".to_owned(),
+            self.workloads
+                .iter()
+                .filter(|it| !it.gains.is_empty())
+                .map(line)
+                .collect(),
+        )
     }
 }
 
 fn section(style: Style, heading: &str, lines: &[Line], out: &mut dyn Write) -> io::Result<()> {
-    let (shown, rest) = lines.split_at(if style.verbose { lines.len() } else { lines.len().min(LINES_SHOWN) });
-    let width = |part: fn(&Line) -> usize| shown.iter().map(part).max().unwrap_or(0).min(WIDEST_NAME);
-    let (name, outcome) = (width(|line| line.name.chars().count()), width(|line| line.outcome.1.len()));
+    let (shown, rest) = lines.split_at(if style.verbose {
+        lines.len()
+    } else {
+        lines.len().min(LINES_SHOWN)
+    });
+    let width =
+        |part: fn(&Line) -> usize| shown.iter().map(part).max().unwrap_or(0).min(WIDEST_NAME);
+    let (name, outcome) = (
+        width(|line| line.name.chars().count()),
+        width(|line| line.outcome.1.len()),
+    );
     writeln!(out, "{}", style.paint(BOLD, heading))?;
     for line in shown {
         let name = style.paint(PLAIN, &format!("{:name$}", line.name));
         let outcome = style.paint(line.outcome.0, &format!("{:outcome$}", line.outcome.1));
-        writeln!(out, "  {name}  {outcome}  {}", style.paint(FAINT, &line.place))?;
+        writeln!(
+            out,
+            "  {name}  {outcome}  {}",
+            style.paint(FAINT, &line.place)
+        )?;
     }
     if !rest.is_empty() {
-        writeln!(out, "  {}", style.paint(FAINT, &format!("and {} more; --verbose lists them", rest.len())))?;
+        writeln!(
+            out,
+            "  {}",
+            style.paint(
+                FAINT,
+                &format!("and {} more; --verbose lists them", rest.len())
+            )
+        )?;
     }
     writeln!(out)
 }

@@ -12,15 +12,36 @@ const SHOWN_PER_LEVEL: usize = 10;
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for error in &report.errors {
         let title = "Moorline could not check everything";
-        command(out, "error", title, error.location().as_ref(), &one_line(&error.cause()))?;
+        command(
+            out,
+            "error",
+            title,
+            error.location().as_ref(),
+            &one_line(&error.cause()),
+        )?;
     }
     for finding in &report.findings {
-        command(out, finding.severity.name(), &finding.rule, finding.location.as_ref(), &plain::in_full(finding))?;
+        command(
+            out,
+            finding.severity.name(),
+            &finding.rule,
+            finding.location.as_ref(),
+            &plain::in_full(finding),
+        )?;
     }
     let summary = report.summary();
-    let levels = [(Severity::Error, summary.errors + summary.run_errors), (Severity::Warning, summary.warnings)];
-    for (severity, total) in levels.into_iter().filter(|(_, total)| *total > SHOWN_PER_LEVEL) {
-        let note = format!("GitHub annotates {SHOWN_PER_LEVEL} of {total} {}s. The log has all.", severity.name());
+    let levels = [
+        (Severity::Error, summary.errors + summary.run_errors),
+        (Severity::Warning, summary.warnings),
+    ];
+    for (severity, total) in levels
+        .into_iter()
+        .filter(|(_, total)| *total > SHOWN_PER_LEVEL)
+    {
+        let note = format!(
+            "GitHub annotates {SHOWN_PER_LEVEL} of {total} {}s. The log has all.",
+            severity.name()
+        );
         command(out, "notice", "Moorline", None, &note)?;
     }
     for notice in &report.notices {
@@ -29,12 +50,21 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}", text::verdict(report))
 }
 
-fn command(out: &mut dyn Write, level: &str, title: &str, at: Option<&Location>, message: &str) -> io::Result<()> {
+fn command(
+    out: &mut dyn Write,
+    level: &str,
+    title: &str,
+    at: Option<&Location>,
+    message: &str,
+) -> io::Result<()> {
     write!(out, "::{level} ")?;
     if let Some(Location { file, line, column }) = at {
         write!(out, "file={},", property(&plain::repository_path(file)))?;
-        line.iter().try_for_each(|line| write!(out, "line={line},"))?;
-        column.iter().try_for_each(|column| write!(out, "col={column},"))?;
+        line.iter()
+            .try_for_each(|line| write!(out, "line={line},"))?;
+        column
+            .iter()
+            .try_for_each(|column| write!(out, "col={column},"))?;
     }
     writeln!(out, "title={}::{}", property(title), data(message))
 }
@@ -44,5 +74,7 @@ fn data(text: &str) -> String {
 }
 
 fn property(text: &str) -> String {
-    data(&one_line(text)).replace(':', "%3A").replace(',', "%2C")
+    data(&one_line(text))
+        .replace(':', "%3A")
+        .replace(',', "%2C")
 }

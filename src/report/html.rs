@@ -20,7 +20,8 @@ const SCRIPT: &str = include_str!("html/page.js");
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     // A browser hashes what it has parsed, and a checkout may have changed the line ends.
-    let hash = |text: &str| data_encoding::BASE64.encode(&Sha256::digest(text.replace("\r\n", "\n")));
+    let hash =
+        |text: &str| data_encoding::BASE64.encode(&Sha256::digest(text.replace("\r\n", "\n")));
     let (style_hash, script_hash) = (hash(STYLE), hash(SCRIPT));
     write!(
         out,
@@ -36,7 +37,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         text::verdict(report)
     )?;
     let data = serde_json::to_string(&data(report))?;
-    writeln!(out, "{}</script>\n<script type=\"module\">{SCRIPT}</script>\n</html>", data.replace('<', r"\u003c"))
+    writeln!(
+        out,
+        "{}</script>\n<script type=\"module\">{SCRIPT}</script>\n</html>",
+        data.replace('<', r"\u003c")
+    )
 }
 
 #[derive(Serialize)]
@@ -71,26 +76,53 @@ fn shown(text: impl ToString) -> String {
 }
 
 fn data(report: &Report) -> Data {
-    let titles: HashMap<&str, &str> = report.rules.iter().map(|rule| (&*rule.id, &*rule.title)).collect();
-    let titled = |finding: &Finding| Entry { title: titles.get(&*finding.rule).map(shown), ..entry(finding) };
-    let suppressed = report.suppressed.iter().map(|Suppressed { finding, by, reason }| Entry {
-        level: "suppressed",
-        suppressed: Some(shown(format!("Suppressed by {by}: {reason}"))),
-        ..titled(finding)
-    });
+    let titles: HashMap<&str, &str> = report
+        .rules
+        .iter()
+        .map(|rule| (&*rule.id, &*rule.title))
+        .collect();
+    let titled = |finding: &Finding| Entry {
+        title: titles.get(&*finding.rule).map(shown),
+        ..entry(finding)
+    };
+    let suppressed = report.suppressed.iter().map(
+        |Suppressed {
+             finding,
+             by,
+             reason,
+         }| Entry {
+            level: "suppressed",
+            suppressed: Some(shown(format!("Suppressed by {by}: {reason}"))),
+            ..titled(finding)
+        },
+    );
     Data {
-        findings: report.findings.iter().map(titled).chain(suppressed).collect(),
+        findings: report
+            .findings
+            .iter()
+            .map(titled)
+            .chain(suppressed)
+            .collect(),
         pictures: report.pictures.iter().map(picture).collect(),
         errors: report.errors.iter().map(shown).collect(),
         notices: report.notices.iter().map(shown).collect(),
-        skipped: report.skipped().map(|(skipped, _)| shown(skipped)).collect(),
+        skipped: report
+            .skipped()
+            .map(|(skipped, _)| shown(skipped))
+            .collect(),
     }
 }
 
 fn entry(finding: &Finding) -> Entry {
     let remedy = |plain::Remedy { title, steps }| {
-        let yaml: String = steps.iter().map(|step| format!("# {}\n{}", step.action, step.yaml)).collect();
-        (title, yaml.lines().map(shown).collect::<Vec<_>>().join("\n"))
+        let yaml: String = steps
+            .iter()
+            .map(|step| format!("# {}\n{}", step.action, step.yaml))
+            .collect();
+        (
+            title,
+            yaml.lines().map(shown).collect::<Vec<_>>().join("\n"),
+        )
     };
     Entry {
         level: finding.severity.name(),
@@ -112,12 +144,28 @@ fn entry(finding: &Finding) -> Entry {
 fn picture(Picture { coverage, captions }: &Picture) -> Value {
     let (mut reasons, mut patterns) = (Distinct::default(), Distinct::default());
     let mut by_address = HashMap::new();
-    let row = |(Row { object, daemon, cells }, Caption { source, critical }): (&Row, &Caption)| {
-        let cell = |Cell { eligible, reason, by_choice }: &Cell| {
-            (*eligible, reasons.number(reason.as_ref().map(shown).unwrap_or_default()), *by_choice)
+    let row = |(
+        Row {
+            object,
+            daemon,
+            cells,
+        },
+        Caption { source, critical },
+    ): (&Row, &Caption)| {
+        let cell = |Cell {
+                        eligible,
+                        reason,
+                        by_choice,
+                    }: &Cell| {
+            (
+                *eligible,
+                reasons.number(reason.as_ref().map(shown).unwrap_or_default()),
+                *by_choice,
+            )
         };
         let pattern = by_address.entry(cells.as_ptr());
-        let pattern = *pattern.or_insert_with(|| patterns.number(cells.iter().map(cell).collect::<Vec<_>>()));
+        let pattern =
+            *pattern.or_insert_with(|| patterns.number(cells.iter().map(cell).collect::<Vec<_>>()));
         json!({
             "object": shown(object),
             "namespace": object.namespace.as_ref().map(shown),
@@ -128,8 +176,16 @@ fn picture(Picture { coverage, captions }: &Picture) -> Value {
         })
     };
     let rows: Value = coverage.rows.iter().zip(captions).map(row).collect();
-    let pools: Vec<_> = coverage.pools.iter().map(|pool| Pool { name: shown(&pool.name), ..*pool }).collect();
-    let mut picture = json!({"pools": pools, "reasons": reasons.in_order(), "patterns": patterns.in_order()});
+    let pools: Vec<_> = coverage
+        .pools
+        .iter()
+        .map(|pool| Pool {
+            name: shown(&pool.name),
+            ..*pool
+        })
+        .collect();
+    let mut picture =
+        json!({"pools": pools, "reasons": reasons.in_order(), "patterns": patterns.in_order()});
     picture["rows"] = rows;
     picture
 }

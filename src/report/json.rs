@@ -30,7 +30,10 @@ struct SkippedEntry<'a> {
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let entry = |(what, times)| SkippedEntry { what, objects: matches!(what, Skipped::Rule { .. }).then_some(times) };
+    let entry = |(what, times)| SkippedEntry {
+        what,
+        objects: matches!(what, Skipped::Rule { .. }).then_some(times),
+    };
     let document = Document {
         version: 1,
         findings: &report.findings,

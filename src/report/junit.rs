@@ -20,31 +20,63 @@ struct Suites<'a> {
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let mut suites = Suites { cases: BTreeMap::new(), names: Occurrences::new() };
+    let mut suites = Suites {
+        cases: BTreeMap::new(),
+        names: Occurrences::new(),
+    };
     for error in &report.errors {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        status.set_message(one_line(&error.cause())).set_description(one_line(&error.to_string()));
-        suites.add(ERRORS, error.file.as_deref().unwrap_or("the run"), error.location().as_ref(), status);
+        status
+            .set_message(one_line(&error.cause()))
+            .set_description(one_line(&error.to_string()));
+        suites.add(
+            ERRORS,
+            error.file.as_deref().unwrap_or("the run"),
+            error.location().as_ref(),
+            status,
+        );
     }
     for finding in &report.findings {
-        let place = finding.location.as_ref().map(|at| format!("{}\n", one_line(&at.to_string()))).unwrap_or_default();
+        let place = finding
+            .location
+            .as_ref()
+            .map(|at| format!("{}\n", one_line(&at.to_string())))
+            .unwrap_or_default();
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-        status.set_type(finding.severity.name()).set_message(one_line(&finding.message));
+        status
+            .set_type(finding.severity.name())
+            .set_message(one_line(&finding.message));
         status.set_description(place + &plain::in_full(finding));
         suites.add_finding(finding, status);
     }
-    for Suppressed { finding, by, reason } in &report.suppressed {
+    for Suppressed {
+        finding,
+        by,
+        reason,
+    } in &report.suppressed
+    {
         suites.add_finding(finding, skipped(&format!("suppressed by {by}: {reason}")));
     }
     for (what, _) in report.skipped() {
         match what {
             Skipped::Rule { rule, reason } => suites.add(rule, "not run", None, skipped(reason)),
-            Skipped::File { file, reason, .. } => suites.add(SKIPPED_FILES, file, None, skipped(reason)),
+            Skipped::File { file, reason, .. } => {
+                suites.add(SKIPPED_FILES, file, None, skipped(reason))
+            }
         }
     }
     // A rule that could not be evaluated has not passed.
-    let failed = |id: &str| report.errors.iter().any(|error| error.rule.as_deref() == Some(id));
-    for rule in report.rules.iter().filter(|rule| report.objects > 0 && !failed(&rule.id)) {
+    let failed = |id: &str| {
+        report
+            .errors
+            .iter()
+            .any(|error| error.rule.as_deref() == Some(id))
+    };
+    for rule in report
+        .rules
+        .iter()
+        .filter(|rule| report.objects > 0 && !failed(&rule.id))
+    {
         if !suites.cases.contains_key(&*rule.id) {
             suites.add(&rule.id, "no findings", None, TestCaseStatus::success());
         }
@@ -67,8 +99,17 @@ fn skipped(reason: &str) -> TestCaseStatus {
 
 impl<'a> Suites<'a> {
     fn add_finding(&mut self, finding: &'a Finding, status: TestCaseStatus) {
-        let file = finding.location.as_ref().map(|at| format!(" in {}", at.file)).unwrap_or_default();
-        self.add(&finding.rule, &format!("{}{file}", finding.object), finding.location.as_ref(), status);
+        let file = finding
+            .location
+            .as_ref()
+            .map(|at| format!(" in {}", at.file))
+            .unwrap_or_default();
+        self.add(
+            &finding.rule,
+            &format!("{}{file}", finding.object),
+            finding.location.as_ref(),
+            status,
+        );
     }
 
     /// A name holds no line, because consumers follow a case from run to run by its name.
@@ -80,8 +121,12 @@ impl<'a> Suites<'a> {
         let mut case = TestCase::new(name, status);
         case.set_classname(format!("moorline.{}", one_line(suite)));
         if let Some(Location { file, line, .. }) = at {
-            case.extra.insert("file".into(), one_line(&plain::repository_path(file)).into());
-            case.extra.extend(line.map(|line| ("line".into(), line.to_string().into())));
+            case.extra.insert(
+                "file".into(),
+                one_line(&plain::repository_path(file)).into(),
+            );
+            case.extra
+                .extend(line.map(|line| ("line".into(), line.to_string().into())));
         }
         self.cases.entry(suite).or_default().push(case);
     }

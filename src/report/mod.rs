@@ -106,8 +106,16 @@ pub enum Skipped {
 impl fmt::Display for Skipped {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::File { reason, file, line: None } => write!(out, "skipped {file}: {reason}"),
-            Self::File { reason, file, line: Some(line) } => write!(out, "skipped {file}:{line}: {reason}"),
+            Self::File {
+                reason,
+                file,
+                line: None,
+            } => write!(out, "skipped {file}: {reason}"),
+            Self::File {
+                reason,
+                file,
+                line: Some(line),
+            } => write!(out, "skipped {file}:{line}: {reason}"),
             Self::Rule { reason, rule } => write!(out, "skipped rule {rule}: {reason}"),
         }
     }
@@ -115,7 +123,11 @@ impl fmt::Display for Skipped {
 
 impl From<SkippedFile> for Skipped {
     fn from(SkippedFile { file, line, reason }: SkippedFile) -> Self {
-        Self::File { reason: reason.to_owned(), file, line }
+        Self::File {
+            reason: reason.to_owned(),
+            file,
+            line,
+        }
     }
 }
 
@@ -136,12 +148,18 @@ pub struct Summary {
 
 impl Report {
     pub fn new(rules: &[Rule]) -> Self {
-        Self { rules: rules.to_vec(), ..Self::default() }
+        Self {
+            rules: rules.to_vec(),
+            ..Self::default()
+        }
     }
 
     /// The report of a run that could not start.
     pub fn failed(errors: impl Into<Vec<Problem>>) -> Self {
-        Self { errors: errors.into(), ..Self::default() }
+        Self {
+            errors: errors.into(),
+            ..Self::default()
+        }
     }
 
     /// Adds what the engine said of one object. What policies printed goes to standard error.
@@ -151,7 +169,10 @@ impl Report {
         self.errors.extend(outcome.errors);
         self.evaluations += outcome.rules_run;
         for skipped in outcome.skipped {
-            self.skip(Skipped::Rule { rule: skipped.rule.to_string(), reason: skipped.reason });
+            self.skip(Skipped::Rule {
+                rule: skipped.rule.to_string(),
+                reason: skipped.reason,
+            });
         }
         for line in outcome.prints {
             // Debugging output is no reason to fail a run.
@@ -165,19 +186,26 @@ impl Report {
 
     /// Files and then rules, by reason, each with how many times it was skipped.
     pub fn skipped(&self) -> impl Iterator<Item = (&Skipped, usize)> {
-        self.skipped.iter().map(|(skipped, times)| (skipped, *times))
+        self.skipped
+            .iter()
+            .map(|(skipped, times)| (skipped, *times))
     }
 
     /// Puts everything in an order that does not depend on threads or on the order of the arguments.
     pub fn sort(&mut self) {
         self.findings.sort_by(|a, b| a.order().cmp(&b.order()));
-        self.suppressed.sort_by(|a, b| a.finding.order().cmp(&b.finding.order()));
+        self.suppressed
+            .sort_by(|a, b| a.finding.order().cmp(&b.finding.order()));
         self.errors.sort();
         self.errors.dedup();
     }
 
     pub fn summary(&self) -> Summary {
-        let errors = self.findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+        let errors = self
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Error)
+            .count();
         Summary {
             objects: self.objects,
             files: self.files,
@@ -192,8 +220,16 @@ impl Report {
 
     /// 2 if anything could not be checked, else 1 if a finding is at least as severe as `fail_on`, else 0.
     pub fn exit_status(&self, fail_on: Option<Severity>) -> u8 {
-        let fails = |least| self.findings.iter().any(|finding| finding.severity >= least);
-        if self.errors.is_empty() { fail_on.is_some_and(fails).into() } else { 2 }
+        let fails = |least| {
+            self.findings
+                .iter()
+                .any(|finding| finding.severity >= least)
+        };
+        if self.errors.is_empty() {
+            fail_on.is_some_and(fails).into()
+        } else {
+            2
+        }
     }
 }
 

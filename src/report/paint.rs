@@ -18,6 +18,10 @@ impl Style {
     /// Whatever `text` holds stays text.
     pub fn paint(self, ansi: Ansi, text: &str) -> String {
         let text = one_line(text);
-        if self.colour { format!("{ansi}{text}{ansi:#}") } else { text.into_owned() }
+        if self.colour {
+            format!("{ansi}{text}{ansi:#}")
+        } else {
+            text.into_owned()
+        }
     }
 }

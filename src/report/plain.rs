@@ -25,9 +25,14 @@ pub fn remedies(finding: &Finding) -> Vec<Remedy> {
         };
         (format!("{label}: {}", one_line(&choice.title)), &choice.fix)
     });
-    let step = |Instruction { action, yaml }| Instruction { action: one_line(&action).into_owned(), yaml };
-    let remedy =
-        |(title, edits): (_, &Vec<_>)| Remedy { title, steps: instructions(edits).into_iter().map(step).collect() };
+    let step = |Instruction { action, yaml }| Instruction {
+        action: one_line(&action).into_owned(),
+        yaml,
+    };
+    let remedy = |(title, edits): (_, &Vec<_>)| Remedy {
+        title,
+        steps: instructions(edits).into_iter().map(step).collect(),
+    };
     fix.into_iter().chain(choices).map(remedy).collect()
 }
 
@@ -38,20 +43,33 @@ pub fn headline(finding: &Finding) -> String {
 
 /// The field, where no line points at it.
 pub fn field(finding: &Finding) -> Option<String> {
-    let has_line = finding.location.as_ref().is_some_and(|location| location.line.is_some());
-    (!has_line && !finding.path.0.is_empty()).then(|| one_line(&finding.path.to_string()).into_owned())
+    let has_line = finding
+        .location
+        .as_ref()
+        .is_some_and(|location| location.line.is_some());
+    (!has_line && !finding.path.0.is_empty())
+        .then(|| one_line(&finding.path.to_string()).into_owned())
 }
 
 /// The headline, the advice and the remedies, joined by line feeds.
 pub fn in_full(finding: &Finding) -> String {
     let mut lines = vec![headline(finding)];
     lines.extend(field(finding).map(|field| format!("Field: {field}")));
-    lines.extend(finding.help.as_deref().map(|help| one_line(help).into_owned()));
+    lines.extend(
+        finding
+            .help
+            .as_deref()
+            .map(|help| one_line(help).into_owned()),
+    );
     for remedy in remedies(finding) {
         lines.push(remedy.title);
         for step in remedy.steps {
             lines.push(format!("  {}", step.action));
-            lines.extend(step.yaml.lines().map(|line| format!("    {}", one_line(line))));
+            lines.extend(
+                step.yaml
+                    .lines()
+                    .map(|line| format!("    {}", one_line(line))),
+            );
         }
     }
     lines.join("\n")
@@ -60,8 +78,14 @@ pub fn in_full(finding: &Finding) -> String {
 /// Code hosts match paths from the top of the repository, which is where a CI job runs.
 pub fn repository_path(file: &str) -> String {
     let path = Path::new(file);
-    let inside = path.is_absolute().then(|| path.strip_prefix(std::env::current_dir().ok()?).ok()).flatten();
-    inside.unwrap_or(path).to_string_lossy().replace(MAIN_SEPARATOR, "/")
+    let inside = path
+        .is_absolute()
+        .then(|| path.strip_prefix(std::env::current_dir().ok()?).ok())
+        .flatten();
+    inside
+        .unwrap_or(path)
+        .to_string_lossy()
+        .replace(MAIN_SEPARATOR, "/")
 }
 
 /// For consumers that refuse a finding without a file: a live object gets a path made from its identity.

@@ -25,10 +25,19 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         add(None, of_error(error));
     }
     for finding in &report.findings {
-        let verdict = if finding.severity == Severity::Error { "fail" } else { "warn" };
+        let verdict = if finding.severity == Severity::Error {
+            "fail"
+        } else {
+            "warn"
+        };
         add(namespace_of(finding), of_finding(finding, verdict));
     }
-    for Suppressed { finding, by, reason } in &report.suppressed {
+    for Suppressed {
+        finding,
+        by,
+        reason,
+    } in &report.suppressed
+    {
         let mut result = of_finding(finding, "skip");
         result["properties"]["suppressed"] = text(&format!("{by}: {reason}"));
         add(namespace_of(finding), result);
@@ -40,7 +49,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     for (namespace, results) in scopes {
         for (index, results) in batches(results).into_iter().enumerate() {
-            write!(out, "---\n{}", yaml::write::block(&from_json(&object(namespace, index, results))))?;
+            write!(
+                out,
+                "---\n{}",
+                yaml::write::block(&from_json(&object(namespace, index, results)))
+            )?;
         }
     }
     Ok(())
@@ -49,10 +62,16 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 /// A name that no namespace can have would make the API server refuse the report.
 fn namespace_of(finding: &Finding) -> Option<&str> {
     let lands_in_default = finding.location.is_some() && !is_cluster_scoped(&finding.object.kind);
-    let namespace = finding.object.namespace.as_deref().or(lands_in_default.then_some("default"))?;
+    let namespace = finding
+        .object
+        .namespace
+        .as_deref()
+        .or(lands_in_default.then_some("default"))?;
     let is_label = namespace.len() <= 63
         && namespace.trim_matches('-') == namespace
-        && namespace.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'));
+        && namespace
+            .chars()
+            .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'));
     is_label.then_some(namespace)
 }
 
@@ -74,12 +93,25 @@ fn batches(results: Vec<Value>) -> Vec<Vec<Value>> {
 }
 
 fn object(namespace: Option<&str>, index: usize, results: Vec<Value>) -> Value {
-    let name = if index == 0 { "moorline".to_owned() } else { format!("moorline-{}", index + 1) };
-    let mut metadata = json!({"name": name, "labels": {"app.kubernetes.io/managed-by": "moorline"}});
+    let name = if index == 0 {
+        "moorline".to_owned()
+    } else {
+        format!("moorline-{}", index + 1)
+    };
+    let mut metadata =
+        json!({"name": name, "labels": {"app.kubernetes.io/managed-by": "moorline"}});
     if let Some(namespace) = namespace {
         metadata["namespace"] = namespace.into();
     }
-    let tally = |verdict| (verdict, results.iter().filter(|result| result["result"] == verdict).count());
+    let tally = |verdict| {
+        (
+            verdict,
+            results
+                .iter()
+                .filter(|result| result["result"] == verdict)
+                .count(),
+        )
+    };
     json!({
         "apiVersion": "wgpolicyk8s.io/v1alpha2",
         "kind": if namespace.is_some() { "PolicyReport" } else { "ClusterPolicyReport" },
@@ -99,7 +131,12 @@ fn result(policy: &str, verdict: &str, message: &str) -> Value {
 
 fn of_finding(finding: &Finding, verdict: &str) -> Value {
     let mut result = result(&finding.rule, verdict, &finding.message_with_help());
-    result["severity"] = if finding.severity == Severity::Error { "high" } else { "medium" }.into();
+    result["severity"] = if finding.severity == Severity::Error {
+        "high"
+    } else {
+        "medium"
+    }
+    .into();
     result["resources"] = json!([reference(&finding.object)]);
     result["properties"] = json!({"fingerprint": finding.fingerprint});
     if !finding.path.0.is_empty() {
@@ -107,25 +144,42 @@ fn of_finding(finding: &Finding, verdict: &str) -> Value {
     }
     if let Some(location) = &finding.location {
         result["properties"]["file"] = text(&plain::repository_path(&location.file));
-        location.line.iter().for_each(|line| result["properties"]["line"] = line.to_string().into());
+        location
+            .line
+            .iter()
+            .for_each(|line| result["properties"]["line"] = line.to_string().into());
     }
     result
 }
 
 fn of_error(error: &Problem) -> Value {
-    let mut result = result(error.rule.as_deref().unwrap_or("could-not-check"), "error", &error.to_string());
+    let mut result = result(
+        error.rule.as_deref().unwrap_or("could-not-check"),
+        "error",
+        &error.to_string(),
+    );
     if let Some(object) = &error.object {
         result["resources"] = json!([reference(object)]);
     }
     result
 }
 
-fn reference(Identity { api_version, kind, namespace, name }: &Identity) -> Value {
+fn reference(
+    Identity {
+        api_version,
+        kind,
+        namespace,
+        name,
+    }: &Identity,
+) -> Value {
     let fields = [
         ("apiVersion", Some(api_version)),
         ("kind", Some(kind)),
         ("namespace", namespace.as_ref()),
         ("name", name.as_ref()),
     ];
-    fields.into_iter().filter_map(|(key, value)| Some((key, text(value?)))).collect()
+    fields
+        .into_iter()
+        .filter_map(|(key, value)| Some((key, text(value?))))
+        .collect()
 }

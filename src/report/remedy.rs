@@ -15,7 +15,9 @@ pub struct Instruction {
 pub fn instructions(edits: &[Edit]) -> Vec<Instruction> {
     let together = |a: &Edit, b: &Edit| match (a.op, b.op) {
         (Operation::Append, Operation::Append) => a.path == b.path,
-        (Operation::Set, Operation::Set) => field_of(a).zip(field_of(b)).is_some_and(|(a, b)| a.0 == b.0),
+        (Operation::Set, Operation::Set) => field_of(a)
+            .zip(field_of(b))
+            .is_some_and(|(a, b)| a.0 == b.0),
         _ => false,
     };
     edits.chunk_by(together).map(instruction).collect()
@@ -24,13 +26,19 @@ pub fn instructions(edits: &[Edit]) -> Vec<Instruction> {
 fn instruction(edits: &[Edit]) -> Instruction {
     let first @ Edit { op, path, value } = &edits[0];
     let (action, yaml) = match (op, field_of(first)) {
-        (Operation::Append, _) => {
-            (format!("add to {path}:"), write::block(&array(edits.iter().map(|edit| edit.value.clone()))))
-        }
+        (Operation::Append, _) => (
+            format!("add to {path}:"),
+            write::block(&array(edits.iter().map(|edit| edit.value.clone()))),
+        ),
         (Operation::Set, Some((parent, _))) => {
-            let fields = edits.iter().filter_map(|edit| Some((field_of(edit)?.1, edit.value.clone())));
-            let place =
-                if parent.is_empty() { "the object".to_owned() } else { FieldPath(parent.to_vec()).to_string() };
+            let fields = edits
+                .iter()
+                .filter_map(|edit| Some((field_of(edit)?.1, edit.value.clone())));
+            let place = if parent.is_empty() {
+                "the object".to_owned()
+            } else {
+                FieldPath(parent.to_vec()).to_string()
+            };
             (format!("set in {place}:"), write::block(&object(fields)))
         }
         (Operation::Set, None) => (format!("replace {path} with:"), write::block(value)),

@@ -13,10 +13,16 @@ use crate::model::text::{one_line, shorten};
 use crate::model::{Finding, Problem, Suppressed};
 use crate::policy::Rule;
 
-const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub's limit.
 const LONGEST_DESCRIPTION: usize = 1024;
-const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 #[derive(Serialize)]
 struct Log<'a> {
@@ -43,23 +49,54 @@ struct Results<'a> {
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let rules: BTreeMap<&str, &Rule> = report.rules.iter().map(|rule| (&*rule.id, rule)).collect();
-    let findings = report.findings.iter().chain(report.suppressed.iter().map(|suppressed| &suppressed.finding));
-    let ids: BTreeSet<&str> = rules.keys().copied().chain(findings.map(|finding| &*finding.rule)).collect();
-    let descriptors: Vec<Value> = ids.iter().map(|id| descriptor(id, rules.get(id).copied())).collect();
+    let findings = report.findings.iter().chain(
+        report
+            .suppressed
+            .iter()
+            .map(|suppressed| &suppressed.finding),
+    );
+    let ids: BTreeSet<&str> = rules
+        .keys()
+        .copied()
+        .chain(findings.map(|finding| &*finding.rule))
+        .collect();
+    let descriptors: Vec<Value> = ids
+        .iter()
+        .map(|id| descriptor(id, rules.get(id).copied()))
+        .collect();
     let driver = json!({"name": "Moorline", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": descriptors});
 
-    let notes = report.notices.iter().cloned().chain(report.skipped().map(|(skipped, _)| skipped.to_string()));
+    let notes = report
+        .notices
+        .iter()
+        .cloned()
+        .chain(report.skipped().map(|(skipped, _)| skipped.to_string()));
     let notes = notes.map(|note| json!({"level": "note", "message": message(&one_line(&note))}));
-    let notifications: Vec<Value> = report.errors.iter().map(notification).chain(notes).collect();
+    let notifications: Vec<Value> = report
+        .errors
+        .iter()
+        .map(notification)
+        .chain(notes)
+        .collect();
     let run = Run {
         tool: json!({"driver": driver}),
         invocations: [
             json!({"executionSuccessful": report.errors.is_empty(), "toolExecutionNotifications": notifications}),
         ],
         column_kind: "unicodeCodePoints",
-        results: Results { report, rule_indexes: ids.into_iter().zip(0..).collect() },
+        results: Results {
+            report,
+            rule_indexes: ids.into_iter().zip(0..).collect(),
+        },
     };
-    serde_json::to_writer_pretty(&mut *out, &Log { schema: SCHEMA, version: "2.1.0", runs: [run] })?;
+    serde_json::to_writer_pretty(
+        &mut *out,
+        &Log {
+            schema: SCHEMA,
+            version: "2.1.0",
+            runs: [run],
+        },
+    )?;
     writeln!(out)
 }
 
@@ -67,7 +104,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 fn descriptor(id: &str, rule: Option<&Rule>) -> Value {
     let (title, description) = rule.map_or(("", ""), |rule| (&rule.title, &rule.description));
     let title = if title.is_empty() { id } else { title };
-    let description = if description.is_empty() { title } else { description };
+    let description = if description.is_empty() {
+        title
+    } else {
+        description
+    };
     let text = |text: &str| {
         let unwrapped = text.split_whitespace().collect::<Vec<_>>().join(" ");
         json!({"text": shorten(&one_line(&unwrapped), LONGEST_DESCRIPTION)})
@@ -89,8 +130,16 @@ fn descriptor(id: &str, rule: Option<&Rule>) -> Value {
 
 impl Serialize for Results<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let open = self.report.findings.iter().map(|finding| self.result(finding, None));
-        let suppressed = self.report.suppressed.iter().map(|it| self.result(&it.finding, Some(suppression(it))));
+        let open = self
+            .report
+            .findings
+            .iter()
+            .map(|finding| self.result(finding, None));
+        let suppressed = self
+            .report
+            .suppressed
+            .iter()
+            .map(|it| self.result(&it.finding, Some(suppression(it))));
         serializer.collect_seq(open.chain(suppressed))
     }
 }
@@ -113,7 +162,11 @@ impl Results<'_> {
 }
 
 fn suppression(Suppressed { by, reason, .. }: &Suppressed) -> Value {
-    let kind = if *by == "annotation" { "inSource" } else { "external" };
+    let kind = if *by == "annotation" {
+        "inSource"
+    } else {
+        "external"
+    };
     json!({"kind": kind, "status": "accepted", "justification": one_line(&format!("{by}: {reason}"))})
 }
 
@@ -128,15 +181,23 @@ fn notification(error: &Problem) -> Value {
 fn region(finding: &Finding) -> Option<Value> {
     let location = finding.location.as_ref()?;
     let (line, start) = (location.line?.max(1), location.column.unwrap_or(1).max(1));
-    let end = finding.excerpt.as_ref().map_or(0, |excerpt| excerpt.chars().count()).max(start) + 1;
+    let end = finding
+        .excerpt
+        .as_ref()
+        .map_or(0, |excerpt| excerpt.chars().count())
+        .max(start)
+        + 1;
     Some(json!({"startLine": line, "startColumn": start, "endLine": line, "endColumn": end}))
 }
 
 /// Without a region it means the whole file.
 fn physical_location(path: &str, region: Option<Value>) -> Value {
     let encoded = utf8_percent_encode(path, ESCAPED_IN_URI).to_string();
-    let uri =
-        if Path::new(path).is_absolute() { format!("file:///{}", encoded.trim_start_matches('/')) } else { encoded };
+    let uri = if Path::new(path).is_absolute() {
+        format!("file:///{}", encoded.trim_start_matches('/'))
+    } else {
+        encoded
+    };
     match region {
         Some(region) => json!({"artifactLocation": {"uri": uri}, "region": region}),
         None => json!({"artifactLocation": {"uri": uri}}),
@@ -147,7 +208,10 @@ fn physical_location(path: &str, region: Option<Value>) -> Value {
 fn message(text: &str) -> Value {
     let mut text = text.replace('{', "{{").replace('}', "}}");
     if text.contains("](") {
-        text = text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+        text = text
+            .replace('\\', r"\\")
+            .replace('[', r"\[")
+            .replace(']', r"\]");
     }
     json!({"text": text})
 }

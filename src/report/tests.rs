@@ -10,7 +10,12 @@ fn a_live_object_is_named_in_every_format() {
         rule: "some-rule".into(),
         severity: Severity::Warning,
         message: "is adrift".into(),
-        object: Identity { namespace, name, kind: "Deployment".into(), api_version: "apps/v1".into() },
+        object: Identity {
+            namespace,
+            name,
+            kind: "Deployment".into(),
+            api_version: "apps/v1".into(),
+        },
         path: FieldPath::of(&["spec", "replicas"]),
         location: None,
         fingerprint: "0".into(),
@@ -21,13 +26,26 @@ fn a_live_object_is_named_in_every_format() {
         origin: None,
         metadata: Default::default(),
     };
-    let report = Report { findings: vec![finding], objects: 1, ..Report::default() };
+    let report = Report {
+        findings: vec![finding],
+        objects: 1,
+        ..Report::default()
+    };
     for format in Format::value_variants() {
         let mut out = Vec::new();
         format.write(&report, Style::default(), &mut out).unwrap();
         let out = String::from_utf8(out).unwrap();
-        assert!(["some-rule", "shop", "checkout", "is adrift", "replicas"].iter().all(|it| out.contains(it)), "{out}");
+        assert!(
+            ["some-rule", "shop", "checkout", "is adrift", "replicas"]
+                .iter()
+                .all(|it| out.contains(it)),
+            "{out}"
+        );
         let needs_a_path = matches!(format, Format::Sarif | Format::Gitlab);
-        assert_eq!(out.contains("\"cluster/shop/Deployment/checkout\""), needs_a_path, "{out}");
+        assert_eq!(
+            out.contains("\"cluster/shop/Deployment/checkout\""),
+            needs_a_path,
+            "{out}"
+        );
     }
 }

@@ -21,10 +21,16 @@ pub struct Audit {
 
 impl Audit {
     pub(super) fn start(self, state: Arc<State>) -> std::io::Result<()> {
-        let thread = std::thread::Builder::new().name("audit".into()).stack_size(STACK_BYTES);
+        let thread = std::thread::Builder::new()
+            .name("audit".into())
+            .stack_size(STACK_BYTES);
         thread.spawn(move || {
             loop {
-                let engine = state.in_force.load().as_ref().map(|in_force| in_force.engine.clone());
+                let engine = state
+                    .in_force
+                    .load()
+                    .as_ref()
+                    .map(|in_force| in_force.engine.clone());
                 let audited = engine.map(|engine| publish(&state.metrics, &(self.run)(&engine)));
                 sleep(audited.map_or(UNTIL_READY, |()| self.interval));
             }
@@ -48,9 +54,16 @@ fn publish(metrics: &Metrics, report: &Report) {
     }
     metrics.audit_findings.clear();
     for ((rule, severity), count) in counts {
-        metrics.audit_findings.get_or_create(&labels([("rule", rule), ("severity", severity.name())])).set(count);
+        metrics
+            .audit_findings
+            .get_or_create(&labels([("rule", rule), ("severity", severity.name())]))
+            .set(count);
     }
     metrics.audit_objects.set(report.objects as i64);
     metrics.audit_time.set(jiff::Timestamp::now().as_second());
-    tracing::info!(objects = report.objects, findings = report.findings.len(), "audited");
+    tracing::info!(
+        objects = report.objects,
+        findings = report.findings.len(),
+        "audited"
+    );
 }

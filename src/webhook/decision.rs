@@ -75,19 +75,42 @@ impl Admission {
             return Decision::default();
         }
         let generated = users::is_generated(request, &engine.config().workloads, &self.controllers);
-        let evaluate =
-            |object, request| engine.evaluate_as(&Subject { object, file: None, request }, generated, context);
+        let evaluate = |object, request| {
+            engine.evaluate_as(
+                &Subject {
+                    object,
+                    file: None,
+                    request,
+                },
+                generated,
+                context,
+            )
+        };
         let outcome = evaluate(request.object(), Some(&request.value));
 
         // The old object is judged at rest, as `audit` would. With the request, a rule against this user or this
         // change would find the same in both, and never deny.
-        let has_errors = outcome.findings.iter().any(|finding| finding.severity == Severity::Error);
-        let old = request.old_object().filter(|_| has_errors).map(|old| evaluate(old, None)).unwrap_or_default();
+        let has_errors = outcome
+            .findings
+            .iter()
+            .any(|finding| finding.severity == Severity::Error);
+        let old = request
+            .old_object()
+            .filter(|_| has_errors)
+            .map(|old| evaluate(old, None))
+            .unwrap_or_default();
         let mut existing = HashMap::<&str, usize>::new();
-        for finding in old.findings.iter().filter(|finding| finding.severity == Severity::Error) {
+        for finding in old
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Error)
+        {
             *existing.entry(&finding.fingerprint).or_default() += 1;
         }
-        let mut action = |finding: &Finding| match (finding.severity, existing.get_mut(finding.fingerprint.as_str())) {
+        let mut action = |finding: &Finding| match (
+            finding.severity,
+            existing.get_mut(finding.fingerprint.as_str()),
+        ) {
             (Severity::Warning, _) => Action::Warn,
             (_, Some(left @ 1..)) => {
                 *left -= 1;
@@ -96,12 +119,22 @@ impl Admission {
             _ if self.mode == Mode::Warn => Action::WouldDeny,
             _ => Action::Deny,
         };
-        let mut findings: Vec<_> = outcome.findings.into_iter().map(|finding| (action(&finding), finding)).collect();
+        let mut findings: Vec<_> = outcome
+            .findings
+            .into_iter()
+            .map(|finding| (action(&finding), finding))
+            .collect();
         findings.sort_by(|a, b| (a.0, a.1.order()).cmp(&(b.0, b.1.order())));
 
-        let fails_closed = (self.mode, self.on_error) == (Mode::Enforce, OnError::Deny) && !fails_open(request);
+        let fails_closed =
+            (self.mode, self.on_error) == (Mode::Enforce, OnError::Deny) && !fails_open(request);
         let errors_deny = fails_closed && !outcome.errors.is_empty();
-        Decision { findings, errors: outcome.errors, errors_deny, skipped: outcome.skipped }
+        Decision {
+            findings,
+            errors: outcome.errors,
+            errors_deny,
+            skipped: outcome.skipped,
+        }
     }
 
     fn judges(&self, request: &Request, engine: &Engine) -> bool {
@@ -118,7 +151,9 @@ impl Admission {
         matches!(request.operation, Operation::Create | Operation::Update)
             && carries_subject
             && !(is_node(request) && users::keeps_nodes(request.user(), &self.controllers))
-            && !request.old_object().is_some_and(|old| only_releases(old, request.object()))
+            && !request
+                .old_object()
+                .is_some_and(|old| only_releases(old, request.object()))
     }
 }
 
@@ -141,9 +176,21 @@ fn only_releases(old: &Value, new: &Value) -> bool {
         a.entries().filter(kept).eq(b.entries().filter(kept))
     }
     let (old_metadata, new_metadata) = (old.field("metadata"), new.field("metadata"));
-    let (before, after) = (old_metadata.field("finalizers").items(), new_metadata.field("finalizers").items());
+    let (before, after) = (
+        old_metadata.field("finalizers").items(),
+        new_metadata.field("finalizers").items(),
+    );
     after.len() < before.len()
         && after.iter().all(|finalizer| before.contains(finalizer))
         && same_but(old, new, &["metadata"])
-        && same_but(old_metadata, new_metadata, &["finalizers", "generation", "managedFields", "resourceVersion"])
+        && same_but(
+            old_metadata,
+            new_metadata,
+            &[
+                "finalizers",
+                "generation",
+                "managedFields",
+                "resourceVersion",
+            ],
+        )
 }

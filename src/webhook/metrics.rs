@@ -45,8 +45,15 @@ fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &
 
 /// The encoder writes label values as they are, and a revision or a rule id is a user's text.
 pub fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> Labels {
-    let escape = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
-    pairs.into_iter().map(|(name, value)| (name, escape(value))).collect()
+    let escape = |text: &str| {
+        text.replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace('\n', "\\n")
+    };
+    pairs
+        .into_iter()
+        .map(|(name, value)| (name, escape(value)))
+        .collect()
 }
 
 impl Default for Metrics {
@@ -54,25 +61,69 @@ impl Default for Metrics {
         let mut registry = Registry::with_prefix("moorline");
         let latency = Histogram::new(exponential_buckets(0.000_25, 2.0, 16));
         let all = &mut registry;
-        all.register("request_duration_seconds", "From a request's head to its answer", latency.clone());
+        all.register(
+            "request_duration_seconds",
+            "From a request's head to its answer",
+            latency.clone(),
+        );
         Self {
             latency,
             requests: add(all, "requests", "Admission requests, by verdict"),
-            findings: add(all, "findings", "Findings in admission requests, by rule and severity"),
-            evaluation_errors: add(all, "evaluation_errors", "Rules that failed or ran out of time"),
-            skipped_rules: add(all, "skipped_rules", "Rules that did not run for want of inventory"),
+            findings: add(
+                all,
+                "findings",
+                "Findings in admission requests, by rule and severity",
+            ),
+            evaluation_errors: add(
+                all,
+                "evaluation_errors",
+                "Rules that failed or ran out of time",
+            ),
+            skipped_rules: add(
+                all,
+                "skipped_rules",
+                "Rules that did not run for want of inventory",
+            ),
             queued: add(all, "queued_requests", "Requests that wait for a thread"),
             connections: add(all, "connections", "Open connections"),
             ready: add(all, "ready", "1 while the readiness probe passes"),
-            reloads: add(all, "reloads", "Changes to policies or configuration, by result"),
-            reload_failing: add(all, "reload_failing", "1 while the newest policies are not those in force"),
-            policy: add(all, "policy_info", "The revision and digest of the policies in force"),
+            reloads: add(
+                all,
+                "reloads",
+                "Changes to policies or configuration, by result",
+            ),
+            reload_failing: add(
+                all,
+                "reload_failing",
+                "1 while the newest policies are not those in force",
+            ),
+            policy: add(
+                all,
+                "policy_info",
+                "The revision and digest of the policies in force",
+            ),
             rules: add(all, "rules", "Rules in force"),
             inventory_objects: add(all, "inventory_objects", "Cached objects, by kind"),
-            inventory_age: add(all, "inventory_age_seconds", "How far the cache may be behind the cluster"),
-            certificate_expiry: add(all, "certificate_expiry_timestamp_seconds", "When the served certificate ends"),
-            certificate_failing: add(all, "certificate_failing", "1 while the certificate cannot be read or renewed"),
-            audit_findings: add(all, "audit_findings", "Findings of the last audit, by rule and severity"),
+            inventory_age: add(
+                all,
+                "inventory_age_seconds",
+                "How far the cache may be behind the cluster",
+            ),
+            certificate_expiry: add(
+                all,
+                "certificate_expiry_timestamp_seconds",
+                "When the served certificate ends",
+            ),
+            certificate_failing: add(
+                all,
+                "certificate_failing",
+                "1 while the certificate cannot be read or renewed",
+            ),
+            audit_findings: add(
+                all,
+                "audit_findings",
+                "Findings of the last audit, by rule and severity",
+            ),
             audit_objects: add(all, "audit_objects", "Objects that the last audit judged"),
             audit_errors: add(all, "audit_errors", "What the last audit could not check"),
             audit_time: add(all, "audit_timestamp_seconds", "When the last audit ended"),
@@ -88,7 +139,8 @@ impl Metrics {
 
     pub fn encode(&self) -> String {
         let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &self.registry).expect("a String takes any text");
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)
+            .expect("a String takes any text");
         text
     }
 }

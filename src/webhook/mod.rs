@@ -77,7 +77,10 @@ impl State {
 impl Webhook {
     /// Returns once a signal has stopped it.
     pub fn run(self, reloader: Reloader) -> anyhow::Result<()> {
-        let state = Arc::new(State { admission: self.admission, ..State::default() });
+        let state = Arc::new(State {
+            admission: self.admission,
+            ..State::default()
+        });
         match self.certificates {
             Certificates::Files { certificate, key } => {
                 tls::follow_files(state.clone(), certificate, key, reloader.poll())?
@@ -85,7 +88,9 @@ impl Webhook {
             Certificates::Managed(managed) => managed.start(state.clone()),
         }
         reloader.start(state.clone(), self.threads)?;
-        self.audit.map(|audit| audit.start(state.clone())).transpose()?;
+        self.audit
+            .map(|audit| audit.start(state.clone()))
+            .transpose()?;
 
         let server = Server {
             routes: Routes::start(state.clone(), self.threads)?,
@@ -94,9 +99,13 @@ impl Webhook {
             state,
         };
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        runtime.worker_threads(self.threads.div_ceil(EVALUATORS_PER_IO_THREAD)).thread_name("serve").enable_all();
+        runtime
+            .worker_threads(self.threads.div_ceil(EVALUATORS_PER_IO_THREAD))
+            .thread_name("serve")
+            .enable_all();
         runtime.build()?.block_on(async {
-            let listener = server::listen(self.listen).with_context(|| format!("cannot listen on {}", self.listen))?;
+            let listener = server::listen(self.listen)
+                .with_context(|| format!("cannot listen on {}", self.listen))?;
             Ok(Arc::new(server).run(listener, self.drain_delay).await?)
         })
     }

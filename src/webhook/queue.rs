@@ -44,8 +44,16 @@ impl<In: Send + 'static, Out: Send + 'static> Queue<In, Out> {
         patience: Duration,
         work: impl Fn(In) -> Out + Clone + Send + 'static,
     ) -> io::Result<Arc<Self>> {
-        let waiting = Mutex::new(Waiting { jobs: VecDeque::new(), sleepers: 0 });
-        let queue = Arc::new(Self { waiting, arrived: Condvar::new(), capacity, patience });
+        let waiting = Mutex::new(Waiting {
+            jobs: VecDeque::new(),
+            sleepers: 0,
+        });
+        let queue = Arc::new(Self {
+            waiting,
+            arrived: Condvar::new(),
+            capacity,
+            patience,
+        });
         for _ in 0..threads {
             let (queue, work) = (queue.clone(), work.clone());
             std::thread::Builder::new()
@@ -66,7 +74,11 @@ impl<In: Send + 'static, Out: Send + 'static> Queue<In, Out> {
             if waiting.jobs.len() >= self.capacity {
                 return Err(Refusal::Overloaded);
             }
-            waiting.jobs.push_back(Job { input, queued: Instant::now(), reply });
+            waiting.jobs.push_back(Job {
+                input,
+                queued: Instant::now(),
+                reply,
+            });
             waiting.sleepers > 0
         };
         if must_wake {
@@ -81,7 +93,11 @@ impl<In: Send + 'static, Out: Send + 'static> Queue<In, Out> {
 
     fn serve(&self, work: impl Fn(In) -> Out) {
         loop {
-            let Job { input, queued, reply } = self.next();
+            let Job {
+                input,
+                queued,
+                reply,
+            } = self.next();
             // Whoever asked has hung up, or is about to.
             let result = if reply.is_closed() || queued.elapsed() > self.patience {
                 Err(Refusal::Overloaded)
@@ -99,7 +115,10 @@ impl<In: Send + 'static, Out: Send + 'static> Queue<In, Out> {
                 return job;
             }
             waiting.sleepers += 1;
-            waiting = self.arrived.wait(waiting).unwrap_or_else(PoisonError::into_inner);
+            waiting = self
+                .arrived
+                .wait(waiting)
+                .unwrap_or_else(PoisonError::into_inner);
             waiting.sleepers -= 1;
         }
     }
@@ -128,7 +147,8 @@ mod tests {
 
     #[tokio::test]
     async fn a_full_queue_refuses_until_a_caller_hangs_up() {
-        let queue = Queue::start(1, 1, LONG, |gate: mpsc::Receiver<()>| gate.recv().is_ok()).unwrap();
+        let queue =
+            Queue::start(1, 1, LONG, |gate: mpsc::Receiver<()>| gate.recv().is_ok()).unwrap();
         let closed = || mpsc::channel().1;
         let (open, gate) = mpsc::channel();
         let mut running = Box::pin(queue.run(gate));

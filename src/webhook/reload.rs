@@ -70,10 +70,24 @@ pub struct Reloader {
 
 impl Reloader {
     /// Fails if the policies cannot be loaded now: there is no last good set yet.
-    pub fn new(read: Read, origin: Origin, poll: Duration, bundle_poll: Duration) -> Result<Self, Vec<Problem>> {
+    pub fn new(
+        read: Read,
+        origin: Origin,
+        poll: Duration,
+        bundle_poll: Duration,
+    ) -> Result<Self, Vec<Problem>> {
         let (files, last_read, failure) = (Digest::default(), Instant::now(), Vec::new());
-        let mut reloader =
-            Self { read, origin, poll, bundle_poll, files, last_read, current: None, next: None, failure };
+        let mut reloader = Self {
+            read,
+            origin,
+            poll,
+            bundle_poll,
+            files,
+            last_read,
+            current: None,
+            next: None,
+            failure,
+        };
         reloader.files = reloader.files();
         reloader.prepare((reloader.read)(true)?)?;
         Ok(reloader)
@@ -85,7 +99,9 @@ impl Reloader {
 
     pub(super) fn start(mut self, state: Arc<State>, threads: usize) -> std::io::Result<()> {
         self.promote(&state, threads);
-        let thread = std::thread::Builder::new().name("reload".into()).stack_size(STACK_BYTES);
+        let thread = std::thread::Builder::new()
+            .name("reload".into())
+            .stack_size(STACK_BYTES);
         thread.spawn(move || {
             loop {
                 let due = Instant::now() + self.poll;
@@ -145,28 +161,54 @@ impl Reloader {
             self.next = None;
         } else if !self.next.as_ref().is_some_and(is_same) {
             let set = InForce { engine, supply }.into();
-            self.next = Some(Candidate { set, inputs: made_from, inventory, since: Instant::now() });
+            self.next = Some(Candidate {
+                set,
+                inputs: made_from,
+                inventory,
+                since: Instant::now(),
+            });
         }
         Ok(())
     }
 
     fn promote(&mut self, state: &State, threads: usize) {
-        let Some(next) = self.next.take_if(|next| next.set.supply.snapshot().is_some()) else {
-            if self.next.as_ref().is_some_and(|next| next.since.elapsed() > FILLING) {
-                self.fail(state, Problem::new("the inventory that these policies need has not filled").into());
+        let Some(next) = self
+            .next
+            .take_if(|next| next.set.supply.snapshot().is_some())
+        else {
+            if self
+                .next
+                .as_ref()
+                .is_some_and(|next| next.since.elapsed() > FILLING)
+            {
+                self.fail(
+                    state,
+                    Problem::new("the inventory that these policies need has not filled").into(),
+                );
             }
             return;
         };
         let (engine, metrics) = (&next.set.engine, &state.metrics);
-        if self.current.as_ref().is_none_or(|current| current.inputs != next.inputs) {
+        if self
+            .current
+            .as_ref()
+            .is_none_or(|current| current.inputs != next.inputs)
+        {
             engine.warm(threads);
-            announce(state, engine, &data_encoding::HEXLOWER.encode(&next.inputs[..6]));
+            announce(
+                state,
+                engine,
+                &data_encoding::HEXLOWER.encode(&next.inputs[..6]),
+            );
         } else {
             tracing::info!("inventory loaded");
         }
         state.in_force.store(Some(next.set.clone()));
         if self.current.replace(next).is_some() {
-            metrics.reloads.get_or_create(&[("result", "success")]).inc();
+            metrics
+                .reloads
+                .get_or_create(&[("result", "success")])
+                .inc();
         }
         self.recover(state);
     }
@@ -178,9 +220,17 @@ impl Reloader {
 
     fn fail(&mut self, state: &State, problems: Vec<Problem>) {
         if problems != self.failure {
-            let error = problems.iter().map(Problem::to_string).collect::<Vec<_>>().join("; ");
+            let error = problems
+                .iter()
+                .map(Problem::to_string)
+                .collect::<Vec<_>>()
+                .join("; ");
             tracing::error!(error, "not reloaded; the last good policies stay in force");
-            state.metrics.reloads.get_or_create(&[("result", "failure")]).inc();
+            state
+                .metrics
+                .reloads
+                .get_or_create(&[("result", "failure")])
+                .inc();
             state.metrics.reload_failing.set(1);
             self.failure = problems;
         }
@@ -189,15 +239,30 @@ impl Reloader {
 
 fn announce(State { metrics, .. }: &State, engine: &Engine, digest: &str) {
     let (combined, rules): (Vec<_>, Vec<_>) = engine.rules().iter().partition(|rule| rule.combined);
-    tracing::info!(rules = rules.len(), revision = engine.revision(), digest, "policies loaded");
+    tracing::info!(
+        rules = rules.len(),
+        revision = engine.revision(),
+        digest,
+        "policies loaded"
+    );
     if !combined.is_empty() {
-        let rules = combined.iter().map(|rule| rule.id.as_str()).collect::<Vec<_>>().join(",");
-        tracing::warn!(rules, "rules that take all objects at once do not run at admission");
+        let rules = combined
+            .iter()
+            .map(|rule| rule.id.as_str())
+            .collect::<Vec<_>>()
+            .join(",");
+        tracing::warn!(
+            rules,
+            "rules that take all objects at once do not run at admission"
+        );
     }
     metrics.rules.set(rules.len() as i64);
     metrics.policy.clear();
     metrics
         .policy
-        .get_or_create(&labels([("revision", engine.revision().unwrap_or_default()), ("digest", digest)]))
+        .get_or_create(&labels([
+            ("revision", engine.revision().unwrap_or_default()),
+            ("digest", digest),
+        ]))
         .set(1);
 }

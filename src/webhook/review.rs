@@ -26,8 +26,12 @@ pub struct Request {
 impl Request {
     /// The error says what is wrong, and quotes nothing of the body.
     pub fn read(body: &[u8]) -> Result<Self, String> {
-        let review = json::read_envelope(body)
-            .map_err(|error| format!("the body cannot be read as JSON: {} (byte {})", error.message, error.offset))?;
+        let review = json::read_envelope(body).map_err(|error| {
+            format!(
+                "the body cannot be read as JSON: {} (byte {})",
+                error.message, error.offset
+            )
+        })?;
         if (review.field("apiVersion").str(), review.field("kind").str()) != (API_VERSION, KIND) {
             return Err(format!("the body is not an {KIND} of {API_VERSION}"));
         }
@@ -43,7 +47,10 @@ impl Request {
             _ => return Err("request.operation is not CREATE, UPDATE, DELETE or CONNECT".into()),
         };
         // No rule applies to an object without a kind, so it would pass unjudged.
-        match objects.iter().find(|key| value.at(&[key, "kind"]).str().is_empty()) {
+        match objects
+            .iter()
+            .find(|key| value.at(&[key, "kind"]).str().is_empty())
+        {
             Some(key) => Err(format!("request.{key} is missing, or has no kind")),
             None => Ok(Self { value, operation }),
         }
@@ -71,9 +78,23 @@ impl Request {
 
     /// The AdmissionReview that answers this request. With a `denial` it refuses.
     pub fn answer(&self, denial: Option<&str>, warnings: &[String]) -> Vec<u8> {
-        let status = denial.map(|message| Status { code: 403, reason: "Forbidden", message });
-        let response = Response { uid: self.uid(), allowed: status.is_none(), status, warnings };
-        serde_json::to_vec(&Review { api_version: API_VERSION, kind: KIND, response }).expect("strings serialize")
+        let status = denial.map(|message| Status {
+            code: 403,
+            reason: "Forbidden",
+            message,
+        });
+        let response = Response {
+            uid: self.uid(),
+            allowed: status.is_none(),
+            status,
+            warnings,
+        };
+        serde_json::to_vec(&Review {
+            api_version: API_VERSION,
+            kind: KIND,
+            response,
+        })
+        .expect("strings serialize")
     }
 }
 

@@ -38,7 +38,11 @@ pub struct Server {
 
 /// The API server opens a connection for each request of a burst, and one that finds the backlog full loses a second.
 pub fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
-    let socket = match if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() } {
+    let socket = match if address.is_ipv4() {
+        TcpSocket::new_v4()
+    } else {
+        TcpSocket::new_v6()
+    } {
         // `[::]` takes both families, unless the kernel has no IPv6.
         Err(_) if address.ip() == Ipv6Addr::UNSPECIFIED => {
             return listen((Ipv4Addr::UNSPECIFIED, address.port()).into());
@@ -59,7 +63,11 @@ struct Connections {
 impl Connections {
     /// Refusing the newcomer instead would let idle clients lock out the API server and the probes.
     fn close_quietest(&mut self) {
-        let quietest = self.last_used.iter().min_by_key(|(_, (used, _))| used.load(Relaxed)).map(|(id, _)| *id);
+        let quietest = self
+            .last_used
+            .iter()
+            .min_by_key(|(_, (used, _))| used.load(Relaxed))
+            .map(|(id, _)| *id);
         if let Some((_, task)) = quietest.and_then(|id| self.last_used.remove(&id)) {
             task.abort();
         }
@@ -68,8 +76,15 @@ impl Connections {
 
 impl Server {
     /// Serves until a signal comes, and then until the requests in hand are answered.
-    pub async fn run(self: Arc<Self>, listener: TcpListener, drain_delay: Duration) -> std::io::Result<()> {
-        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    pub async fn run(
+        self: Arc<Self>,
+        listener: TcpListener,
+        drain_delay: Duration,
+    ) -> std::io::Result<()> {
+        let (mut terminate, mut interrupt) = (
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::interrupt())?,
+        );
         tracing::info!(address = %listener.local_addr()?, "listening");
         // Requests keep coming until every API server has heard that this pod is going.
         let drained = async {
@@ -89,7 +104,12 @@ impl Server {
         Ok(())
     }
 
-    async fn accept(self: &Arc<Self>, listener: TcpListener, graceful: &GracefulShutdown, open: &mut Connections) {
+    async fn accept(
+        self: &Arc<Self>,
+        listener: TcpListener,
+        graceful: &GracefulShutdown,
+        open: &mut Connections,
+    ) {
         loop {
             tokio::select! {
                 Some(ended) = open.tasks.join_next_with_id() => {
@@ -112,22 +132,32 @@ impl Server {
                     }
                 }
             }
-            self.state.metrics.connections.set(open.last_used.len() as i64);
+            self.state
+                .metrics
+                .connections
+                .set(open.last_used.len() as i64);
         }
     }
 
     /// HTTP/1.1 only, which is what the API server speaks to a Service so that requests spread over its replicas.
     async fn converse(self: Arc<Self>, stream: TcpStream, used: Arc<AtomicU64>, watcher: Watcher) {
         stream.set_nodelay(true).ok();
-        let Ok(Ok(stream)) = timeout(BODY_TIME, self.tls.accept(stream)).await else { return };
+        let Ok(Ok(stream)) = timeout(BODY_TIME, self.tls.accept(stream)).await else {
+            return;
+        };
         let server = &*self;
         let service = service_fn(|request| {
             used.store(server.clock.fetch_add(1, Relaxed), Relaxed);
             async move { Ok::<_, Infallible>(server.routes.answer(request).await) }
         });
         let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIME).max_buf_size(BUFFER_BYTES);
+        http.timer(TokioTimer::new())
+            .header_read_timeout(IDLE_TIME)
+            .max_buf_size(BUFFER_BYTES);
         // A client that breaks its connection has nobody left to tell.
-        watcher.watch(http.serve_connection(TokioIo::new(stream), service)).await.ok();
+        watcher
+            .watch(http.serve_connection(TokioIo::new(stream), service))
+            .await
+            .ok();
     }
 }

@@ -56,10 +56,22 @@ impl Origin {
 
     /// Changes when a file does. An inventory is too large to read at every poll, as policies are.
     pub(super) fn stamp(&self) -> Vec<(PathBuf, u64, Option<SystemTime>)> {
-        let Self::Files(paths) = self else { return Vec::new() };
-        let entries = paths.iter().flat_map(|path| WalkDir::new(path).follow_links(true).sort_by_file_name()).flatten();
-        let files = entries.filter_map(|entry| Some((entry.metadata().ok().filter(|found| found.is_file())?, entry)));
-        files.map(|(metadata, entry)| (entry.into_path(), metadata.len(), metadata.modified().ok())).collect()
+        let Self::Files(paths) = self else {
+            return Vec::new();
+        };
+        let entries = paths
+            .iter()
+            .flat_map(|path| WalkDir::new(path).follow_links(true).sort_by_file_name())
+            .flatten();
+        let files = entries.filter_map(|entry| {
+            Some((
+                entry.metadata().ok().filter(|found| found.is_file())?,
+                entry,
+            ))
+        });
+        files
+            .map(|(metadata, entry)| (entry.into_path(), metadata.len(), metadata.modified().ok()))
+            .collect()
     }
 }
 
@@ -77,7 +89,9 @@ impl Supply {
         let (kind, began) = (Kind::in_group("Namespace", ""), Instant::now());
         loop {
             let inventory = self.snapshot()?;
-            let may_come = matches!(self, Self::Watched(_)) && self.age().is_zero() && began.elapsed() < NAMESPACE_LAG;
+            let may_come = matches!(self, Self::Watched(_))
+                && self.age().is_zero()
+                && began.elapsed() < NAMESPACE_LAG;
             if !may_come || inventory.find(&kind, "", namespace, None).is_some() {
                 return Some(inventory);
             }

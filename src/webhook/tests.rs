@@ -13,10 +13,14 @@ use crate::rego::Source;
 
 const ALWAYS: &str = r#"deny contains "no" if input.kind"#;
 const BROKEN: &str = "x := 1 if input.kind\nx := 2 if input.kind\ndeny contains \"no\" if x == 3";
-const PER_LABEL: &str = "deny contains key if { some key, _ in input.metadata.labels; startswith(key, \"bad\") }";
+const PER_LABEL: &str =
+    "deny contains key if { some key, _ in input.metadata.labels; startswith(key, \"bad\") }";
 
 fn recorded(name: &str) -> Json {
-    let file = format!("{}/testdata/reviews/{name}.json", env!("CARGO_MANIFEST_DIR"));
+    let file = format!(
+        "{}/testdata/reviews/{name}.json",
+        env!("CARGO_MANIFEST_DIR")
+    );
     serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()
 }
 
@@ -26,27 +30,73 @@ fn by(user: &str, mut review: Json) -> Json {
 }
 
 /// The denial and the warnings that a rule for these kinds gives.
-fn answer(admission: &Admission, kinds: &str, rules: &str, review: &Json) -> (Option<String>, Vec<String>) {
-    let kinds = if kinds.is_empty() { String::new() } else { format!("#   kinds: [{kinds}]\n") };
-    let text = format!("# METADATA\n# custom:\n#   id: r\n{kinds}package p\nimport data.moorline.lib\n{rules}\n");
-    let modules = vec![Source { file: "p.rego".into(), text, lines_before: 0, namespace: None }];
-    let options = Options { builtin: false, suspend_slow_rules: false, ..Options::default() };
-    let engine = Engine::load(Policies { modules, ..Policies::default() }, Config::default(), &options).unwrap();
-    let context = Context { inventory: &Arc::new(Inventory::new(engine.needs())), now: jiff::Timestamp::UNIX_EPOCH };
-    let decision = admission.decide(&Request::read(review.to_string().as_bytes()).unwrap(), &engine, &context);
+fn answer(
+    admission: &Admission,
+    kinds: &str,
+    rules: &str,
+    review: &Json,
+) -> (Option<String>, Vec<String>) {
+    let kinds = if kinds.is_empty() {
+        String::new()
+    } else {
+        format!("#   kinds: [{kinds}]\n")
+    };
+    let text = format!(
+        "# METADATA\n# custom:\n#   id: r\n{kinds}package p\nimport data.moorline.lib\n{rules}\n"
+    );
+    let modules = vec![Source {
+        file: "p.rego".into(),
+        text,
+        lines_before: 0,
+        namespace: None,
+    }];
+    let options = Options {
+        builtin: false,
+        suspend_slow_rules: false,
+        ..Options::default()
+    };
+    let engine = Engine::load(
+        Policies {
+            modules,
+            ..Policies::default()
+        },
+        Config::default(),
+        &options,
+    )
+    .unwrap();
+    let context = Context {
+        inventory: &Arc::new(Inventory::new(engine.needs())),
+        now: jiff::Timestamp::UNIX_EPOCH,
+    };
+    let decision = admission.decide(
+        &Request::read(review.to_string().as_bytes()).unwrap(),
+        &engine,
+        &context,
+    );
     (wording::denial(&decision), wording::warnings(&decision))
 }
 
 fn denies(kinds: &str, rules: &str, review: &Json) -> bool {
-    answer(&Admission::default(), kinds, rules, review).0.is_some()
+    answer(&Admission::default(), kinds, rules, review)
+        .0
+        .is_some()
 }
 
 #[test]
 fn deletes_status_and_subresources_that_carry_no_manifest_pass() {
-    let passing =
-        ["deployment-delete", "deployment-deletecollection", "deployment-scale", "node-status", "pod-binding"];
+    let passing = [
+        "deployment-delete",
+        "deployment-deletecollection",
+        "deployment-scale",
+        "node-status",
+        "pod-binding",
+    ];
     for name in passing {
-        assert_eq!(answer(&Admission::default(), "", ALWAYS, &recorded(name)), (None, vec![]), "{name}");
+        assert_eq!(
+            answer(&Admission::default(), "", ALWAYS, &recorded(name)),
+            (None, vec![]),
+            "{name}"
+        );
     }
     assert!(denies("", ALWAYS, &recorded("deployment-create-dryrun")));
 }
@@ -60,23 +110,52 @@ fn a_rule_that_names_scale_judges_it() {
 
 #[test]
 fn only_a_controller_can_vouch_for_an_owned_object() {
-    for name in ["pod-create-by-daemonset", "pod-create-by-replicaset", "replicaset-create-by-deployment"] {
+    for name in [
+        "pod-create-by-daemonset",
+        "pod-create-by-replicaset",
+        "replicaset-create-by-deployment",
+    ] {
         assert!(!denies("Workload", ALWAYS, &recorded(name)), "{name}");
-        assert!(!denies("Workload", ALWAYS, &by("system:kube-controller-manager", recorded(name))), "{name}");
-        for user in ["mallory", "system:serviceaccount:team:replicaset-controller", "system:node:n1"] {
-            assert!(denies("Workload", ALWAYS, &by(user, recorded(name))), "{name} by {user}");
+        assert!(
+            !denies(
+                "Workload",
+                ALWAYS,
+                &by("system:kube-controller-manager", recorded(name))
+            ),
+            "{name}"
+        );
+        for user in [
+            "mallory",
+            "system:serviceaccount:team:replicaset-controller",
+            "system:node:n1",
+        ] {
+            assert!(
+                denies("Workload", ALWAYS, &by(user, recorded(name))),
+                "{name} by {user}"
+            );
         }
     }
     let mut pod = recorded("pod-create-by-replicaset");
     assert!(denies("Pod", ALWAYS, &pod));
-    let trusting = Admission { controllers: vec!["rollouts".into()], ..Admission::default() };
-    assert_eq!(answer(&trusting, "Workload", ALWAYS, &by("rollouts", pod.clone())).0, None);
+    let trusting = Admission {
+        controllers: vec!["rollouts".into()],
+        ..Admission::default()
+    };
+    assert_eq!(
+        answer(&trusting, "Workload", ALWAYS, &by("rollouts", pod.clone())).0,
+        None
+    );
 
     let owners = "/request/object/metadata/ownerReferences";
     *pod.pointer_mut(owners).unwrap() = json!([]);
     assert!(denies("Workload", ALWAYS, &pod));
-    *pod.pointer_mut(owners).unwrap() = json!([{"apiVersion": "v1", "kind": "Node", "name": "n1", "controller": true}]);
-    assert!(!denies("Workload", ALWAYS, &by("system:node:n1", pod.clone())));
+    *pod.pointer_mut(owners).unwrap() =
+        json!([{"apiVersion": "v1", "kind": "Node", "name": "n1", "controller": true}]);
+    assert!(!denies(
+        "Workload",
+        ALWAYS,
+        &by("system:node:n1", pod.clone())
+    ));
     assert!(denies("Workload", ALWAYS, &by("system:node:n2", pod)));
 }
 
@@ -84,7 +163,8 @@ fn only_a_controller_can_vouch_for_an_owned_object() {
 fn an_object_with_only_generate_name_is_judged() {
     let mut review = recorded("deployment-create");
     review["request"]["name"] = Json::Null;
-    review["request"]["object"]["metadata"] = json!({"generateName": "web-", "namespace": "default"});
+    review["request"]["object"]["metadata"] =
+        json!({"generateName": "web-", "namespace": "default"});
     assert!(denies("Workload", ALWAYS, &review));
 }
 
@@ -94,9 +174,15 @@ fn an_update_is_denied_only_for_what_is_new() {
     review["request"]["oldObject"]["metadata"]["labels"] = json!({"bad-old": ""});
     review["request"]["object"]["metadata"]["labels"] = json!({"bad-old": "", "good": ""});
     let existing = vec!["[r] already so before this change: bad-old".to_owned()];
-    assert_eq!(answer(&Admission::default(), "", PER_LABEL, &review), (None, existing.clone()));
+    assert_eq!(
+        answer(&Admission::default(), "", PER_LABEL, &review),
+        (None, existing.clone())
+    );
     review["request"]["object"]["metadata"]["labels"]["bad-new"] = "".into();
-    assert_eq!(answer(&Admission::default(), "", PER_LABEL, &review), (Some("\n[r] bad-new".into()), existing));
+    assert_eq!(
+        answer(&Admission::default(), "", PER_LABEL, &review),
+        (Some("\n[r] bad-new".into()), existing)
+    );
 }
 
 #[test]
@@ -120,7 +206,11 @@ fn removing_a_finalizer_passes_but_carries_nothing_else_through() {
     review["request"]["object"] = review["request"]["oldObject"].clone();
     review["request"]["oldObject"]["metadata"]["finalizers"] = json!(["example.com/hold"]);
     assert!(!denies("", BROKEN, &review));
-    assert!(!denies("", r#"deny contains "frozen" if lib.request.operation == "UPDATE""#, &review));
+    assert!(!denies(
+        "",
+        r#"deny contains "frozen" if lib.request.operation == "UPDATE""#,
+        &review
+    ));
     review["request"]["oldObject"]["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z".into();
     review["request"]["object"]["metadata"]["labels"] = json!({"bad": ""});
     assert!(denies("", PER_LABEL, &review));
@@ -131,18 +221,53 @@ fn removing_a_finalizer_passes_but_carries_nothing_else_through() {
 fn node_changes_by_the_cluster_itself_pass() {
     let rule = r#"deny contains "no" if lib.request.operation == "UPDATE""#;
     assert!(denies("Node", rule, &recorded("node-taint")));
-    assert!(!denies("Node", rule, &recorded("node-taint-by-node-controller")));
-    assert!(!denies("Node", rule, &by("system:node:n1", recorded("node-label"))));
+    assert!(!denies(
+        "Node",
+        rule,
+        &recorded("node-taint-by-node-controller")
+    ));
+    assert!(!denies(
+        "Node",
+        rule,
+        &by("system:node:n1", recorded("node-label"))
+    ));
 }
 
 #[test]
 fn an_evaluation_error_denies_unless_something_says_otherwise() {
     let mut review = recorded("deployment-create");
-    let denial = answer(&Admission::default(), "", BROKEN, &review).0.unwrap();
-    assert!(denial.starts_with("\n[r] could not be evaluated: p.rego:"), "{denial}");
+    let denial = answer(&Admission::default(), "", BROKEN, &review)
+        .0
+        .unwrap();
+    assert!(
+        denial.starts_with("\n[r] could not be evaluated: p.rego:"),
+        "{denial}"
+    );
     let warned = (None, vec![denial.trim_start().to_owned()]);
-    assert_eq!(answer(&Admission { on_error: OnError::Warn, ..Admission::default() }, "", BROKEN, &review), warned);
-    assert_eq!(answer(&Admission { mode: Mode::Warn, ..Admission::default() }, "", BROKEN, &review), warned);
+    assert_eq!(
+        answer(
+            &Admission {
+                on_error: OnError::Warn,
+                ..Admission::default()
+            },
+            "",
+            BROKEN,
+            &review
+        ),
+        warned
+    );
+    assert_eq!(
+        answer(
+            &Admission {
+                mode: Mode::Warn,
+                ..Admission::default()
+            },
+            "",
+            BROKEN,
+            &review
+        ),
+        warned
+    );
     review["request"]["namespace"] = "kube-system".into();
     assert_eq!(answer(&Admission::default(), "", BROKEN, &review), warned);
     assert!(denies("", ALWAYS, &review));
@@ -154,11 +279,22 @@ fn warnings_fit_what_the_api_server_passes_on() {
     let rule = r#"warn contains sprintf("%03d\n\t\u001b %s", [n, concat("", ["é" | some _ in numbers.range(1, 150)])]) if {
         some n in numbers.range(1, 100)
     }"#;
-    let (_, warnings) = answer(&Admission::default(), "", rule, &recorded("deployment-create"));
+    let (_, warnings) = answer(
+        &Admission::default(),
+        "",
+        rule,
+        &recorded("deployment-create"),
+    );
     assert!(warnings.concat().len() <= 4096 && !warnings.concat().contains(char::is_control));
-    assert!(warnings[0].starts_with("[r] 001") && warnings[0].ends_with('é'), "{warnings:?}");
+    assert!(
+        warnings[0].starts_with("[r] 001") && warnings[0].ends_with('é'),
+        "{warnings:?}"
+    );
     let rest = 100 - (warnings.len() - 1);
-    assert_eq!(warnings.last().unwrap(), &format!("and {rest} more findings, which `moorline check` lists: r"));
+    assert_eq!(
+        warnings.last().unwrap(),
+        &format!("and {rest} more findings, which `moorline check` lists: r")
+    );
 }
 
 #[test]
@@ -169,15 +305,25 @@ fn a_fix_is_spelt_out() {
         answer(&Admission::default(), "", rule, &review).0.unwrap(),
         "\n[r] one replica\n  set in spec:\n    replicas: 2"
     );
-    let warning = Admission { mode: Mode::Warn, ..Admission::default() };
+    let warning = Admission {
+        mode: Mode::Warn,
+        ..Admission::default()
+    };
     let expected = "[r] would be denied: one replica. To fix it, set spec.replicas to 2.";
-    assert_eq!(answer(&warning, "", rule, &review), (None, vec![expected.to_owned()]));
+    assert_eq!(
+        answer(&warning, "", rule, &review),
+        (None, vec![expected.to_owned()])
+    );
 }
 
 #[test]
 fn a_request_that_lacks_what_its_operation_needs_is_malformed() {
     for (pointer, value, cause) in [
-        ("/apiVersion", json!("admission.k8s.io/v1beta1"), "not an AdmissionReview"),
+        (
+            "/apiVersion",
+            json!("admission.k8s.io/v1beta1"),
+            "not an AdmissionReview",
+        ),
         ("/request", json!([]), "request.uid"),
         ("/request/uid", json!(""), "request.uid"),
         ("/request/operation", json!("update"), "request.operation"),
@@ -187,6 +333,11 @@ fn a_request_that_lacks_what_its_operation_needs_is_malformed() {
     ] {
         let mut review = recorded("deployment-update");
         *review.pointer_mut(pointer).unwrap() = value;
-        assert!(Request::read(review.to_string().as_bytes()).unwrap_err().contains(cause), "{pointer}");
+        assert!(
+            Request::read(review.to_string().as_bytes())
+                .unwrap_err()
+                .contains(cause),
+            "{pointer}"
+        );
     }
 }

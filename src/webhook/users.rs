@@ -31,9 +31,15 @@ pub const NODE_KEEPERS: [&str; 5] = [
 /// Whether a controller made the object from a workload, which was judged in its place.
 pub fn is_generated(request: &Request, workloads: &Workloads, trusted: &[String]) -> bool {
     let user = request.user();
-    let owners = request.object().at(&["metadata", "ownerReferences"]).items();
-    let is_mirror =
-        |node| owners.iter().any(|owner| (owner.field("kind").str(), owner.field("name").str()) == ("Node", node));
+    let owners = request
+        .object()
+        .at(&["metadata", "ownerReferences"])
+        .items();
+    let is_mirror = |node| {
+        owners
+            .iter()
+            .any(|owner| (owner.field("kind").str(), owner.field("name").str()) == ("Node", node))
+    };
     let by_controller = WORKLOAD_CONTROLLERS.contains(&user)
         || trusted.iter().any(|name| name == user)
         || user.strip_prefix(KUBELET).is_some_and(is_mirror);
@@ -41,5 +47,6 @@ pub fn is_generated(request: &Request, workloads: &Workloads, trusted: &[String]
 }
 
 pub fn keeps_nodes(user: &str, trusted: &[String]) -> bool {
-    NODE_KEEPERS.iter().any(|start| user.starts_with(start)) || trusted.iter().any(|name| name == user)
+    NODE_KEEPERS.iter().any(|start| user.starts_with(start))
+        || trusted.iter().any(|name| name == user)
 }

@@ -43,23 +43,37 @@ pub struct Change {
 
 impl Change {
     /// `words` are what follows the verb: perhaps `node`, the names, and the taints or labels.
-    pub fn parse(verb: Verb, words: &[String], selector: Option<&str>, all: bool) -> Result<Self, String> {
-        let has_kind = words.first().is_some_and(|word| NODE_WORDS.contains(&word.as_str()));
+    pub fn parse(
+        verb: Verb,
+        words: &[String],
+        selector: Option<&str>,
+        all: bool,
+    ) -> Result<Self, String> {
+        let has_kind = words
+            .first()
+            .is_some_and(|word| NODE_WORDS.contains(&word.as_str()));
         let is_step = |word: &&String| word.contains(['=', ':']) || word.ends_with('-');
-        let (steps, names): (Vec<_>, Vec<_>) = words[usize::from(has_kind)..].iter().partition(is_step);
+        let (steps, names): (Vec<_>, Vec<_>) =
+            words[usize::from(has_kind)..].iter().partition(is_step);
         let step = |word: &String| match verb {
             Verb::Taint => taint(word),
             Verb::Label => label(word),
             _ => Err("only `taint` and `label` take one; choose nodes by label with -l".to_owned()),
         };
-        let steps =
-            steps.into_iter().map(|word| Ok((word.clone(), step(word).map_err(|why| format!("`{word}`: {why}"))?)));
+        let steps = steps.into_iter().map(|word| {
+            Ok((
+                word.clone(),
+                step(word).map_err(|why| format!("`{word}`: {why}"))?,
+            ))
+        });
         let steps = steps.collect::<Result<Vec<_>, String>>()?;
         match verb {
             Verb::Taint if steps.is_empty() => {
                 return Err("give a taint: KEY[=VALUE]:EFFECT, or KEY- to remove one".into());
             }
-            Verb::Label if steps.is_empty() => return Err("give a label: KEY=VALUE, or KEY- to remove one".into()),
+            Verb::Label if steps.is_empty() => {
+                return Err("give a label: KEY=VALUE, or KEY- to remove one".into());
+            }
             _ => {}
         }
         let selector = match selector {
@@ -73,7 +87,12 @@ impl Change {
             Some((kind, name)) if NODE_WORDS.contains(&kind) => name.to_owned(),
             _ => name.clone(),
         };
-        Ok(Self { verb, steps, names: names.into_iter().map(bare).collect(), selector })
+        Ok(Self {
+            verb,
+            steps,
+            names: names.into_iter().map(bare).collect(),
+            selector,
+        })
     }
 
     /// The chosen nodes, by name. To choose none, or to remove what none of them has, is probably a slip.
@@ -85,16 +104,32 @@ impl Change {
         let mut chosen = index.none();
         for name in &self.names {
             let hint = || did_you_mean(name, real().map(|node| node.name.as_str()));
-            chosen.insert(index.position(name).ok_or_else(|| format!("no node is called `{name}`{}", hint()))?);
+            chosen.insert(
+                index
+                    .position(name)
+                    .ok_or_else(|| format!("no node is called `{name}`{}", hint()))?,
+            );
         }
         if let Some((text, selector)) = &self.selector {
-            chosen.extend(real().enumerate().filter(|(_, node)| selector.matches(&node.labels)).map(|(at, _)| at));
+            chosen.extend(
+                real()
+                    .enumerate()
+                    .filter(|(_, node)| selector.matches(&node.labels))
+                    .map(|(at, _)| at),
+            );
             if chosen.is_clear() {
                 return Err(format!("no node matches `{text}`"));
             }
         }
-        let nodes: Vec<Node> = chosen.ones().map(|position| index.nodes()[position].clone()).collect();
-        match self.steps.iter().find(|(_, step)| !nodes.iter().any(|node| step.applies_to(node))) {
+        let nodes: Vec<Node> = chosen
+            .ones()
+            .map(|position| index.nodes()[position].clone())
+            .collect();
+        match self
+            .steps
+            .iter()
+            .find(|(_, step)| !nodes.iter().any(|node| step.applies_to(node)))
+        {
             Some((word, _)) => Err(format!("`{word}`: none of the chosen nodes has that")),
             None => Ok(nodes),
         }
@@ -115,7 +150,10 @@ impl Change {
         // As in kubectl, `k- k=v:NoSchedule` leaves the new taint whichever comes first.
         let steps = || self.steps.iter().map(|(_, step)| step);
         let removes = |step: &&Step| matches!(step, Step::Untaint(..) | Step::Unlabel(_));
-        steps().filter(removes).chain(steps().filter(|step| !removes(step))).for_each(|step| step.apply(&mut node));
+        steps()
+            .filter(removes)
+            .chain(steps().filter(|step| !removes(step)))
+            .for_each(|step| step.apply(&mut node));
         Some(node)
     }
 }
@@ -123,7 +161,9 @@ impl Change {
 impl fmt::Display for Change {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&format!("{:?}", self.verb).to_lowercase())?;
-        self.steps.iter().try_for_each(|(word, _)| write!(out, " {word}"))
+        self.steps
+            .iter()
+            .try_for_each(|(word, _)| write!(out, " {word}"))
     }
 }
 
@@ -140,11 +180,14 @@ impl Step {
         match self {
             Self::Taint(new) if node.taints.contains(new) => {}
             Self::Taint(new) => {
-                node.taints.retain(|taint| !is(taint, &new.key, Some(new.effect)));
+                node.taints
+                    .retain(|taint| !is(taint, &new.key, Some(new.effect)));
                 node.taints.push(new.clone());
             }
             Self::Untaint(key, effect) => node.taints.retain(|taint| !is(taint, key, *effect)),
-            Self::Label(key, value) => node.labels = with_field(&node.labels, &[key], value.as_str().into()),
+            Self::Label(key, value) => {
+                node.labels = with_field(&node.labels, &[key], value.as_str().into())
+            }
             Self::Unlabel(key) => node.labels = with_field(&node.labels, &[key], Value::Undefined),
         }
     }
@@ -157,10 +200,16 @@ fn is(taint: &Taint, key: &str, effect: Option<Effect>) -> bool {
 fn taint(word: &str) -> Result<Step, String> {
     let removal = word.strip_suffix('-');
     let spec = removal.unwrap_or(word);
-    let (pair, effect) = spec.split_once(':').map_or((spec, None), |(pair, effect)| (pair, Some(effect)));
+    let (pair, effect) = spec
+        .split_once(':')
+        .map_or((spec, None), |(pair, effect)| (pair, Some(effect)));
     let (key, value) = checked(pair)?;
     if let Some(effect) = effect.filter(|effect| !EFFECTS.contains(effect)) {
-        return Err(format!("the effect is one of {}{}", EFFECTS.join(", "), did_you_mean(effect, EFFECTS)));
+        return Err(format!(
+            "the effect is one of {}{}",
+            EFFECTS.join(", "),
+            did_you_mean(effect, EFFECTS)
+        ));
     }
     match (removal, effect.map(Effect::parse)) {
         (Some(_), effect) => Ok(Step::Untaint(key, effect)),
@@ -187,7 +236,10 @@ fn checked(pair: &str) -> Result<(String, String), String> {
     };
     let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
     let (prefix, name) = key.split_once('/').unwrap_or(("none", key));
-    match (is_word(prefix, 253) && is_word(name, 63), value.is_empty() || is_word(value, 63)) {
+    match (
+        is_word(prefix, 253) && is_word(name, 63),
+        value.is_empty() || is_word(value, 63),
+    ) {
         (false, _) => Err(format!("Kubernetes does not accept the key `{key}`")),
         (_, false) => Err(format!("Kubernetes does not accept the value `{value}`")),
         _ => Ok((key.to_owned(), value.to_owned())),

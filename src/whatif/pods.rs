@@ -18,12 +18,19 @@ const MADE_BY: [(&str, &str); 4] = [
 /// Any snapshot has bare Pods. Only one that was taken with Pods has those of other workloads.
 pub fn are_known(placer: &Placer) -> bool {
     let (kind, query) = (Kind::in_group("Pod", ""), Query::default());
-    placer.inventory.search(&kind, &query).any(|pod| placer.config.workloads.is_generated(pod))
+    placer
+        .inventory
+        .search(&kind, &query)
+        .any(|pod| placer.config.workloads.is_generated(pod))
 }
 
 pub fn fates(placer: &Placer, change: &NodeChange) -> Vec<PodFate> {
     let (kind, query) = (Kind::in_group("Pod", ""), Query::default());
-    placer.inventory.search(&kind, &query).filter_map(|pod| fate(placer, change, pod)).collect()
+    placer
+        .inventory
+        .search(&kind, &query)
+        .filter_map(|pod| fate(placer, change, pod))
+        .collect()
 }
 
 fn fate(placer: &Placer, change: &NodeChange, pod: &Value) -> Option<PodFate> {
@@ -32,9 +39,14 @@ fn fate(placer: &Placer, change: &NodeChange, pod: &Value) -> Option<PodFate> {
         return None;
     }
     let workload = workload_of(placer, pod);
-    let daemon = workload.as_ref().is_some_and(|workload| Question::about(workload) == Question::Controller);
+    let daemon = workload
+        .as_ref()
+        .is_some_and(|workload| Question::about(workload) == Question::Controller);
     let next = placer.next_pod(workload.as_ref().unwrap_or(pod));
-    let own = Toleration::list(pod.at(&["spec", "tolerations"]), placer.config.cluster.comparison_tolerations);
+    let own = Toleration::list(
+        pod.at(&["spec", "tolerations"]),
+        placer.config.cluster.comparison_tolerations,
+    );
     let loss = change.fate(&own, &next, daemon, node)?;
     let replacement = match (&loss, owner.field("kind").str()) {
         // The kubelet runs a static pod whatever becomes of its mirror, and a bare pod has no next rollout.
@@ -51,7 +63,11 @@ fn fate(placer: &Placer, change: &NodeChange, pod: &Value) -> Option<PodFate> {
         node: node.to_owned(),
         workload: workload.as_ref().map(Identity::of),
         when: loss.when(),
-        seconds: if let Loss::After(seconds, _) = loss { Some(seconds) } else { None },
+        seconds: if let Loss::After(seconds, _) = loss {
+            Some(seconds)
+        } else {
+            None
+        },
         reason: loss.reason(),
         replacement,
     })
@@ -62,8 +78,16 @@ fn workload_of(placer: &Placer, pod: &Value) -> Option<Value> {
     let (kind, name) = (owner.field("kind").str(), owner.field("name").text()?);
     let find = |kind: &str, name: &str| {
         let namespace = Some(pod.at(&["metadata", "namespace"]).str());
-        let query = Query { namespace, name: Some(name), ..Query::default() };
-        placer.inventory.search(&any, &query).find(|found| found.field("kind").str() == kind).cloned()
+        let query = Query {
+            namespace,
+            name: Some(name),
+            ..Query::default()
+        };
+        placer
+            .inventory
+            .search(&any, &query)
+            .find(|found| found.field("kind").str() == kind)
+            .cloned()
     };
     let mut makers = MADE_BY.iter().filter(|(made, _)| *made == kind);
     find(kind, name).or_else(|| makers.find_map(|(_, maker)| find(maker, name.rsplit_once('-')?.0)))

@@ -41,10 +41,16 @@ struct Builder {
 }
 
 pub fn read(text: &str) -> Result<Value, SyntaxError> {
-    if let Some(offset) = text.bytes().position(|byte| (byte < b' ' && !b"\t\r\n".contains(&byte)) || byte == 0x7f) {
+    if let Some(offset) = text
+        .bytes()
+        .position(|byte| (byte < b' ' && !b"\t\r\n".contains(&byte)) || byte == 0x7f)
+    {
         return Err(SyntaxError::new(
             offset,
-            format!("the control character {:#04x} is not allowed", text.as_bytes()[offset]),
+            format!(
+                "the control character {:#04x} is not allowed",
+                text.as_bytes()[offset]
+            ),
         ));
     }
     let mut builder = Builder::default();
@@ -55,14 +61,34 @@ pub fn read(text: &str) -> Result<Value, SyntaxError> {
 impl Builder {
     fn take(&mut self, event: Event, offset: usize) -> Result<(), SyntaxError> {
         let (value, weight, anchor) = match event {
-            Event::Open { mapping, anchor, .. } => {
-                let content =
-                    if mapping { Content::Mapping(Object::new(), None) } else { Content::Sequence(Vec::new()) };
-                self.open.push(Open { content, anchor, weight: Weight { values: 1, bytes: 0, depth: 1 } });
+            Event::Open {
+                mapping, anchor, ..
+            } => {
+                let content = if mapping {
+                    Content::Mapping(Object::new(), None)
+                } else {
+                    Content::Sequence(Vec::new())
+                };
+                self.open.push(Open {
+                    content,
+                    anchor,
+                    weight: Weight {
+                        values: 1,
+                        bytes: 0,
+                        depth: 1,
+                    },
+                });
                 return Ok(());
             }
             Event::Close => {
-                let Some(Open { content, anchor, weight }) = self.open.pop() else { return Ok(()) };
+                let Some(Open {
+                    content,
+                    anchor,
+                    weight,
+                }) = self.open.pop()
+                else {
+                    return Ok(());
+                };
                 match content {
                     Content::Sequence(mut items) => {
                         items.shrink_to_fit();
@@ -71,8 +97,16 @@ impl Builder {
                     Content::Mapping(fields, _) => (fields.into_value(), weight, anchor),
                 }
             }
-            Event::Scalar { text, style, tag, anchor } => {
-                if let Some(Open { content: Content::Mapping(_, key @ None), .. }) = self.open.last_mut()
+            Event::Scalar {
+                text,
+                style,
+                tag,
+                anchor,
+            } => {
+                if let Some(Open {
+                    content: Content::Mapping(_, key @ None),
+                    ..
+                }) = self.open.last_mut()
                     && style == Style::Plain
                     && text == "<<"
                 {
@@ -80,14 +114,25 @@ impl Builder {
                     return Ok(());
                 }
                 // YAML would join a comment in JSON to the key below it, and so hide that field. kubectl refuses it.
-                let is_key = matches!(self.open.last(), Some(Open { content: Content::Mapping(_, None), .. }));
-                if is_key && style == Style::Plain && text.starts_with("//") && text.ends_with('"') {
+                let is_key = matches!(
+                    self.open.last(),
+                    Some(Open {
+                        content: Content::Mapping(_, None),
+                        ..
+                    })
+                );
+                if is_key && style == Style::Plain && text.starts_with("//") && text.ends_with('"')
+                {
                     return Err(SyntaxError::new(offset, events::NO_SLASH_COMMENTS));
                 }
                 let value = scalar::read(&text, style == Style::Plain, tag.as_deref());
                 (
                     value.map_err(|message| SyntaxError::new(offset, message))?,
-                    Weight { values: 1, bytes: text.len(), depth: 0 },
+                    Weight {
+                        values: 1,
+                        bytes: text.len(),
+                        depth: 0,
+                    },
                     anchor,
                 )
             }
@@ -99,20 +144,22 @@ impl Builder {
         if anchor != 0 {
             self.anchors.insert(anchor, (value.clone(), weight));
         }
-        self.place(value, weight).map_err(|message| SyntaxError::new(offset, message))
+        self.place(value, weight)
+            .map_err(|message| SyntaxError::new(offset, message))
     }
 
     fn expand(&mut self, anchor: usize, offset: usize) -> Result<(Value, Weight), SyntaxError> {
-        let (value, weight) = self
-            .anchors
-            .get(&anchor)
-            .cloned()
-            .ok_or_else(|| SyntaxError::new(offset, "an alias cannot be inside its own anchor"))?;
+        let (value, weight) =
+            self.anchors.get(&anchor).cloned().ok_or_else(|| {
+                SyntaxError::new(offset, "an alias cannot be inside its own anchor")
+            })?;
         self.aliased.values += weight.values;
         self.aliased.bytes += weight.bytes;
         if self.aliased.values > ALIAS_VALUES || self.aliased.bytes > ALIAS_BYTES {
-            let message =
-                format!("aliases expand past the limit of {ALIAS_VALUES} values or {} MiB", ALIAS_BYTES / MIB);
+            let message = format!(
+                "aliases expand past the limit of {ALIAS_VALUES} values or {} MiB",
+                ALIAS_BYTES / MIB
+            );
             return Err(SyntaxError::limit(offset, message));
         }
         if self.open.len() + weight.depth > NESTING {
@@ -136,10 +183,20 @@ impl Builder {
                 Some(Key::Name(name)) => drop(fields.insert(name, value)),
                 // As in kubectl, a merge overwrites the keys before it, and the first of a list wins.
                 Some(Key::Merge) => {
-                    let sources = if value.as_array().is_ok() { value.items() } else { std::slice::from_ref(&value) };
+                    let sources = if value.as_array().is_ok() {
+                        value.items()
+                    } else {
+                        std::slice::from_ref(&value)
+                    };
                     for source in sources.iter().rev() {
-                        let source = source.as_object().map_err(|_| "`<<` takes a mapping or a list of mappings")?;
-                        fields.extend(source.iter().map(|(key, value)| (key.clone(), value.clone())));
+                        let source = source
+                            .as_object()
+                            .map_err(|_| "`<<` takes a mapping or a list of mappings")?;
+                        fields.extend(
+                            source
+                                .iter()
+                                .map(|(key, value)| (key.clone(), value.clone())),
+                        );
                     }
                 }
             },

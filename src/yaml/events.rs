@@ -56,29 +56,54 @@ pub fn parse(
                 }
                 return Ok(());
             }
-            Parsed::Scalar { value, style, anchor_id, tag, .. } => {
+            Parsed::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 let style = match style {
                     ScalarStyle::Plain { .. } => Style::Plain,
                     ScalarStyle::SingleQuoted { .. } => Style::Single,
                     ScalarStyle::DoubleQuoted { .. } => Style::Double,
                     _ => Style::Block,
                 };
-                let tag = tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default().into_owned());
+                let tag = tag.map(|tag| {
+                    tag.suffix_in_namespace("tag:yaml.org,2002:")
+                        .unwrap_or_default()
+                        .into_owned()
+                });
                 let is_dash = value == DASH_STAND_IN && &text[range.clone()] == "-";
-                Event::Scalar { text: if is_dash { "-".into() } else { value }, style, tag, anchor: anchor_id }
+                Event::Scalar {
+                    text: if is_dash { "-".into() } else { value },
+                    style,
+                    tag,
+                    anchor: anchor_id,
+                }
             }
             Parsed::Alias { anchor_id, .. } => Event::Alias(anchor_id),
-            Parsed::SequenceStart { style, anchor_id, .. } => {
-                Event::Open { mapping: false, flow: style == StructureStyle::Flow, anchor: anchor_id }
-            }
-            Parsed::MappingStart { style, anchor_id, .. } => {
-                Event::Open { mapping: true, flow: style == StructureStyle::Flow, anchor: anchor_id }
-            }
+            Parsed::SequenceStart {
+                style, anchor_id, ..
+            } => Event::Open {
+                mapping: false,
+                flow: style == StructureStyle::Flow,
+                anchor: anchor_id,
+            },
+            Parsed::MappingStart {
+                style, anchor_id, ..
+            } => Event::Open {
+                mapping: true,
+                flow: style == StructureStyle::Flow,
+                anchor: anchor_id,
+            },
             Parsed::SequenceEnd { .. } | Parsed::MappingEnd { .. } => Event::Close,
             _ => return Ok(()),
         };
         match event {
-            Event::Open { .. } if depth == NESTING => return Err(SyntaxError::too_deep(range.start)),
+            Event::Open { .. } if depth == NESTING => {
+                return Err(SyntaxError::too_deep(range.start));
+            }
             Event::Open { .. } => depth += 1,
             Event::Close => depth -= 1,
             _ => {}
@@ -100,7 +125,10 @@ fn parse_leniently(
             match parsed {
                 Ok((event, span)) => {
                     let Range { start, end } = span.byte_range().unwrap_or(0..0);
-                    visit(event, original.floor_char_boundary(start)..original.floor_char_boundary(end))?;
+                    visit(
+                        event,
+                        original.floor_char_boundary(start)..original.floor_char_boundary(end),
+                    )?;
                     visited += 1;
                 }
                 Err(error) => {
@@ -114,7 +142,9 @@ fn parse_leniently(
         reparsed += at;
         let patch = match (error.kind(), text[at..].chars().next()) {
             _ if reparsed > REPARSED_BYTES => return Err(syntax_error(original, &error)),
-            (ErrorKind::PlainScalarStartsWithDashFlowIndicator, Some('-')) => DASH_STAND_IN.to_owned(),
+            (ErrorKind::PlainScalarStartsWithDashFlowIndicator, Some('-')) => {
+                DASH_STAND_IN.to_owned()
+            }
             (ErrorKind::CommentNotSeparated, Some('#')) => {
                 " ".repeat(text[at..].find(['\n', '\r']).unwrap_or(text.len() - at))
             }
@@ -129,15 +159,27 @@ fn parser(text: &str) -> Parser<'_, granit_parser::StrInput<'_>> {
 }
 
 fn syntax_error(text: &str, error: &ScanError) -> SyntaxError {
-    let offset = text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len()));
+    let offset = text.floor_char_boundary(
+        error
+            .marker()
+            .byte_offset()
+            .unwrap_or(0)
+            .min(text.trim_end().len()),
+    );
     match error.kind() {
         ErrorKind::RecursionLimitExceeded => SyntaxError::too_deep(offset),
         ErrorKind::TabInPlainScalar | ErrorKind::TabInBlockIndentation => {
             // After a plain value the parser points at the value, which may be lines above the tab.
-            let mut lines = text[offset..].match_indices('\n').map(|(end, _)| offset + end + 1);
-            let tabbed = lines.find(|start| text[*start..].trim_start_matches(' ').starts_with('\t'));
+            let mut lines = text[offset..]
+                .match_indices('\n')
+                .map(|(end, _)| offset + end + 1);
+            let tabbed =
+                lines.find(|start| text[*start..].trim_start_matches(' ').starts_with('\t'));
             let tabbed = tabbed.filter(|_| *error.kind() == ErrorKind::TabInPlainScalar);
-            SyntaxError::new(tabbed.unwrap_or(offset), "this line is indented with a tab; YAML takes only spaces")
+            SyntaxError::new(
+                tabbed.unwrap_or(offset),
+                "this line is indented with a tab; YAML takes only spaces",
+            )
         }
         _ => match paste_mark(text, offset) {
             Some((start, cause)) => SyntaxError::new(start, cause),
@@ -148,21 +190,33 @@ fn syntax_error(text: &str, error: &ScanError) -> SyntaxError {
 
 /// What pasting leaves behind. The parser trips on that line or the next, and speaks only of what it expected.
 fn paste_mark(text: &str, offset: usize) -> Option<(usize, &'static str)> {
-    let start_of =
-        |offset: usize| text.as_bytes()[..offset].iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+    let start_of = |offset: usize| {
+        text.as_bytes()[..offset]
+            .iter()
+            .rposition(|byte| *byte == b'\n')
+            .map_or(0, |at| at + 1)
+    };
     let own = start_of(offset);
-    [own, start_of(own.saturating_sub(1))].into_iter().find_map(|start| {
-        let line = text[start..].lines().next()?.trim_start_matches([' ', '\t']);
-        let cause = match () {
-            () if line.starts_with('\u{a0}') || line.contains(":\u{a0}") || line.starts_with("-\u{a0}") => {
-                "this line has a no-break space (U+00A0) where a plain space belongs"
-            }
-            () if line.starts_with("```") => "this line is a Markdown code fence; remove it",
-            () if line.starts_with("//") => NO_SLASH_COMMENTS,
-            () => return None,
-        };
-        Some((start, cause))
-    })
+    [own, start_of(own.saturating_sub(1))]
+        .into_iter()
+        .find_map(|start| {
+            let line = text[start..]
+                .lines()
+                .next()?
+                .trim_start_matches([' ', '\t']);
+            let cause = match () {
+                () if line.starts_with('\u{a0}')
+                    || line.contains(":\u{a0}")
+                    || line.starts_with("-\u{a0}") =>
+                {
+                    "this line has a no-break space (U+00A0) where a plain space belongs"
+                }
+                () if line.starts_with("```") => "this line is a Markdown code fence; remove it",
+                () if line.starts_with("//") => NO_SLASH_COMMENTS,
+                () => return None,
+            };
+            Some((start, cause))
+        })
 }
 
 /// Bridges YAML 1.1 to the parser's 1.2. Every replacement keeps its length, so offsets hold.
@@ -177,19 +231,28 @@ fn as_kubectl_sees_it(original: &str) -> Cow<'_, str> {
     // kubectl reads each document as a file of its own, so each may start with a byte order mark.
     let second_line = text.find('\n').map_or(0, |end| end + 1);
     if text.starts_with("---") && text[second_line..].starts_with('\u{feff}') {
-        text.to_mut().replace_range(second_line..second_line + 3, "  \n");
+        text.to_mut()
+            .replace_range(second_line..second_line + 3, "  \n");
     }
     // These end a line, and so a comment or a block of text: what follows them may be a field.
-    let breaks: Vec<(usize, usize)> =
-        text.match_indices(['\u{85}', '\u{2028}', '\u{2029}']).map(|(at, found)| (at, found.len())).collect();
+    let breaks: Vec<(usize, usize)> = text
+        .match_indices(['\u{85}', '\u{2028}', '\u{2029}'])
+        .map(|(at, found)| (at, found.len()))
+        .collect();
     if breaks.is_empty() {
         return text;
     }
     for &(at, length) in &breaks {
-        text.to_mut().replace_range(at..at + length, &"  \n"[3 - length..]);
+        text.to_mut()
+            .replace_range(at..at + length, &"  \n"[3 - length..]);
     }
     // Between quotes, kubectl keeps the two separators as they are.
-    let in_quotes = |style| matches!(style, ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. });
+    let in_quotes = |style| {
+        matches!(
+            style,
+            ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. }
+        )
+    };
     let quoted: Vec<Range<usize>> = parser(&text)
         .map_while(Result::ok)
         .filter(|(event, _)| event.scalar().is_some_and(|(_, style)| in_quotes(style)))
@@ -198,7 +261,8 @@ fn as_kubectl_sees_it(original: &str) -> Cow<'_, str> {
     for (at, length) in breaks {
         let around = quoted.get(quoted.partition_point(|range| range.end <= at));
         if length == 3 && around.is_some_and(|range| range.contains(&at)) {
-            text.to_mut().replace_range(at..at + length, &original[at..at + length]);
+            text.to_mut()
+                .replace_range(at..at + length, &original[at..at + length]);
         }
     }
     text

@@ -25,15 +25,23 @@ pub fn read_envelope(bytes: &[u8]) -> Result<Value, SyntaxError> {
 fn read_to(bytes: &[u8], levels: usize) -> Result<Value, SyntaxError> {
     let mut reader = serde_json::Deserializer::from_slice(bytes);
     reader.disable_recursion_limit();
-    let read = Levels(levels).deserialize(&mut reader).and_then(|value| reader.end().map(|()| value));
+    let read = Levels(levels)
+        .deserialize(&mut reader)
+        .and_then(|value| reader.end().map(|()| value));
     read.map_err(|error| {
-        let lines_before = bytes.split_inclusive(|byte| *byte == b'\n').take(error.line().saturating_sub(1));
-        let offset = lines_before.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
+        let lines_before = bytes
+            .split_inclusive(|byte| *byte == b'\n')
+            .take(error.line().saturating_sub(1));
+        let offset =
+            lines_before.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
         if error.is_data() {
             return SyntaxError::too_deep(offset);
         }
         let message = error.to_string();
-        SyntaxError::new(offset, message.split(" at line ").next().unwrap_or(&message))
+        SyntaxError::new(
+            offset,
+            message.split(" at line ").next().unwrap_or(&message),
+        )
     })
 }
 
@@ -43,7 +51,10 @@ struct Levels(usize);
 
 impl Levels {
     fn deeper<E: Error>(self) -> Result<Self, E> {
-        self.0.checked_sub(1).map(Self).ok_or_else(|| E::custom("too deep"))
+        self.0
+            .checked_sub(1)
+            .map(Self)
+            .ok_or_else(|| E::custom("too deep"))
     }
 }
 

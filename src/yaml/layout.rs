@@ -38,35 +38,83 @@ struct Open {
 /// The layout of the document at `range`, with offsets into the whole text.
 pub fn parse(text: &str, range: Range<usize>) -> Result<Rc<Node>, SyntaxError> {
     let base = range.start;
-    let (mut open, mut anchors, mut root) = (Vec::<Open>::new(), HashMap::<usize, Rc<Node>>::new(), None);
+    let (mut open, mut anchors, mut root) =
+        (Vec::<Open>::new(), HashMap::<usize, Rc<Node>>::new(), None);
     events::parse(&text[range], |event, range| {
         let range = range.start + base..range.end + base;
         let mut name = String::new();
         let (node, anchor) = match event {
-            Event::Open { mapping, flow, anchor } => {
-                let shape = if mapping { Shape::Mapping(Vec::new()) } else { Shape::Sequence(Vec::new()) };
-                open.push(Open { node: Node { range, flow, shape }, anchor, key: None });
+            Event::Open {
+                mapping,
+                flow,
+                anchor,
+            } => {
+                let shape = if mapping {
+                    Shape::Mapping(Vec::new())
+                } else {
+                    Shape::Sequence(Vec::new())
+                };
+                open.push(Open {
+                    node: Node { range, flow, shape },
+                    anchor,
+                    key: None,
+                });
                 return Ok(());
             }
             Event::Close => {
-                let Some(Open { mut node, anchor, .. }) = open.pop() else { return Ok(()) };
+                let Some(Open {
+                    mut node, anchor, ..
+                }) = open.pop()
+                else {
+                    return Ok(());
+                };
                 if node.flow && text[range.start..].starts_with([']', '}']) {
                     node.range.end = range.start + 1;
                 }
                 (node, anchor)
             }
-            Event::Scalar { text: content, style, tag, anchor } => {
-                if let Some(Open { node: Node { shape: Shape::Mapping(_), .. }, key: None, .. }) = open.last() {
+            Event::Scalar {
+                text: content,
+                style,
+                tag,
+                anchor,
+            } => {
+                if let Some(Open {
+                    node:
+                        Node {
+                            shape: Shape::Mapping(_),
+                            ..
+                        },
+                    key: None,
+                    ..
+                }) = open.last()
+                {
                     name = scalar::read(&content, style == Style::Plain, tag.as_deref())
                         .map(|key| key.spelling())
                         .unwrap_or_default();
                 }
                 let end = range.start + text[range.clone()].trim_end().len();
-                (Node { range: range.start..end, flow: false, shape: Shape::Scalar(style) }, anchor)
+                (
+                    Node {
+                        range: range.start..end,
+                        flow: false,
+                        shape: Shape::Scalar(style),
+                    },
+                    anchor,
+                )
             }
             Event::Alias(anchor) => {
-                let target = anchors.get(&anchor).ok_or_else(|| SyntaxError::new(range.start, "unknown anchor"))?;
-                (Node { range, flow: false, shape: Shape::Alias(target.clone()) }, 0)
+                let target = anchors
+                    .get(&anchor)
+                    .ok_or_else(|| SyntaxError::new(range.start, "unknown anchor"))?;
+                (
+                    Node {
+                        range,
+                        flow: false,
+                        shape: Shape::Alias(target.clone()),
+                    },
+                    0,
+                )
             }
         };
         let node = Rc::new(node);
@@ -82,7 +130,11 @@ pub fn parse(text: &str, range: Range<usize>) -> Result<Rc<Node>, SyntaxError> {
         }
         match (&mut parent.node.shape, parent.key.take()) {
             (Shape::Sequence(items), _) => items.push(node),
-            (Shape::Mapping(entries), Some((name, key))) => entries.push(Entry { name, key, value: node }),
+            (Shape::Mapping(entries), Some((name, key))) => entries.push(Entry {
+                name,
+                key,
+                value: node,
+            }),
             _ => parent.key = Some((name, node)),
         }
         Ok(())
@@ -95,7 +147,9 @@ impl Node {
     pub fn locate(&self, path: &[Step]) -> usize {
         let (mut node, mut offset) = (self, self.range.start);
         for step in path {
-            let Some((start, child)) = node.child(step) else { break };
+            let Some((start, child)) = node.child(step) else {
+                break;
+            };
             (node, offset) = (child, start);
         }
         offset
@@ -104,16 +158,21 @@ impl Node {
     fn child(&self, step: &Step) -> Option<(usize, &Node)> {
         match (&self.shape, step) {
             (Shape::Alias(target), _) => target.child(step),
-            (Shape::Sequence(items), Step::Index(index)) => items.get(*index).map(|item| (item.range.start, &**item)),
+            (Shape::Sequence(items), Step::Index(index)) => {
+                items.get(*index).map(|item| (item.range.start, &**item))
+            }
             (Shape::Mapping(entries), Step::Key(key)) => {
-                entries.iter().rev().find_map(|entry| match &entry.value.shape {
-                    _ if entry.name == *key => Some((entry.key.range.start, &*entry.value)),
-                    Shape::Sequence(merged) if entry.name == "<<" => {
-                        merged.iter().find_map(|source| source.child(step))
-                    }
-                    _ if entry.name == "<<" => entry.value.child(step),
-                    _ => None,
-                })
+                entries
+                    .iter()
+                    .rev()
+                    .find_map(|entry| match &entry.value.shape {
+                        _ if entry.name == *key => Some((entry.key.range.start, &*entry.value)),
+                        Shape::Sequence(merged) if entry.name == "<<" => {
+                            merged.iter().find_map(|source| source.child(step))
+                        }
+                        _ if entry.name == "<<" => entry.value.child(step),
+                        _ => None,
+                    })
             }
             _ => None,
         }

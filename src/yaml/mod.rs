@@ -28,15 +28,29 @@ pub struct SyntaxError {
 
 impl SyntaxError {
     fn new(offset: usize, message: impl Into<String>) -> Self {
-        Self { offset, message: message.into(), past_limit: false }
+        Self {
+            offset,
+            message: message.into(),
+            past_limit: false,
+        }
     }
 
     fn limit(offset: usize, message: String) -> Self {
-        Self { offset, message, past_limit: true }
+        Self {
+            offset,
+            message,
+            past_limit: true,
+        }
     }
 
     fn too_deep(offset: usize) -> Self {
-        Self::limit(offset, format!("nested deeper than the limit of {} levels", crate::model::limits::NESTING))
+        Self::limit(
+            offset,
+            format!(
+                "nested deeper than the limit of {} levels",
+                crate::model::limits::NESTING
+            ),
+        )
     }
 }
 
@@ -47,18 +61,28 @@ pub fn read(text: &str, range: Range<usize>, syntax: Syntax) -> Result<Value, Sy
         Syntax::Json => json::read(text[range].as_bytes()),
         Syntax::Yaml => document::read(&text[range]),
     };
-    read.map_err(|error| SyntaxError { offset: error.offset + start, ..error })
+    read.map_err(|error| SyntaxError {
+        offset: error.offset + start,
+        ..error
+    })
 }
 
 /// Every document that is not empty.
 pub fn read_all(text: &str) -> Result<Vec<Value>, SyntaxError> {
-    let documents = split(text).into_iter().map(|(range, syntax)| read(text, range, syntax));
-    documents.filter(|document| !matches!(document, Ok(Value::Null))).collect()
+    let documents = split(text)
+        .into_iter()
+        .map(|(range, syntax)| read(text, range, syntax));
+    documents
+        .filter(|document| !matches!(document, Ok(Value::Null)))
+        .collect()
 }
 
 /// The line, from 1, that holds this byte.
 pub fn line_at(text: &str, offset: usize) -> usize {
-    1 + text.as_bytes()[..offset.min(text.len())].iter().filter(|byte| **byte == b'\n').count()
+    1 + text.as_bytes()[..offset.min(text.len())]
+        .iter()
+        .filter(|byte| **byte == b'\n')
+        .count()
 }
 
 #[cfg(test)]

@@ -8,13 +8,21 @@ use crate::model::{Fields, Value};
 pub fn resolve(text: &str) -> Result<Option<Value>, String> {
     Ok(match text {
         "" | "~" | "null" | "Null" | "NULL" => Some(Value::Null),
-        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Some(true.into()),
-        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Some(false.into()),
-        ".nan" | ".NaN" | ".NAN" | ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" | "-.inf" | "-.Inf"
-        | "-.INF" => {
-            return Err(format!("`{text}` is a number that JSON cannot hold; quote it"));
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
+            Some(true.into())
         }
-        _ if matches!(text.as_bytes()[0], b'0'..=b'9' | b'+' | b'-' | b'.') => numeric(&text.replace('_', "")),
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
+            Some(false.into())
+        }
+        ".nan" | ".NaN" | ".NAN" | ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF"
+        | "-.inf" | "-.Inf" | "-.INF" => {
+            return Err(format!(
+                "`{text}` is a number that JSON cannot hold; quote it"
+            ));
+        }
+        _ if matches!(text.as_bytes()[0], b'0'..=b'9' | b'+' | b'-' | b'.') => {
+            numeric(&text.replace('_', ""))
+        }
         _ => None,
     })
 }
@@ -36,7 +44,10 @@ fn numeric(text: &str) -> Option<Value> {
             return Some(negative.into());
         }
     }
-    text.parse::<f64>().ok().filter(|float| float.is_finite()).map(number)
+    text.parse::<f64>()
+        .ok()
+        .filter(|float| float.is_finite())
+        .map(number)
 }
 
 pub fn read(text: &str, plain: bool, tag: Option<&str>) -> Result<Value, String> {
@@ -49,8 +60,13 @@ pub fn read(text: &str, plain: bool, tag: Option<&str>) -> Result<Value, String>
             _ => Err(format!("the value is not a !!{tag}")),
         },
         Some("binary") => {
-            let bytes = data_encoding::BASE64.decode(text.replace(char::is_whitespace, "").as_bytes());
-            Ok(String::from_utf8_lossy(&bytes.map_err(|_| "the !!binary value is not base64")?).as_ref().into())
+            let bytes =
+                data_encoding::BASE64.decode(text.replace(char::is_whitespace, "").as_bytes());
+            Ok(
+                String::from_utf8_lossy(&bytes.map_err(|_| "the !!binary value is not base64")?)
+                    .as_ref()
+                    .into(),
+            )
         }
         _ => Ok(share(text)),
     }

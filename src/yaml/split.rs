@@ -37,7 +37,10 @@ pub fn split(text: &str) -> Vec<(Range<usize>, Syntax)> {
         let marker = rest + offset;
         let before = &text[..marker];
         let line_start = before.strip_suffix('\u{feff}').unwrap_or(before);
-        let stands_alone = text[marker + 3..].chars().next().is_none_or(|next| " \t\r\n#".contains(next));
+        let stands_alone = text[marker + 3..]
+            .chars()
+            .next()
+            .is_none_or(|next| " \t\r\n#".contains(next));
         if line_start.ends_with(['\n', '\r']) && stands_alone {
             documents.push((start..line_start.len(), Syntax::Yaml));
             start = marker;

@@ -33,7 +33,8 @@ fn agrees_with_kubectl_on_the_recorded_cases() {
         let documents = read_all(&encoding_rs::UTF_8.decode(&bytes).0).ok();
         let recorded = |object: &Value| with_field(object, &["metadata"], Value::Undefined);
         let ours = documents.map(|documents| documents.iter().map(recorded).collect::<Vec<_>>());
-        let theirs = (!case.field("kubectl").is_absent()).then(|| case.field("kubectl").items().to_vec());
+        let theirs =
+            (!case.field("kubectl").is_absent()).then(|| case.field("kubectl").items().to_vec());
         let name = case.field("name").str();
         let as_expected = match () {
             () if ONLY_WE_READ.contains(&name) => ours.is_some() && theirs.is_none(),
@@ -50,10 +51,21 @@ fn agrees_with_kubectl_on_the_recorded_cases() {
 
 #[test]
 fn no_document_hides_behind_an_unusual_separator() {
-    for separator in
-        ["---\n", "--- \n", "---\t\n", "--- # next\n", "---# next\n", "---\r\n", "...\n---\n", "---\n---\n"]
-    {
-        assert_eq!(values(&format!("a: 1\n{separator}b: 2\n")), json!([{"a": 1}, {"b": 2}]), "{separator:?}");
+    for separator in [
+        "---\n",
+        "--- \n",
+        "---\t\n",
+        "--- # next\n",
+        "---# next\n",
+        "---\r\n",
+        "...\n---\n",
+        "---\n---\n",
+    ] {
+        assert_eq!(
+            values(&format!("a: 1\n{separator}b: 2\n")),
+            json!([{"a": 1}, {"b": 2}]),
+            "{separator:?}"
+        );
     }
 }
 
@@ -66,35 +78,66 @@ fn what_pasting_leaves_is_named_with_its_line() {
         ("{\n  // note\n  \"a\": 1\n}\n", 2, "`//` comments"),
     ] {
         let error = read_all(text).unwrap_err();
-        assert!(line_at(text, error.offset) == line && error.message.contains(cause), "{text:?}: {error:?}");
+        assert!(
+            line_at(text, error.offset) == line && error.message.contains(cause),
+            "{text:?}: {error:?}"
+        );
     }
 }
 
 #[test]
 fn dashes_inside_a_value_separate_nothing() {
     let text = "key: |\n  -----BEGIN-----\n  ---\nother: a --- b\n";
-    assert_eq!(values(text), json!([{"key": "-----BEGIN-----\n---\n", "other": "a --- b"}]));
+    assert_eq!(
+        values(text),
+        json!([{"key": "-----BEGIN-----\n---\n", "other": "a --- b"}])
+    );
 }
 
 #[test]
 fn what_kubectl_takes_beyond_the_specification_is_read() {
     let text = "a: [x, -f, -, '-', -]#one\nb: 'x'#two\nc: |#three\n  x\n";
-    assert_eq!(values(text), json!([{"a": ["x", "-f", "-", "-", "-"], "b": "x", "c": "x\n"}]));
-    assert!(refusal(&"- [-]\n".repeat(100_000)).1.message.contains("'-'"));
+    assert_eq!(
+        values(text),
+        json!([{"a": ["x", "-f", "-", "-", "-"], "b": "x", "c": "x\n"}])
+    );
+    assert!(
+        refusal(&"- [-]\n".repeat(100_000))
+            .1
+            .message
+            .contains("'-'")
+    );
 }
 
 #[test]
 fn no_field_hides_behind_a_unicode_line_break() {
-    for hider in ["a: 1 # note\u{2028}", "a: |\n  text\u{2029}", "a: text\u{85}"] {
-        assert_eq!(values(&format!("{hider}hostNetwork: true\n"))[0]["hostNetwork"], true, "{hider:?}");
+    for hider in [
+        "a: 1 # note\u{2028}",
+        "a: |\n  text\u{2029}",
+        "a: text\u{85}",
+    ] {
+        assert_eq!(
+            values(&format!("{hider}hostNetwork: true\n"))[0]["hostNetwork"],
+            true,
+            "{hider:?}"
+        );
     }
-    assert_eq!(values("a: \"b\u{2028}c\u{85}d\""), json!([{"a": "b\u{2028}c d"}]));
+    assert_eq!(
+        values("a: \"b\u{2028}c\u{85}d\""),
+        json!([{"a": "b\u{2028}c d"}])
+    );
 }
 
 #[test]
 fn json_may_be_a_stream_or_be_followed_by_yaml() {
-    assert_eq!(values("{\"a\": 1}{\"b\": 2}\n {\"c\": 3}"), json!([{"a": 1}, {"b": 2}, {"c": 3}]));
-    assert_eq!(values("{\"a\": 1}\n---\nb: 2\n"), json!([{"a": 1}, {"b": 2}]));
+    assert_eq!(
+        values("{\"a\": 1}{\"b\": 2}\n {\"c\": 3}"),
+        json!([{"a": 1}, {"b": 2}, {"c": 3}])
+    );
+    assert_eq!(
+        values("{\"a\": 1}\n---\nb: 2\n"),
+        json!([{"a": 1}, {"b": 2}])
+    );
     assert_eq!(values("{a: yes}\n"), json!([{"a": true}]));
     assert_eq!(refusal("{\"a\": 1}\n{\"b\": 2,\n\"c\" 3}").0, 3);
 }
@@ -114,7 +157,11 @@ fn nesting_is_read_up_to_the_limit_and_refused_past_it() {
     for nested in [&flow as &dyn Fn(usize) -> String, &json, &block] {
         assert_eq!(read_all(&nested(NESTING)).unwrap().len(), 1);
         for depth in [NESTING + 1, 100_000] {
-            assert!(refusal(&nested(depth)).1.past_limit, "{}", &nested(depth)[..20]);
+            assert!(
+                refusal(&nested(depth)).1.past_limit,
+                "{}",
+                &nested(depth)[..20]
+            );
         }
     }
 }
@@ -122,13 +169,27 @@ fn nesting_is_read_up_to_the_limit_and_refused_past_it() {
 #[test]
 fn aliases_cannot_get_round_the_limits() {
     let chain = |length: usize, copies: usize| -> String {
-        let link = |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); copies].join(","));
+        let link = |n: usize| {
+            format!(
+                "a{n}: &a{n} [{}]\n",
+                vec![format!("*a{}", n - 1); copies].join(",")
+            )
+        };
         format!("a0: &a0 x\n{}", (1..=length).map(link).collect::<String>())
     };
     assert!(read_all(&chain(5, 9)).is_ok());
     assert!(refusal(&chain(30, 9)).1.message.contains("aliases expand"));
-    assert!(refusal(&chain(NESTING, 1)).1.message.contains("nested deeper"));
-    let long = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), vec!["*a"; 100].join(","));
+    assert!(
+        refusal(&chain(NESTING, 1))
+            .1
+            .message
+            .contains("nested deeper")
+    );
+    let long = format!(
+        "a: &a {}\nb: [{}]",
+        "x".repeat(1 << 20),
+        vec!["*a"; 100].join(",")
+    );
     assert!(refusal(&long).1.past_limit);
 }
 
@@ -149,14 +210,25 @@ fn a_path_leads_to_its_line_or_to_its_nearest_ancestor() {
 #[test]
 fn settings_name_the_line_of_a_wrong_value() {
     let settings = Settings::single("a.yaml", 10, "# note\n---\nports:\n- 1\n- two\n").unwrap();
-    let problem = settings.parse::<Vec<u16>>(&FieldPath::of(&["ports"])).unwrap_err();
-    assert!(problem.to_string().starts_with("a.yaml:15: ports[1]: "), "{problem}");
+    let problem = settings
+        .parse::<Vec<u16>>(&FieldPath::of(&["ports"]))
+        .unwrap_err();
+    assert!(
+        problem.to_string().starts_with("a.yaml:15: ports[1]: "),
+        "{problem}"
+    );
 }
 
 fn any_json() -> impl Strategy<Value = serde_json::Value> {
-    let tricky = ["", "y", "no", "~", "010", "1_0", "1e3", "<<", "a: b", "- a", " a", "#", "---", "\u{85}", "\u{2028}"];
-    let text =
-        prop_oneof![proptest::sample::select(tricky.to_vec()).prop_map(str::to_owned), "\\PC{0,6}", "[ -~\n\t]{0,6}"];
+    let tricky = [
+        "", "y", "no", "~", "010", "1_0", "1e3", "<<", "a: b", "- a", " a", "#", "---", "\u{85}",
+        "\u{2028}",
+    ];
+    let text = prop_oneof![
+        proptest::sample::select(tricky.to_vec()).prop_map(str::to_owned),
+        "\\PC{0,6}",
+        "[ -~\n\t]{0,6}"
+    ];
     let leaf = prop_oneof![
         Just(json!(null)),
         any::<bool>().prop_map(Into::into),
@@ -166,7 +238,8 @@ fn any_json() -> impl Strategy<Value = serde_json::Value> {
     leaf.prop_recursive(4, 24, 4, move |inner| {
         prop_oneof![
             proptest::collection::vec(inner.clone(), 0..4).prop_map(Into::into),
-            proptest::collection::vec((text.clone(), inner), 0..4).prop_map(|fields| fields.into_iter().collect()),
+            proptest::collection::vec((text.clone(), inner), 0..4)
+                .prop_map(|fields| fields.into_iter().collect()),
         ]
     })
 }

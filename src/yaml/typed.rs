@@ -31,10 +31,20 @@ impl Settings {
             let range = 0..text.len();
             match read(text, range.clone(), syntax) {
                 Ok(Value::Null) => {}
-                Ok(value) => {
-                    documents.push(Self { file: file.to_owned(), lines_before, text: text.to_owned(), range, value })
+                Ok(value) => documents.push(Self {
+                    file: file.to_owned(),
+                    lines_before,
+                    text: text.to_owned(),
+                    range,
+                    value,
+                }),
+                Err(error) => {
+                    return Err(Problem::at(
+                        file,
+                        lines_before + line_at(text, error.offset),
+                        error.message,
+                    ));
                 }
-                Err(error) => return Err(Problem::at(file, lines_before + line_at(text, error.offset), error.message)),
             }
         }
         Ok(documents)
@@ -44,7 +54,9 @@ impl Settings {
         let mut documents = Self::all(file, lines_before, text)?.into_iter();
         match (documents.next(), documents.next()) {
             (Some(only), None) => Ok(only),
-            (_, Some(second)) => Err(second.problem(&FieldPath::default(), "only one document is expected here")),
+            (_, Some(second)) => {
+                Err(second.problem(&FieldPath::default(), "only one document is expected here"))
+            }
             (None, _) => Err(Problem::at(file, lines_before + 1, "it is empty")),
         }
     }
@@ -54,7 +66,8 @@ impl Settings {
     }
 
     pub fn line(&self, path: &FieldPath) -> usize {
-        let offset = layout::parse(&self.text, self.range.clone()).map_or(0, |root| root.locate(&path.0));
+        let offset =
+            layout::parse(&self.text, self.range.clone()).map_or(0, |root| root.locate(&path.0));
         self.lines_before + line_at(&self.text, offset)
     }
 
@@ -63,7 +76,9 @@ impl Settings {
         let (block, line) = (self.value.follow(path).text()?, self.line(path));
         let starts_after = |before: &usize| {
             let mut written = self.text.lines().skip(before - self.lines_before);
-            block.lines().all(|own| written.next().is_some_and(|line| line.trim() == own.trim()))
+            block
+                .lines()
+                .all(|own| written.next().is_some_and(|line| line.trim() == own.trim()))
         };
         [line, line - 1].into_iter().find(starts_after)
     }
@@ -75,11 +90,14 @@ impl Settings {
     /// The part at `path` as a `T`.
     pub fn parse<T: DeserializeOwned>(&self, path: &FieldPath) -> Result<T, Problem> {
         serde_path_to_error::deserialize(to_json(self.value.follow(path))).map_err(|error| {
-            let path = error.path().iter().fold(path.clone(), |path, segment| match segment {
-                Segment::Seq { index } => path.index(*index),
-                Segment::Map { key } => path.key(key),
-                _ => path,
-            });
+            let path = error
+                .path()
+                .iter()
+                .fold(path.clone(), |path, segment| match segment {
+                    Segment::Seq { index } => path.index(*index),
+                    Segment::Map { key } => path.key(key),
+                    _ => path,
+                });
             let separator = if path.0.is_empty() { "" } else { ": " };
             self.problem(&path, format!("{path}{separator}{}", error.inner()))
         })

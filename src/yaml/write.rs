@@ -11,14 +11,24 @@ pub fn block(value: &Value) -> String {
 
 /// Block style with `step` spaces for each mapping and `list_step` before the dashes under a key.
 pub fn block_with(value: &Value, step: usize, list_step: usize) -> String {
-    let mut writer = Writer { out: String::new(), step, list_step, leading: &LEADING_KEYS };
+    let mut writer = Writer {
+        out: String::new(),
+        step,
+        list_step,
+        leading: &LEADING_KEYS,
+    };
     writer.value(value, 0);
     writer.out
 }
 
 /// Block style with all keys in the order of their names.
 pub fn sorted_block(value: &Value) -> String {
-    let mut writer = Writer { out: String::new(), step: 2, list_step: 0, leading: &[] };
+    let mut writer = Writer {
+        out: String::new(),
+        step: 2,
+        list_step: 0,
+        leading: &[],
+    };
     writer.value(value, 0);
     writer.out
 }
@@ -27,9 +37,14 @@ pub fn sorted_block(value: &Value) -> String {
 pub fn flow(value: &Value) -> String {
     match value {
         Value::String(text) => string(text),
-        Value::Array(_) | Value::Set(_) => format!("[{}]", value.members().map(flow).collect::<Vec<_>>().join(", ")),
+        Value::Array(_) | Value::Set(_) => format!(
+            "[{}]",
+            value.members().map(flow).collect::<Vec<_>>().join(", ")
+        ),
         Value::Object(fields) => {
-            let entries = fields.iter_sorted().map(|(key, value)| format!("{}: {}", flow(key), flow(value)));
+            let entries = fields
+                .iter_sorted()
+                .map(|(key, value)| format!("{}: {}", flow(key), flow(value)));
             format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
         }
         other => to_json(other).to_string(),
@@ -48,12 +63,25 @@ pub fn string(text: &str) -> String {
 /// Valid as YAML and as JSON.
 pub fn quoted(text: &str) -> String {
     let json = serde_json::Value::from(text).to_string();
-    let special =
-        |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let special = |c: char| {
+        c.is_control()
+            || matches!(
+                c,
+                '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+            )
+    };
     if !json.contains(special) {
         return json;
     }
-    json.chars().map(|c| if special(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() }).collect()
+    json.chars()
+        .map(|c| {
+            if special(c) {
+                format!("\\u{:04x}", c as u32)
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 /// Whether block style gives this value lines of its own.
@@ -62,7 +90,15 @@ pub fn is_nested(value: &Value) -> bool {
 }
 
 /// People read these keys first.
-const LEADING_KEYS: [&str; 7] = ["apiVersion", "kind", "metadata", "name", "key", "operator", "value"];
+const LEADING_KEYS: [&str; 7] = [
+    "apiVersion",
+    "kind",
+    "metadata",
+    "name",
+    "key",
+    "operator",
+    "value",
+];
 
 struct Writer {
     out: String,
@@ -87,13 +123,21 @@ impl Writer {
         let Value::Object(fields) = value else { return };
         let mut entries: Vec<_> = fields.iter_sorted().collect();
         entries.sort_by_key(|(key, _)| {
-            self.leading.iter().position(|leading| *leading == key.str()).unwrap_or(usize::MAX)
+            self.leading
+                .iter()
+                .position(|leading| *leading == key.str())
+                .unwrap_or(usize::MAX)
         });
         for (position, (key, child)) in entries.into_iter().enumerate() {
             self.indent(if position == 0 { 0 } else { indent });
             self.out.push_str(&flow(key));
             if is_nested(child) {
-                let inner = indent + if child.is_object() { self.step } else { self.list_step };
+                let inner = indent
+                    + if child.is_object() {
+                        self.step
+                    } else {
+                        self.list_step
+                    };
                 self.out.push_str(":\n");
                 self.indent(inner);
                 self.value(child, inner);

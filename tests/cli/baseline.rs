@@ -18,30 +18,48 @@ fn only_new_findings_fail() {
     let project = project(&[("a.yaml", &pod("old", "latest"))]);
     accept(&project);
     let run = check(&project);
-    assert_eq!((run.status, run.json()["suppressed"][0]["by"].as_str()), (0, Some("baseline")));
-    project.write("a.yaml", pod("old", "latest") + "  - {name: second, image: 'b:latest'}\n");
+    assert_eq!(
+        (run.status, run.json()["suppressed"][0]["by"].as_str()),
+        (0, Some("baseline"))
+    );
+    project.write(
+        "a.yaml",
+        pod("old", "latest") + "  - {name: second, image: 'b:latest'}\n",
+    );
     project.write("b.yaml", pod("new", "latest"));
     let run = check(&project);
-    assert_eq!(run.findings(), ["a.yaml:9 pinned old", "b.yaml:8 pinned new"]);
+    assert_eq!(
+        run.findings(),
+        ["a.yaml:9 pinned old", "b.yaml:8 pinned new"]
+    );
     assert_eq!(run.status, 1);
 }
 
 #[test]
 fn moving_reformatting_and_reordering_change_nothing() {
-    let project = project(&[("a.yaml", &(pod("web", "latest") + "  - {name: proxy, image: 'b:latest'}\n"))]);
+    let project = project(&[(
+        "a.yaml",
+        &(pod("web", "latest") + "  - {name: proxy, image: 'b:latest'}\n"),
+    )]);
     let before = accept(&project);
     let lines: Vec<&str> = before.lines().collect();
     assert_eq!((lines.len(), lines[1]), (7, "  \"version\": 1,"));
-    assert!(lines[3].starts_with(r#"    {"object":"Pod web","rule":"pinned","severity":"error","fingerprint":""#));
+    assert!(lines[3].starts_with(
+        r#"    {"object":"Pod web","rule":"pinned","severity":"error","fingerprint":""#
+    ));
 
     std::fs::remove_file(project.path("a.yaml")).unwrap();
-    let containers = r#"[{"name": "proxy", "image": "b:latest"}, {"name": "app", "image": "app:latest"}]"#;
+    let containers =
+        r#"[{"name": "proxy", "image": "b:latest"}, {"name": "app", "image": "app:latest"}]"#;
     let moved = format!(
         r#"{{"kind": "Pod", "apiVersion": "v1", "metadata": {{"name": "web"}}, "spec": {{"containers": {containers}}}}}"#
     );
     project.write("moved/web.json", moved);
     let run = check(&project);
-    assert_eq!((run.status, run.json()["notices"].to_string()), (0, "[]".to_owned()));
+    assert_eq!(
+        (run.status, run.json()["notices"].to_string()),
+        (0, "[]".to_owned())
+    );
     assert_eq!(accept(&project), before);
 }
 
@@ -59,7 +77,10 @@ fn stale_entries_are_reported() {
     accept(&project);
     project.write("a.yaml", pod("web", "1"));
     let run = check(&project);
-    assert_eq!(run.json()["notices"][0], "stale entry in baseline.json: pinned on Pod web was not found in this run");
+    assert_eq!(
+        run.json()["notices"][0],
+        "stale entry in baseline.json: pinned on Pod web was not found in this run"
+    );
     assert_eq!(run.status, 0);
 }
 
@@ -68,21 +89,48 @@ fn a_baseline_that_cannot_be_trusted_is_an_error() {
     let project = project(&[("a.yaml", &pod("web", "1"))]);
     assert!(check(&project).errors()[0].starts_with("baseline.json cannot be read"));
     for (text, cause) in [
-        ("{\"version\": 2, \"findings\": []}", "baseline.json:1 this baseline is version 2"),
-        ("{\"version\": 1,\n\"findings\": [{\"rule\": \"pinned\"}]}", "baseline.json:2 findings[0]: missing field"),
+        (
+            "{\"version\": 2, \"findings\": []}",
+            "baseline.json:1 this baseline is version 2",
+        ),
+        (
+            "{\"version\": 1,\n\"findings\": [{\"rule\": \"pinned\"}]}",
+            "baseline.json:2 findings[0]: missing field",
+        ),
         (&*pod("web", "1"), "baseline.json:1 this is not a baseline"),
     ] {
         project.write("baseline.json", text);
         let run = check(&project);
-        assert!(run.status == 2 && run.errors()[0].starts_with(cause), "{run:?}");
+        assert!(
+            run.status == 2 && run.errors()[0].starts_with(cause),
+            "{run:?}"
+        );
     }
 }
 
 #[test]
 fn no_baseline_is_written_from_a_partial_run_or_over_another_file() {
-    let project = project(&[("a.yaml", &pod("web", "latest")), ("b.yaml", &pod("other", "1"))]);
-    assert_eq!(project.run(&format!("{CHECK} a.yaml gone.yaml --write-baseline baseline.json")).status, 2);
+    let project = project(&[
+        ("a.yaml", &pod("web", "latest")),
+        ("b.yaml", &pod("other", "1")),
+    ]);
+    assert_eq!(
+        project
+            .run(&format!(
+                "{CHECK} a.yaml gone.yaml --write-baseline baseline.json"
+            ))
+            .status,
+        2
+    );
     assert!(!project.path("baseline.json").exists());
-    assert_eq!(project.run(&format!("{CHECK} --write-baseline b.yaml")).status, 2);
-    assert_eq!(std::fs::read_to_string(project.path("b.yaml")).unwrap(), pod("other", "1"));
+    assert_eq!(
+        project
+            .run(&format!("{CHECK} --write-baseline b.yaml"))
+            .status,
+        2
+    );
+    assert_eq!(
+        std::fs::read_to_string(project.path("b.yaml")).unwrap(),
+        pod("other", "1")
+    );
 }

@@ -14,7 +14,10 @@ use crate::support::{Project, Run};
 const POD: &str = "{apiVersion: v1, kind: Pod, metadata: {name: p}}";
 const FILES: [(&str, &str); 4] = [
     (".manifest", r#"{"revision": "r7"}"#),
-    ("main/main.rego", "package main\ndeny contains data.words.refusal"),
+    (
+        "main/main.rego",
+        "package main\ndeny contains data.words.refusal",
+    ),
     ("words/data.json", r#"{"refusal": "no"}"#),
     ("words/example.yaml", "refusal: [not data, and broken"),
 ];
@@ -57,19 +60,31 @@ fn check_archive(bytes: &[u8]) -> Run {
 
 #[track_caller]
 fn assert_refused(run: &Run, cause: &str) {
-    assert!(run.status == 2 && run.errors().concat().contains(cause), "{cause}: {run:?}");
+    assert!(
+        run.status == 2 && run.errors().concat().contains(cause),
+        "{cause}: {run:?}"
+    );
 }
 
 #[test]
 fn a_folder_and_its_archive_give_one_verdict() {
-    let (folder, packed) = (check(&Project::new(&FILES), "."), check_archive(&archive(&FILES)));
-    assert_eq!((folder.status, &folder.json()["findings"][0]["message"]), (1, &json!("no")));
+    let (folder, packed) = (
+        check(&Project::new(&FILES), "."),
+        check_archive(&archive(&FILES)),
+    );
+    assert_eq!(
+        (folder.status, &folder.json()["findings"][0]["message"]),
+        (1, &json!("no"))
+    );
     assert_eq!(folder.json(), packed.json());
 }
 
 #[test]
 fn a_mistake_is_named_by_its_file_in_the_archive() {
-    let run = check_archive(&archive(&[("/a/p.rego", "package a\n\ndeny contains nope(1)")]));
+    let run = check_archive(&archive(&[(
+        "/a/p.rego",
+        "package a\n\ndeny contains nope(1)",
+    )]));
     assert_refused(&run, "b.tar.gz/a/p.rego:3 ");
 }
 
@@ -79,9 +94,18 @@ fn an_archive_that_is_not_a_sound_bundle_is_refused() {
     let names: Vec<String> = (0..10_001).map(|number| number.to_string()).collect();
     let many: Vec<_> = names.iter().map(|name| (name.as_str(), "")).collect();
     for (bytes, cause) in [
-        (archive(&[("a/../../p.rego", "package a")]), "leads out of the bundle"),
-        (gzip(&tar(&[("p.rego", "")], EntryType::Symlink)), "is a link"),
-        (archive(&[("p.rego", "package a"), ("./p.rego", "package b")]), "two different files"),
+        (
+            archive(&[("a/../../p.rego", "package a")]),
+            "leads out of the bundle",
+        ),
+        (
+            gzip(&tar(&[("p.rego", "")], EntryType::Symlink)),
+            "is a link",
+        ),
+        (
+            archive(&[("p.rego", "package a"), ("./p.rego", "package b")]),
+            "two different files",
+        ),
         (archive(&[("README", "")]), "no policies here"),
         (archive(&many), "more than the limit"),
         (gzip(&vec![0; 1 << 20]).repeat(65), "larger than the limit"),
@@ -94,23 +118,36 @@ fn an_archive_that_is_not_a_sound_bundle_is_refused() {
 }
 
 fn digest(content: &[u8]) -> String {
-    format!("sha256:{}", data_encoding::HEXLOWER.encode(&Sha256::digest(content)))
+    format!(
+        "sha256:{}",
+        data_encoding::HEXLOWER.encode(&Sha256::digest(content))
+    )
 }
 
 /// A registry whose one manifest promises `layer`, and which sends `sent` in its place.
 fn registry(layer: &[u8], size: usize, sent: Vec<u8>) -> String {
     let layers = [json!({"digest": digest(layer), "size": size})];
-    let manifest = json!({"schemaVersion": 2, "layers": layers}).to_string().into_bytes();
+    let manifest = json!({"schemaVersion": 2, "layers": layers})
+        .to_string()
+        .into_bytes();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("oci+http://{}/rules", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
             let request: String = lines.take_while(|line| !line.is_empty()).collect();
-            let body = if request.contains("/blobs/") { &sent } else { &manifest };
+            let body = if request.contains("/blobs/") {
+                &sent
+            } else {
+                &manifest
+            };
             let (length, digest) = (body.len(), digest(body));
-            let head = format!("content-length: {length}\r\ndocker-content-digest: {digest}\r\nconnection: close");
-            write!(stream, "HTTP/1.1 200 OK\r\n{head}\r\n\r\n").and_then(|()| stream.write_all(body)).ok();
+            let head = format!(
+                "content-length: {length}\r\ndocker-content-digest: {digest}\r\nconnection: close"
+            );
+            write!(stream, "HTTP/1.1 200 OK\r\n{head}\r\n\r\n")
+                .and_then(|()| stream.write_all(body))
+                .ok();
         }
     });
     address
@@ -120,18 +157,34 @@ fn registry(layer: &[u8], size: usize, sent: Vec<u8>) -> String {
 fn what_a_registry_sends_must_be_what_was_promised() {
     let (layer, other) = (archive(&FILES), archive(&FILES[..2]));
     let pull = |size, sent: &[u8], version: &str| {
-        check(&Project::new(&[]), &format!("{}{version}", registry(&layer, size, sent.to_vec())))
+        check(
+            &Project::new(&[]),
+            &format!("{}{version}", registry(&layer, size, sent.to_vec())),
+        )
     };
-    assert_eq!(pull(layer.len(), &layer, ":1").findings(), ["m.yaml:1 main p"]);
+    assert_eq!(
+        pull(layer.len(), &layer, ":1").findings(),
+        ["m.yaml:1 main p"]
+    );
     assert_refused(&pull(layer.len(), &other, ":1"), "digest");
-    assert_refused(&pull(layer.len(), &layer, &format!("@{}", digest(b"another manifest"))), "digest");
+    assert_refused(
+        &pull(
+            layer.len(),
+            &layer,
+            &format!("@{}", digest(b"another manifest")),
+        ),
+        "digest",
+    );
     assert_refused(&pull(10, &layer, ":1"), "larger than its manifest says");
     assert_refused(&pull(1 << 30, &layer, ":1"), "larger than the limit");
 }
 
 #[test]
 fn a_password_in_an_address_is_refused_and_not_repeated() {
-    for address in ["oci://me:hunter2@localhost/rules:1", "https://me:a/b@hunter2@localhost/b.tar.gz"] {
+    for address in [
+        "oci://me:hunter2@localhost/rules:1",
+        "https://me:a/b@hunter2@localhost/b.tar.gz",
+    ] {
         let run = check(&Project::new(&[]), address);
         assert_refused(&run, "oci://REGISTRY/NAME:TAG");
         assert!(!format!("{run:?}").contains("hunter2"), "{run:?}");

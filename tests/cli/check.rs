@@ -37,8 +37,11 @@ pub fn project(files: &[(&str, &str)]) -> Project {
 #[test]
 fn the_exit_status_follows_fail_on_and_errors_win() {
     let warned = pod("warned", "1") + "  hostNetwork: true\n";
-    let project =
-        project(&[("good.yaml", &pod("a", "1")), ("warned.yaml", &warned), ("bad.yaml", &pod("b", "latest"))]);
+    let project = project(&[
+        ("good.yaml", &pod("a", "1")),
+        ("warned.yaml", &warned),
+        ("bad.yaml", &pod("b", "latest")),
+    ]);
     for (arguments, status) in [
         ("good.yaml --fail-on warning", 0),
         ("warned.yaml", 0),
@@ -49,7 +52,11 @@ fn the_exit_status_follows_fail_on_and_errors_win() {
         ("bad.yaml missing.yaml", 2),
         ("missing.yaml good.yaml --fail-on never", 2),
     ] {
-        assert_eq!(project.run(&format!("{CHECK} {arguments}")).status, status, "{arguments}");
+        assert_eq!(
+            project.run(&format!("{CHECK} {arguments}")).status,
+            status,
+            "{arguments}"
+        );
     }
 }
 
@@ -57,7 +64,14 @@ fn the_exit_status_follows_fail_on_and_errors_win() {
 fn json_keeps_its_contract() {
     let project = project(&[("a.yaml", &pod("web", "latest")), ("ci.yml", "jobs: {}\n")]);
     let mut report = project.run(&format!("{CHECK} -o json")).json();
-    assert_eq!(report["findings"][0]["fingerprint"].take().as_str().unwrap().len(), 32);
+    assert_eq!(
+        report["findings"][0]["fingerprint"]
+            .take()
+            .as_str()
+            .unwrap()
+            .len(),
+        32
+    );
     let finding = json!({
         "rule": "pinned", "severity": "error", "message": "app is not pinned", "fingerprint": null,
         "object": {"apiVersion": "v1", "kind": "Pod", "namespace": null, "name": "web"},
@@ -86,7 +100,11 @@ warn contains {"msg": "has no class", "path": ["metadata", "name"], "choices": [
 	{"title": "drop it", "fix": [{"op": "remove", "path": ["spec"]}]},
 ]}
 "#;
-    let files = [("policy/p.rego", policy), ("a.yaml", &pod("web # ours", "1")), ("ci.yml", "jobs: {}\n")];
+    let files = [
+        ("policy/p.rego", policy),
+        ("a.yaml", &pod("web # ours", "1")),
+        ("ci.yml", "jobs: {}\n"),
+    ];
     let expected = "\
 warning[spot]: has no class
  --> a.yaml:4:3
@@ -120,56 +138,115 @@ Checked 1 object in 1 file with 1 rule: 1 error, 1 warning.
 
 #[test]
 fn the_order_of_arguments_changes_nothing() {
-    let project = project(&[("a.yaml", &pod("z", "latest")), ("b.yaml", &pod("m", "latest"))]);
+    let project = project(&[
+        ("a.yaml", &pod("z", "latest")),
+        ("b.yaml", &pod("m", "latest")),
+    ]);
     let report = |paths| project.run(&format!("{CHECK} -o json {paths}"));
-    assert_eq!(report("b.yaml a.yaml").findings(), ["a.yaml:8 pinned z", "b.yaml:8 pinned m"]);
-    assert_eq!(report("b.yaml ./a.yaml .").stdout, report("a.yaml b.yaml").stdout);
+    assert_eq!(
+        report("b.yaml a.yaml").findings(),
+        ["a.yaml:8 pinned z", "b.yaml:8 pinned m"]
+    );
+    assert_eq!(
+        report("b.yaml ./a.yaml .").stdout,
+        report("a.yaml b.yaml").stdout
+    );
 }
 
 #[test]
 fn colour_is_for_terminals() {
     let project = project(&[("a.yaml", &pod("web", "latest"))]);
     let coloured = |variables: &[&str]| {
-        Run::of(project.command(CHECK).envs(variables.iter().map(|name| (name, "1")))).stdout.contains('\u{1b}')
+        Run::of(
+            project
+                .command(CHECK)
+                .envs(variables.iter().map(|name| (name, "1"))),
+        )
+        .stdout
+        .contains('\u{1b}')
     };
-    assert_eq!([&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]].map(coloured), [false, true, false]);
+    assert_eq!(
+        [
+            &[][..],
+            &["CLICOLOR_FORCE"],
+            &["CLICOLOR_FORCE", "NO_COLOR"]
+        ]
+        .map(coloured),
+        [false, true, false]
+    );
 }
 
 #[test]
 fn users_text_cannot_steer_the_terminal() {
     let hostile = r#""x\n::error::\e[2J\u202e""#;
-    let manifest = pod(hostile, "latest # \u{202e}").replace("name: app", &format!("name: {hostile}"));
+    let manifest =
+        pod(hostile, "latest # \u{202e}").replace("name: app", &format!("name: {hostile}"));
     let run = project(&[("a.yaml", &manifest)]).run(CHECK);
-    assert!(run.stdout.contains(r"x\n::error::\u{1b}[2J\u{202e} is not pinned"), "{run:?}");
-    assert!(!run.stdout.contains(['\u{1b}', '\u{202e}']) && !run.stdout.contains("\n::"), "{run:?}");
+    assert!(
+        run.stdout
+            .contains(r"x\n::error::\u{1b}[2J\u{202e} is not pinned"),
+        "{run:?}"
+    );
+    assert!(
+        !run.stdout.contains(['\u{1b}', '\u{202e}']) && !run.stdout.contains("\n::"),
+        "{run:?}"
+    );
 }
 
 #[test]
 fn no_line_of_a_secret_is_shown() {
-    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: hunter2}}";
-    let list = format!("{{apiVersion: v1, kind: List, items: [{{apiVersion: v1, kind: Pod}}, {secret}]}}");
-    let files = [("policy/p.rego", "package p\ndeny contains \"no\"\n"), ("a.yaml", secret), ("b.yaml", &list)];
+    let secret =
+        "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: hunter2}}";
+    let list =
+        format!("{{apiVersion: v1, kind: List, items: [{{apiVersion: v1, kind: Pod}}, {secret}]}}");
+    let files = [
+        ("policy/p.rego", "package p\ndeny contains \"no\"\n"),
+        ("a.yaml", secret),
+        ("b.yaml", &list),
+    ];
     let run = Project::new(&files).run(CHECK);
     assert_eq!(run.stdout.matches("error[p]").count(), 3, "{run:?}");
-    assert!(run.stdout.contains("a.yaml:1:1") && !run.stdout.contains("hunter2"), "{run:?}");
+    assert!(
+        run.stdout.contains("a.yaml:1:1") && !run.stdout.contains("hunter2"),
+        "{run:?}"
+    );
 }
 
 #[test]
 fn one_run_writes_several_reports_and_load_errors_reach_them_all() {
-    let project =
-        project(&[("a.yaml", &pod("web", "1")), ("policy/broken.rego", "package broken\n\ndeny contains if {")]);
+    let project = project(&[
+        ("a.yaml", &pod("web", "1")),
+        ("policy/broken.rego", "package broken\n\ndeny contains if {"),
+    ]);
     let run = project.run(&format!("{CHECK} -o text -o json=report.json"));
-    let saved: Value = serde_json::from_slice(&std::fs::read(project.path("report.json")).unwrap()).unwrap();
-    assert_eq!((run.status, &saved["errors"][0]["file"]), (2, &json!("policy/broken.rego")));
-    assert!(run.stdout.contains("policy/broken.rego") && run.stderr.is_empty(), "{run:?}");
-    assert!(project.run(&format!("{CHECK} -o json")).stderr.contains("policy/broken.rego"));
+    let saved: Value =
+        serde_json::from_slice(&std::fs::read(project.path("report.json")).unwrap()).unwrap();
+    assert_eq!(
+        (run.status, &saved["errors"][0]["file"]),
+        (2, &json!("policy/broken.rego"))
+    );
+    assert!(
+        run.stdout.contains("policy/broken.rego") && run.stderr.is_empty(),
+        "{run:?}"
+    );
+    assert!(
+        project
+            .run(&format!("{CHECK} -o json"))
+            .stderr
+            .contains("policy/broken.rego")
+    );
 }
 
 #[test]
 fn a_report_that_cannot_be_written_is_no_pass() {
     let project = project(&[("a.yaml", &pod("web", "1"))]);
     let run = project.run(&format!("{CHECK} -o json=nowhere/report.json -o text"));
-    assert!(run.status == 2 && run.stderr.contains("nowhere/report.json") && run.stdout.contains("Checked"), "{run:?}");
+    assert!(
+        run.status == 2
+            && run.stderr.contains("nowhere/report.json")
+            && run.stdout.contains("Checked"),
+        "{run:?}"
+    );
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     assert_eq!(Run::of(project.command(CHECK).stdout(writer)).status, 2);
@@ -179,12 +256,24 @@ fn a_report_that_cannot_be_written_is_no_pass() {
 fn inventory_is_consulted_and_not_judged() {
     let node = "apiVersion: v1\nkind: Node\nmetadata: {name: n1, labels: {pool: a}}\n";
     let lost = |name| pod(name, "1") + "  nodeSelector: {pool: b}\n";
-    let project =
-        Project::new(&[("cluster/all.yaml", &format!("{node}---\n{}", lost("live"))), ("a.yaml", &lost("web"))]);
-    let findings = |arguments| project.run(&format!("check --rule unschedulable -o json {arguments}")).findings();
+    let project = Project::new(&[
+        ("cluster/all.yaml", &format!("{node}---\n{}", lost("live"))),
+        ("a.yaml", &lost("web")),
+    ]);
+    let findings = |arguments| {
+        project
+            .run(&format!("check --rule unschedulable -o json {arguments}"))
+            .findings()
+    };
     assert_eq!(findings("a.yaml"), [""; 0]);
-    assert_eq!(findings(". --inventory cluster"), ["a.yaml:9 unschedulable web"]);
+    assert_eq!(
+        findings(". --inventory cluster"),
+        ["a.yaml:9 unschedulable web"]
+    );
     project.write("empty.yaml", "");
     let run = project.run("check a.yaml --inventory empty.yaml -o json");
-    assert_eq!(run.errors(), ["empty.yaml this inventory holds no Kubernetes objects"]);
+    assert_eq!(
+        run.errors(),
+        ["empty.yaml this inventory holds no Kubernetes objects"]
+    );
 }

@@ -5,15 +5,27 @@ use serde_json::{Value, json};
 use crate::support::{Project, Run};
 
 fn run(arguments: &str) -> Run {
-    Run::of(Project::new(&[]).command(arguments).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/conftest")))
+    Run::of(
+        Project::new(&[])
+            .command(arguments)
+            .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/conftest")),
+    )
 }
 
 fn check(flags: &str) -> Value {
-    run(&format!("check --no-builtin -p policy -d data -o json manifests {flags}")).json()
+    run(&format!(
+        "check --no-builtin -p policy -d data -o json manifests {flags}"
+    ))
+    .json()
 }
 
 fn each(list: &Value, key: &str) -> Vec<Value> {
-    let mut values: Vec<Value> = list.as_array().unwrap().iter().map(|item| item[key].clone()).collect();
+    let mut values: Vec<Value> = list
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[key].clone())
+        .collect();
     values.sort_by_key(Value::to_string);
     values
 }
@@ -21,20 +33,45 @@ fn each(list: &Value, key: &str) -> Vec<Value> {
 #[test]
 fn packages_for_one_object_and_for_all_run_together() {
     let report = check("");
-    let rules = ["main", "main", "main/replicas", "main/root", "team.scalars", "together"];
+    let rules = [
+        "main",
+        "main",
+        "main/replicas",
+        "main/root",
+        "team.scalars",
+        "together",
+    ];
     assert_eq!(each(&report["findings"], "rule"), rules);
-    assert_eq!(each(&report["suppressed"], "message"), ["legacy may run as root"]);
-    assert_eq!(each(&check("--package together,team.*")["findings"], "rule"), ["team.scalars", "together"]);
+    assert_eq!(
+        each(&report["suppressed"], "message"),
+        ["legacy may run as root"]
+    );
+    assert_eq!(
+        each(&check("--package together,team.*")["findings"], "rule"),
+        ["team.scalars", "together"]
+    );
 }
 
 #[test]
 fn a_result_keeps_its_other_keys_and_may_name_its_place() {
     let report = check("--package main");
-    let finding = |key: &str, value: &str| report["findings"].as_array().unwrap().iter().find(|own| own[key] == value);
+    let finding = |key: &str, value: &str| {
+        report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|own| own[key] == value)
+    };
     let metadata = json!({"details": {"most": 5}, "path": "spec.replicas", "ticket": 7});
-    assert_eq!(finding("rule", "main/replicas").unwrap()["metadata"], metadata);
+    assert_eq!(
+        finding("rule", "main/replicas").unwrap()["metadata"],
+        metadata
+    );
     let placed = finding("severity", "warning").unwrap();
-    assert_eq!(placed["location"], json!({"file": "ports.md", "line": 3, "column": null}));
+    assert_eq!(
+        placed["location"],
+        json!({"file": "ports.md", "line": 3, "column": null})
+    );
     assert_eq!(placed.get("metadata"), None);
 }
 
@@ -43,23 +80,38 @@ fn a_secret_stays_out_of_the_other_keys() {
     let policy = r#"package main
 deny contains {"msg": "m", "details": input.stringData, "_loc": {"file": input.stringData.a}}"#;
     let secret = "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: hunter2}}";
-    let run = Project::new(&[("p.rego", policy)]).pipe(secret, "check --no-builtin -p p.rego -o json -");
-    assert_eq!(run.json()["findings"][0]["metadata"], json!({"details": {"a": "[redacted]"}}));
+    let run =
+        Project::new(&[("p.rego", policy)]).pipe(secret, "check --no-builtin -p p.rego -o json -");
+    assert_eq!(
+        run.json()["findings"][0]["metadata"],
+        json!({"details": {"a": "[redacted]"}})
+    );
     assert!(!run.stdout.contains("hunter2"), "{run:?}");
 }
 
 #[test]
 fn a_forgotten_data_folder_or_a_mistyped_package_is_an_error() {
-    for (flags, cause) in [("", "data.limits"), ("-d data --package mian", "did you mean `main`")] {
-        let run = run(&format!("check --no-builtin -p policy -o json manifests {flags}"));
-        assert!(run.status == 2 && run.errors().concat().contains(cause), "{run:?}");
+    for (flags, cause) in [
+        ("", "data.limits"),
+        ("-d data --package mian", "did you mean `main`"),
+    ] {
+        let run = run(&format!(
+            "check --no-builtin -p policy -o json manifests {flags}"
+        ));
+        assert!(
+            run.status == 2 && run.errors().concat().contains(cause),
+            "{run:?}"
+        );
     }
 }
 
 #[test]
 fn tests_parse_their_own_fixtures() {
     let run = run("test policy -d data");
-    assert_eq!((run.status, run.stdout.as_str()), (0, "3 passed, 0 failed\n"));
+    assert_eq!(
+        (run.status, run.stdout.as_str()),
+        (0, "3 passed, 0 failed\n")
+    );
 }
 
 #[test]
@@ -67,15 +119,28 @@ fn a_policy_that_is_also_for_gatekeeper_finds_the_inventory_unless_it_brings_one
     let manifests = "{apiVersion: v1, kind: Pod, metadata: {name: p}}\n---\n\
                      {apiVersion: v1, kind: Namespace, metadata: {name: real}}";
     let check = |body: &str, flags: &str| {
-        let policy = format!("package main\ndeny contains name if {{ input.kind == \"Pod\"; {body} }}");
+        let policy =
+            format!("package main\ndeny contains name if {{ input.kind == \"Pod\"; {body} }}");
         Project::new(&[
             ("p.rego", &policy),
-            ("mock.rego", "package inventory\nnamespace := {\"mocked\": {}}"),
-            ("data.yaml", "inventory: {cluster: {v1: {Namespace: {given: {}}}}}"),
+            (
+                "mock.rego",
+                "package inventory\nnamespace := {\"mocked\": {}}",
+            ),
+            (
+                "data.yaml",
+                "inventory: {cluster: {v1: {Namespace: {given: {}}}}}",
+            ),
         ])
-        .pipe(manifests, &format!("check --no-builtin -p p.rego -o json - {flags}"))
+        .pipe(
+            manifests,
+            &format!("check --no-builtin -p p.rego -o json - {flags}"),
+        )
     };
-    let (by_kind, any_kind) = ("data.inventory.cluster.v1.Namespace[name]", "data.inventory.namespace[name]");
+    let (by_kind, any_kind) = (
+        "data.inventory.cluster.v1.Namespace[name]",
+        "data.inventory.namespace[name]",
+    );
     for (body, flags, wanted) in [
         (by_kind, "", "real"),
         (by_kind, "-p mock.rego", "real"),
@@ -83,7 +148,11 @@ fn a_policy_that_is_also_for_gatekeeper_finds_the_inventory_unless_it_brings_one
         (any_kind, "-p mock.rego", "mocked"),
     ] {
         let run = check(body, flags);
-        assert_eq!(each(&run.json()["findings"], "message"), [wanted], "{run:?}");
+        assert_eq!(
+            each(&run.json()["findings"], "message"),
+            [wanted],
+            "{run:?}"
+        );
     }
     assert!(check(any_kind, "").errors()[0].starts_with("p.rego:2 it does not say which kinds"));
 
@@ -91,5 +160,8 @@ fn a_policy_that_is_also_for_gatekeeper_finds_the_inventory_unless_it_brings_one
         "package main\ndeny contains name if {any_kind}\n\
          test_it if deny == {{\"a\"}} with data.inventory as {{\"namespace\": {{\"a\": 1}}}}"
     );
-    assert_eq!(Project::new(&[("p.rego", &tested)]).run("test .").stdout, "1 passed, 0 failed\n");
+    assert_eq!(
+        Project::new(&[("p.rego", &tested)]).run("test .").stdout,
+        "1 passed, 0 failed\n"
+    );
 }

@@ -35,7 +35,8 @@ fn workload(kind: &str, name: &str, pod: Value) -> Value {
 }
 
 fn list(items: impl IntoIterator<Item = Value>) -> String {
-    json!({"apiVersion": "v1", "kind": "List", "items": items.into_iter().collect::<Vec<_>>()}).to_string()
+    json!({"apiVersion": "v1", "kind": "List", "items": items.into_iter().collect::<Vec<_>>()})
+        .to_string()
 }
 
 /// The page shows the command and all that it prints.
@@ -43,7 +44,11 @@ fn list(items: impl IntoIterator<Item = Value>) -> String {
 pub fn assert_documented(arguments: &str) {
     let run = cluster().run(arguments);
     let example = format!("$ moorline {arguments}\n{}```", run.stdout);
-    assert!(include_str!("../../docs/placement.md").contains(&example), "{example}\n{}", run.stderr);
+    assert!(
+        include_str!("../../docs/placement.md").contains(&example),
+        "{example}\n{}",
+        run.stderr
+    );
 }
 
 #[test]
@@ -63,37 +68,71 @@ fn json_follows_the_contract() {
         json!({"apiVersion": "apps/v1", "kind": "DaemonSet", "namespace": "kube-system", "name": "cni"})
     );
     assert_eq!(cni["nodes"], json!(["db-1", "web-1", "web-2"]));
-    assert_eq!((&cni["refused"][0]["nodes"], &cni["refused"][0]["reason"]), (&json!(["gpu-1"]), &json!(reason)));
+    assert_eq!(
+        (&cni["refused"][0]["nodes"], &cni["refused"][0]["reason"]),
+        (&json!(["gpu-1"]), &json!(reason))
+    );
 }
 
 #[test]
 fn a_daemonset_has_nodes_where_its_pod_stays_pending() {
-    let greedy =
-        workload("DaemonSet", "greedy", json!({"containers": [{"resources": {"requests": {"cpu": 8}}}]})).to_string();
-    let answer = &cluster().pipe(&greedy, "explain - --inventory cluster.yaml -o json").json()["workloads"][0];
+    let greedy = workload(
+        "DaemonSet",
+        "greedy",
+        json!({"containers": [{"resources": {"requests": {"cpu": 8}}}]}),
+    )
+    .to_string();
+    let answer = &cluster()
+        .pipe(&greedy, "explain - --inventory cluster.yaml -o json")
+        .json()["workloads"][0];
     assert_eq!(answer["nodes"], json!(["db-1", "web-1", "web-2"]));
     assert_eq!(answer["pending"][0]["nodes"], json!(["web-1", "web-2"]));
-    let text = cluster().pipe(&greedy, "explain - --inventory cluster.yaml").stdout;
-    assert!(text.contains("can run on 1 of 4 nodes") && text.contains("Gets a pod that stays Pending on"), "{text}");
+    let text = cluster()
+        .pipe(&greedy, "explain - --inventory cluster.yaml")
+        .stdout;
+    assert!(
+        text.contains("can run on 1 of 4 nodes")
+            && text.contains("Gets a pod that stays Pending on"),
+        "{text}"
+    );
 }
 
 #[test]
 fn a_timed_toleration_lets_in_and_evicts() {
     let node = "{apiVersion: v1, kind: Node, metadata: {name: n1}, spec: {taints: [{key: k, effect: NoExecute}]}}";
-    let pod = json!({"tolerations": [{"key": "k", "effect": "NoExecute", "tolerationSeconds": 30}]});
-    let project = Project::new(&[("node.yaml", node), ("app.json", &workload("Deployment", "app", pod).to_string())]);
+    let pod =
+        json!({"tolerations": [{"key": "k", "effect": "NoExecute", "tolerationSeconds": 30}]});
+    let project = Project::new(&[
+        ("node.yaml", node),
+        ("app.json", &workload("Deployment", "app", pod).to_string()),
+    ]);
     let answer = &project.run("explain -o json").json()["workloads"][0];
     assert_eq!(answer["nodes"], json!(["n1"]));
-    assert_eq!(answer["evicted"][0]["reason"], "taint k:NoExecute is tolerated for only 30 s");
+    assert_eq!(
+        answer["evicted"][0]["reason"],
+        "taint k:NoExecute is tolerated for only 30 s"
+    );
 }
 
 #[test]
 fn a_machine_set_shows_the_gap_before_any_machine_exists() {
     let project = Project::new(&[("handler.yaml", HANDLER), ("machines.yaml", SPOT_MACHINES)]);
     let text = project.run("explain").stdout;
-    assert!(text.contains("can run on 0 of 1 pool") && text.contains("MachineSet/spot"), "{text}");
-    assert!(text.contains("fix: tolerate {key: spot, operator: Exists, effect: NoSchedule}"), "{text}");
-    assert!(project.run("check -o json").findings().iter().any(|finding| finding.contains("daemonset-tolerations")));
+    assert!(
+        text.contains("can run on 0 of 1 pool") && text.contains("MachineSet/spot"),
+        "{text}"
+    );
+    assert!(
+        text.contains("fix: tolerate {key: spot, operator: Exists, effect: NoSchedule}"),
+        "{text}"
+    );
+    assert!(
+        project
+            .run("check -o json")
+            .findings()
+            .iter()
+            .any(|finding| finding.contains("daemonset-tolerations"))
+    );
 }
 
 #[test]
@@ -101,7 +140,8 @@ fn a_pool_at_zero_makes_a_workload_schedulable() {
     let karpenter = "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: batch},
                       spec: {template: {metadata: {labels: {pool: batch}}}}}";
     let configured = "version: 1\npools: [{name: batch, labels: {pool: batch}}]";
-    let pod = json!({"nodeSelector": {"pool": "batch"}, "containers": [{"name": "c", "image": "job"}]});
+    let pod =
+        json!({"nodeSelector": {"pool": "batch"}, "containers": [{"name": "c", "image": "job"}]});
     let job = workload("Deployment", "job", pod).to_string();
     for (pool, nodes) in [
         (("unused.txt", ""), json!([])),
@@ -109,9 +149,20 @@ fn a_pool_at_zero_makes_a_workload_schedulable() {
         (("moorline.yaml", configured), json!(["Pool/batch"])),
     ] {
         let project = Project::new(&[("cluster.yaml", CLUSTER), ("job/job.json", &job), pool]);
-        assert_eq!(project.run("explain job --inventory cluster.yaml -o json").json()["workloads"][0]["nodes"], nodes);
-        let findings = project.run("check job --inventory cluster.yaml --rule unschedulable -o json").findings();
-        assert_eq!(findings.len(), usize::from(nodes == json!([])), "{findings:?}");
+        assert_eq!(
+            project
+                .run("explain job --inventory cluster.yaml -o json")
+                .json()["workloads"][0]["nodes"],
+            nodes
+        );
+        let findings = project
+            .run("check job --inventory cluster.yaml --rule unschedulable -o json")
+            .findings();
+        assert_eq!(
+            findings.len(),
+            usize::from(nodes == json!([])),
+            "{findings:?}"
+        );
     }
 }
 
@@ -122,22 +173,48 @@ fn a_question_without_an_answer_is_an_error() {
     project.write("broken.yaml", "a: [");
     for (arguments, cause) in [
         ("handler.yaml", "no nodes are known"),
-        ("--inventory cluster.yaml ds/cnj", "no DaemonSet called `cnj` was found; did you mean `cni`?"),
-        ("--inventory cluster.yaml -n shop ds/cni", "no DaemonSet called `cni`"),
-        ("--inventory cluster.yaml -n empty", "no workloads were found"),
-        ("--inventory cluster.yaml handler.yaml broken.yaml", "broken.yaml:1"),
+        (
+            "--inventory cluster.yaml ds/cnj",
+            "no DaemonSet called `cnj` was found; did you mean `cni`?",
+        ),
+        (
+            "--inventory cluster.yaml -n shop ds/cni",
+            "no DaemonSet called `cni`",
+        ),
+        (
+            "--inventory cluster.yaml -n empty",
+            "no workloads were found",
+        ),
+        (
+            "--inventory cluster.yaml handler.yaml broken.yaml",
+            "broken.yaml:1",
+        ),
     ] {
         let run = project.run(&format!("explain {arguments}"));
-        assert!(run.status == 2 && run.stderr.contains(cause), "{arguments}: {run:?}");
+        assert!(
+            run.status == 2 && run.stderr.contains(cause),
+            "{arguments}: {run:?}"
+        );
     }
 }
 
 #[test]
 fn names_stay_text() {
-    let hostile = workload("Deployment", "a\u{1b}[2J\nb", json!({"nodeSelector": {"k\u{1b}": "v\u{7}"}})).to_string();
+    let hostile = workload(
+        "Deployment",
+        "a\u{1b}[2J\nb",
+        json!({"nodeSelector": {"k\u{1b}": "v\u{7}"}}),
+    )
+    .to_string();
     for format in ["text", "table", "wide"] {
-        let run = cluster().pipe(&hostile, &format!("explain - --inventory cluster.yaml -o {format}"));
-        assert!(run.stdout.contains("a\\u{1b}[2J\\nb") && !run.stdout.contains(['\u{1b}', '\u{7}']), "{run:?}");
+        let run = cluster().pipe(
+            &hostile,
+            &format!("explain - --inventory cluster.yaml -o {format}"),
+        );
+        assert!(
+            run.stdout.contains("a\\u{1b}[2J\\nb") && !run.stdout.contains(['\u{1b}', '\u{7}']),
+            "{run:?}"
+        );
     }
 }
 
@@ -150,20 +227,52 @@ fn a_large_cluster_fits_a_terminal() {
         json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": {"taints": taint(number)}})
     };
     let app = |number| {
-        let tolerations = if number == 299 { json!([]) } else { taint(number) };
+        let tolerations = if number == 299 {
+            json!([])
+        } else {
+            taint(number)
+        };
         let pod = json!({"nodeSelector": {"pool": pool(number)}, "tolerations": tolerations});
         workload("Deployment", &format!("app-{number}"), pod)
     };
-    let project = Project::new(&[("all.json", &list((0..1000).map(node).chain((0..300).map(app))))]);
-    let printed = |more| Run::of(project.command(&format!("explain all.json {more}")).env("COLUMNS", "80")).stdout;
+    let project = Project::new(&[(
+        "all.json",
+        &list((0..1000).map(node).chain((0..300).map(app))),
+    )]);
+    let printed = |more| {
+        Run::of(
+            project
+                .command(&format!("explain all.json {more}"))
+                .env("COLUMNS", "80"),
+        )
+        .stdout
+    };
 
     let table = printed("");
-    assert!(table.lines().count() < 40 && table.lines().all(|line| line.chars().count() <= 80), "{table}");
-    assert!(table.lines().find(|line| line.contains("Deployment/")).unwrap().contains("app-299"), "{table}");
-    assert_eq!(printed("-o table").lines().filter(|line| line.starts_with("  Deployment/")).count(), 300);
+    assert!(
+        table.lines().count() < 40 && table.lines().all(|line| line.chars().count() <= 80),
+        "{table}"
+    );
+    assert!(
+        table
+            .lines()
+            .find(|line| line.contains("Deployment/"))
+            .unwrap()
+            .contains("app-299"),
+        "{table}"
+    );
+    assert_eq!(
+        printed("-o table")
+            .lines()
+            .filter(|line| line.starts_with("  Deployment/"))
+            .count(),
+        300
+    );
     let one = printed("deploy/app-299");
     assert!(
-        one.lines().count() < 15 && one.contains("975  pool-0") && one.contains("pool=pool-19:NoSchedule"),
+        one.lines().count() < 15
+            && one.contains("975  pool-0")
+            && one.contains("pool=pool-19:NoSchedule"),
         "{one}"
     );
 }

@@ -23,16 +23,35 @@ fn text(project: &Project, name: &str) -> String {
 
 #[test]
 fn a_fix_only_adds_lines_and_is_made_once() {
-    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let forms: [fn(&str) -> Vec<u8>; 4] =
-        [|text| text.into(), |text| text.replace('\n', "\r\n").into(), |text| format!("\u{feff}{text}").into(), utf16];
+    let utf16 = |text: &str| {
+        format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect()
+    };
+    let forms: [fn(&str) -> Vec<u8>; 4] = [
+        |text| text.into(),
+        |text| text.replace('\n', "\r\n").into(),
+        |text| format!("\u{feff}{text}").into(),
+        utf16,
+    ];
     for saved in forms {
         let project = Project::new(&[]);
         project.write("agent.yaml", saved(AGENT));
         for announces in [true, false] {
             let run = project.run("check --fix agent.yaml");
-            assert_eq!((run.status, run.stdout.contains("fixed daemonset-tolerations")), (0, announces), "{run:?}");
-            assert_eq!(fs::read(project.path("agent.yaml")).unwrap(), saved(&format!("{AGENT}{BLANKET}")));
+            assert_eq!(
+                (
+                    run.status,
+                    run.stdout.contains("fixed daemonset-tolerations")
+                ),
+                (0, announces),
+                "{run:?}"
+            );
+            assert_eq!(
+                fs::read(project.path("agent.yaml")).unwrap(),
+                saved(&format!("{AGENT}{BLANKET}"))
+            );
         }
     }
 }
@@ -40,20 +59,34 @@ fn a_fix_only_adds_lines_and_is_made_once() {
 #[test]
 fn the_mode_and_a_link_survive() {
     let project = Project::new(&[("real/agent.yaml", AGENT)]);
-    fs::set_permissions(project.path("real/agent.yaml"), fs::Permissions::from_mode(0o750)).unwrap();
+    fs::set_permissions(
+        project.path("real/agent.yaml"),
+        fs::Permissions::from_mode(0o750),
+    )
+    .unwrap();
     symlink("real/agent.yaml", project.path("link.yaml")).unwrap();
     assert_eq!(project.run("check --fix link.yaml").status, 0);
-    assert!(project.path("link.yaml").is_symlink() && text(&project, "real/agent.yaml").ends_with(BLANKET));
-    assert_eq!(fs::metadata(project.path("real/agent.yaml")).unwrap().permissions().mode() & 0o777, 0o750);
+    assert!(
+        project.path("link.yaml").is_symlink()
+            && text(&project, "real/agent.yaml").ends_with(BLANKET)
+    );
+    assert_eq!(
+        fs::metadata(project.path("real/agent.yaml"))
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o750
+    );
 }
 
 #[test]
 fn a_diff_changes_nothing_and_shows_no_secret() {
-    let with_secret = format!("{AGENT}---\n{{apiVersion: v1, kind: Secret, stringData: {{a: hunter2}}}}\n");
+    let with_secret =
+        format!("{AGENT}---\n{{apiVersion: v1, kind: Secret, stringData: {{a: hunter2}}}}\n");
     let project = Project::new(&[("agent.yaml", &with_secret)]);
     let run = project.run("check --diff agent.yaml");
-    let diff =
-        "--- a/agent.yaml\n+++ b/agent.yaml\n@@ -10,0 +11,2 @@\n+      tolerations:\n+        - operator: Exists\n";
+    let diff = "--- a/agent.yaml\n+++ b/agent.yaml\n@@ -10,0 +11,2 @@\n+      tolerations:\n+        - operator: Exists\n";
     assert_eq!((run.status, run.stdout.as_str()), (1, diff));
     assert_eq!(text(&project, "agent.yaml"), with_secret);
 }
@@ -64,33 +97,61 @@ fn one_fix_can_lead_to_the_next() {
     let deployment = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec:\n";
     let template = "  template:\n    spec:\n      containers: [{name: web}]\n";
     let project = Project::new(&[("web.yaml", &format!("{deployment}{misplaced}{template}"))]);
-    assert!(project.run("check --fix web.yaml -o json").findings().is_empty());
+    assert!(
+        project
+            .run("check --fix web.yaml -o json")
+            .findings()
+            .is_empty()
+    );
     let moved = "      nodeSelector:\n        kubernetes.io/os: linux # only\n";
-    assert_eq!(text(&project, "web.yaml"), format!("{deployment}{template}{moved}"));
+    assert_eq!(
+        text(&project, "web.yaml"),
+        format!("{deployment}{template}{moved}")
+    );
 }
 
 #[test]
 fn a_choice_is_not_made_for_the_user() {
-    let pod =
-        "{apiVersion: v1, kind: Pod, spec: {tolerations: [{key: node-role.kubernetes.io/infra, operator: Exists}]}}";
+    let pod = "{apiVersion: v1, kind: Pod, spec: {tolerations: [{key: node-role.kubernetes.io/infra, operator: Exists}]}}";
     let project = Project::new(&[("pod.yaml", pod)]);
     let run = project.run("check --fix pod.yaml -o json");
-    assert_eq!(run.json()["findings"][0]["choices"].as_array().map(Vec::len), Some(2), "{run:?}");
+    assert_eq!(
+        run.json()["findings"][0]["choices"]
+            .as_array()
+            .map(Vec::len),
+        Some(2),
+        "{run:?}"
+    );
     assert_eq!(text(&project, "pod.yaml"), pod);
 }
 
 #[test]
 fn what_is_left_alone_says_why() {
-    let shared = format!("{}  other: *pod\n", AGENT.replace("    spec:\n", "    spec: &pod\n"));
-    for (content, reason) in
-        [(shared, "YAML anchor"), (format!("# Code generated by make. DO NOT EDIT.\n{AGENT}"), "generated")]
-    {
+    let shared = format!(
+        "{}  other: *pod\n",
+        AGENT.replace("    spec:\n", "    spec: &pod\n")
+    );
+    for (content, reason) in [
+        (shared, "YAML anchor"),
+        (
+            format!("# Code generated by make. DO NOT EDIT.\n{AGENT}"),
+            "generated",
+        ),
+    ] {
         let project = Project::new(&[("agent.yaml", &content)]);
         let run = project.run("check --fix agent.yaml");
-        assert!(run.status == 1 && run.stdout.contains("did not fix") && run.stdout.contains(reason), "{run:?}");
+        assert!(
+            run.status == 1 && run.stdout.contains("did not fix") && run.stdout.contains(reason),
+            "{run:?}"
+        );
         assert_eq!(text(&project, "agent.yaml"), content);
     }
-    assert!(Project::new(&[]).pipe(AGENT, "check --fix -").stdout.contains("piped in or rendered"));
+    assert!(
+        Project::new(&[])
+            .pipe(AGENT, "check --fix -")
+            .stdout
+            .contains("piped in or rendered")
+    );
 }
 
 #[test]
@@ -98,9 +159,15 @@ fn a_custom_fix_that_cures_nothing_is_made_once() {
     let policy = r#"package main
 deny contains {"msg": "m", "fix": [{"op": "append", "path": ["list"], "value": "x"}]}
 "#;
-    let project = Project::new(&[("p.rego", policy), ("c.yaml", "apiVersion: v1\nkind: ConfigMap\n")]);
+    let project = Project::new(&[
+        ("p.rego", policy),
+        ("c.yaml", "apiVersion: v1\nkind: ConfigMap\n"),
+    ]);
     for _ in 0..2 {
         assert_eq!(project.run("check --fix -p p.rego c.yaml").status, 1);
-        assert_eq!(text(&project, "c.yaml"), "apiVersion: v1\nkind: ConfigMap\nlist:\n- x\n");
+        assert_eq!(
+            text(&project, "c.yaml"),
+            "apiVersion: v1\nkind: ConfigMap\nlist:\n- x\n"
+        );
     }
 }

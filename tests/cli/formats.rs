@@ -7,7 +7,17 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, Run};
 
-const FORMATS: [&str; 9] = ["text", "json", "sarif", "github", "gitlab", "junit", "markdown", "policy-report", "html"];
+const FORMATS: [&str; 9] = [
+    "text",
+    "json",
+    "sarif",
+    "github",
+    "gitlab",
+    "junit",
+    "markdown",
+    "policy-report",
+    "html",
+];
 
 const CNI: &str = "\
 apiVersion: apps/v1
@@ -23,12 +33,9 @@ spec:
 const CLEAN: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\n";
 
 /// Quotes each object's name, and has no metadata.
-const ECHO: &str =
-    "package echo\n\ndeny contains sprintf(\"saw %s\", [input.metadata.name]) if input.kind == \"ConfigMap\"\n";
-const HOSTILE: &str =
-    "a\n::error::x\r%0A<script>alert(1)</script>]]>|\x1b[2J[l](https://example.com)`{0}&amp;\u{202e}\0";
-const HOSTILE_SHOWN: &str =
-    r"a\n::error::x\r%0A<script>alert(1)</script>]]>|\u{1b}[2J[l](https://example.com)`{0}&amp;\u{202e}\u{0}";
+const ECHO: &str = "package echo\n\ndeny contains sprintf(\"saw %s\", [input.metadata.name]) if input.kind == \"ConfigMap\"\n";
+const HOSTILE: &str = "a\n::error::x\r%0A<script>alert(1)</script>]]>|\x1b[2J[l](https://example.com)`{0}&amp;\u{202e}\0";
+const HOSTILE_SHOWN: &str = r"a\n::error::x\r%0A<script>alert(1)</script>]]>|\u{1b}[2J[l](https://example.com)`{0}&amp;\u{202e}\u{0}";
 
 fn check(files: &[(&str, &str)], arguments: &str) -> Run {
     Project::new(files).run(&format!("check . {arguments}"))
@@ -37,31 +44,64 @@ fn check(files: &[(&str, &str)], arguments: &str) -> Run {
 fn hostile(format: &str) -> String {
     let metadata = json!({"name": HOSTILE, "namespace": "<b>"});
     let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}).to_string();
-    let run = check(&[("a b,c:%.json", &object), ("p/echo.rego", ECHO)], &format!("-p p -o {format}"));
+    let run = check(
+        &[("a b,c:%.json", &object), ("p/echo.rego", ECHO)],
+        &format!("-p p -o {format}"),
+    );
     assert_eq!(run.status, 1, "{run:?}");
-    assert!(!run.stdout.contains(|c: char| c.is_control() && c != '\n' || c == '\u{202e}'), "{run:?}");
+    assert!(
+        !run.stdout
+            .contains(|c: char| c.is_control() && c != '\n' || c == '\u{202e}'),
+        "{run:?}"
+    );
     run.stdout
 }
 
 fn config_maps(number: usize) -> String {
-    (0..number).map(|index| format!("---\n{}", CLEAN.replace("settings", &format!("c{index:0>200}")))).collect()
+    (0..number)
+        .map(|index| {
+            format!(
+                "---\n{}",
+                CLEAN.replace("settings", &format!("c{index:0>200}"))
+            )
+        })
+        .collect()
 }
 
 /// Moorline reads YAML as kubectl does, and this rule prints what it read.
 fn objects(yaml: &str) -> Vec<Value> {
     let rule = "package dump\n\nwarn contains json.marshal(input) if true\n";
-    let report = check(&[("in.yaml", yaml), ("p/dump.rego", rule)], "--no-builtin -p p -o json").json();
-    let object = |finding: &Value| serde_json::from_str(finding["message"].as_str().unwrap()).unwrap();
-    report["findings"].as_array().unwrap().iter().map(object).collect()
+    let report = check(
+        &[("in.yaml", yaml), ("p/dump.rego", rule)],
+        "--no-builtin -p p -o json",
+    )
+    .json();
+    let object =
+        |finding: &Value| serde_json::from_str(finding["message"].as_str().unwrap()).unwrap();
+    report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(object)
+        .collect()
 }
 
 #[test]
 fn a_run_error_is_in_every_format() {
     for format in FORMATS {
-        let run = check(&[("cni.yaml", CNI), ("bad.yaml", "apiVersion: v1\nkind: [\n")], &format!("-o {format}"));
-        assert!(run.status == 2 && run.stdout.contains("bad.yaml") && run.stdout.contains("cni.yaml"), "{run:?}");
+        let run = check(
+            &[("cni.yaml", CNI), ("bad.yaml", "apiVersion: v1\nkind: [\n")],
+            &format!("-o {format}"),
+        );
+        assert!(
+            run.status == 2 && run.stdout.contains("bad.yaml") && run.stdout.contains("cni.yaml"),
+            "{run:?}"
+        );
         let run = check(&[], &format!("-o {format}"));
-        assert!(run.status == 2 && run.stdout.contains("no Kubernetes objects were found"), "{run:?}");
+        assert!(
+            run.status == 2 && run.stdout.contains("no Kubernetes objects were found"),
+            "{run:?}"
+        );
     }
 }
 
@@ -72,8 +112,16 @@ fn a_rendered_finding_names_its_template_and_field() {
     for format in FORMATS.into_iter().filter(|format| *format != "json") {
         let run = output(format);
         assert!(run.stdout.contains("net/templates/cni.yaml"), "{run:?}");
-        assert!(run.stdout.contains("spec.template.spec.tolerations"), "{run:?}");
-        assert!(!["startLine", "line=", "cni.yaml:"].iter().any(|line| run.stdout.contains(line)), "{run:?}");
+        assert!(
+            run.stdout.contains("spec.template.spec.tolerations"),
+            "{run:?}"
+        );
+        assert!(
+            !["startLine", "line=", "cni.yaml:"]
+                .iter()
+                .any(|line| run.stdout.contains(line)),
+            "{run:?}"
+        );
     }
 }
 
@@ -89,90 +137,190 @@ fn sarif_has_rules_regions_and_fingerprints() {
     let fingerprint = &project.run("check . -o json").json()["findings"][0]["fingerprint"];
     assert_eq!(&result["partialFingerprints"]["moorline/v1"], fingerprint);
     let rule = &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize];
-    assert_eq!((&rule["id"], &result["level"]), (&json!("daemonset-tolerations"), &json!("error")));
-    assert!(rule["help"]["markdown"].as_str().unwrap().contains("## Prefer"));
+    assert_eq!(
+        (&rule["id"], &result["level"]),
+        (&json!("daemonset-tolerations"), &json!("error"))
+    );
+    assert!(
+        rule["help"]["markdown"]
+            .as_str()
+            .unwrap()
+            .contains("## Prefer")
+    );
 }
 
 #[test]
 fn sarif_tells_clean_from_suppressed_from_broken() {
     let run = &check(&[("a.yaml", CLEAN)], "-o sarif").json()["runs"][0];
-    assert_eq!((&run["results"], &run["invocations"][0]["executionSuccessful"]), (&json!([]), &json!(true)));
+    assert_eq!(
+        (
+            &run["results"],
+            &run["invocations"][0]["executionSuccessful"]
+        ),
+        (&json!([]), &json!(true))
+    );
     let run = &check(&[("a.yaml", CNI)], "--write-baseline b.json -o sarif").json()["runs"][0];
-    assert_eq!(run["results"][0]["suppressions"][0]["justification"], "baseline: accepted in b.json");
-    assert_eq!(check(&[], "-o sarif").json()["runs"][0]["invocations"][0]["executionSuccessful"], false);
+    assert_eq!(
+        run["results"][0]["suppressions"][0]["justification"],
+        "baseline: accepted in b.json"
+    );
+    assert_eq!(
+        check(&[], "-o sarif").json()["runs"][0]["invocations"][0]["executionSuccessful"],
+        false
+    );
 }
 
 #[test]
 fn sarif_keeps_hostile_text_out_of_links_and_placeholders() {
     let run = &serde_json::from_str::<Value>(&hostile("sarif")).unwrap()["runs"][0];
     let result = &run["results"][0];
-    assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "a%20b%2Cc%3A%25.json");
-    assert!(result["message"]["text"].as_str().unwrap().contains(r"\[l\](https://example.com)`{{0}}"));
+    assert_eq!(
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "a%20b%2Cc%3A%25.json"
+    );
+    assert!(
+        result["message"]["text"]
+            .as_str()
+            .unwrap()
+            .contains(r"\[l\](https://example.com)`{{0}}")
+    );
     let rule = &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize];
-    assert_eq!((&rule["shortDescription"]["text"], &rule["help"]["text"]), (&json!("echo"), &json!("echo")));
+    assert_eq!(
+        (&rule["shortDescription"]["text"], &rule["help"]["text"]),
+        (&json!("echo"), &json!("echo"))
+    );
 }
 
 #[test]
 fn github_annotates_the_line_with_the_remedy() {
     let run = check(&[("cni.yaml", CNI)], "-o github");
     let line = run.stdout.lines().next().unwrap();
-    assert!(line.starts_with("::error file=cni.yaml,line=8,col=7,title=daemonset-tolerations::DaemonSet"), "{line}");
+    assert!(
+        line.starts_with(
+            "::error file=cni.yaml,line=8,col=7,title=daemonset-tolerations::DaemonSet"
+        ),
+        "{line}"
+    );
     assert!(line.ends_with("%0A    - operator: Exists"), "{line}");
 }
 
 #[test]
 fn github_gets_one_command_for_a_hostile_finding() {
     let output = hostile("github");
-    let [command, verdict] = output.lines().collect::<Vec<_>>()[..] else { panic!("{output}") };
+    let [command, verdict] = output.lines().collect::<Vec<_>>()[..] else {
+        panic!("{output}")
+    };
     let (properties, data) = command[2..].split_once("::").unwrap();
-    assert_eq!(properties, "error file=a b%2Cc%3A%25.json,line=1,col=1,title=echo");
-    assert!(data.replace("%0A", "\n").replace("%25", "%").ends_with(&format!("saw {HOSTILE_SHOWN}")), "{data}");
+    assert_eq!(
+        properties,
+        "error file=a b%2Cc%3A%25.json,line=1,col=1,title=echo"
+    );
+    assert!(
+        data.replace("%0A", "\n")
+            .replace("%25", "%")
+            .ends_with(&format!("saw {HOSTILE_SHOWN}")),
+        "{data}"
+    );
     assert!(verdict.starts_with("Checked 1 object"));
 }
 
 #[test]
 fn github_says_when_annotations_will_be_dropped() {
-    let run = check(&[("a.yaml", &config_maps(11)), ("p/echo.rego", ECHO)], "-p p -o github");
-    assert!(run.stdout.contains("::notice title=Moorline::GitHub annotates 10 of 11 errors."), "{run:?}");
+    let run = check(
+        &[("a.yaml", &config_maps(11)), ("p/echo.rego", ECHO)],
+        "-p p -o github",
+    );
+    assert!(
+        run.stdout
+            .contains("::notice title=Moorline::GitHub annotates 10 of 11 errors."),
+        "{run:?}"
+    );
 }
 
 #[test]
 fn gitlab_fingerprints_are_distinct_and_outlast_a_moved_line() {
-    let issues = |first: &str| check(&[("a.yaml", &format!("{first}---\n{CNI}")), ("b.yaml", CNI)], "-o gitlab").json();
+    let issues = |first: &str| {
+        check(
+            &[("a.yaml", &format!("{first}---\n{CNI}")), ("b.yaml", CNI)],
+            "-o gitlab",
+        )
+        .json()
+    };
     let prints = |issues: &Value| -> HashSet<String> {
-        issues.as_array().unwrap().iter().map(|issue| issue["fingerprint"].to_string()).collect()
+        issues
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|issue| issue["fingerprint"].to_string())
+            .collect()
     };
     let before = issues(CNI);
-    assert_eq!(before[0]["location"], json!({"path": "a.yaml", "lines": {"begin": 8}}));
-    assert_eq!((&before[0]["check_name"], &before[0]["severity"]), (&json!("daemonset-tolerations"), &json!("major")));
+    assert_eq!(
+        before[0]["location"],
+        json!({"path": "a.yaml", "lines": {"begin": 8}})
+    );
+    assert_eq!(
+        (&before[0]["check_name"], &before[0]["severity"]),
+        (&json!("daemonset-tolerations"), &json!("major"))
+    );
     assert_eq!(prints(&before).len(), 3);
     assert_eq!(prints(&before), prints(&issues(&format!("# moved\n{CNI}"))));
     assert_eq!(check(&[("a.yaml", CLEAN)], "-o gitlab").json(), json!([]));
     let issues: Value = serde_json::from_str(&hostile("gitlab")).unwrap();
-    assert!(issues[0]["description"].as_str().unwrap().ends_with(HOSTILE_SHOWN));
+    assert!(
+        issues[0]["description"]
+            .as_str()
+            .unwrap()
+            .ends_with(HOSTILE_SHOWN)
+    );
 }
 
 #[test]
 fn junit_has_a_case_for_each_finding_error_and_quiet_rule() {
-    let run = check(&[("cni.yaml", &format!("{CNI}---\n{CNI}")), ("bad.yaml", "apiVersion: [\n")], "-o junit");
+    let run = check(
+        &[
+            ("cni.yaml", &format!("{CNI}---\n{CNI}")),
+            ("bad.yaml", "apiVersion: [\n"),
+        ],
+        "-o junit",
+    );
     let xml = roxmltree::Document::parse(&run.stdout).unwrap();
-    assert_eq!(["failures", "errors"].map(|name| xml.root_element().attribute(name)), [Some("2"), Some("1")]);
+    assert_eq!(
+        ["failures", "errors"].map(|name| xml.root_element().attribute(name)),
+        [Some("2"), Some("1")]
+    );
     let cases = |rule: &str| -> Vec<_> {
-        let cases = xml.descendants().filter(|node| node.attribute("classname") == Some(&format!("moorline.{rule}")));
+        let cases = xml
+            .descendants()
+            .filter(|node| node.attribute("classname") == Some(&format!("moorline.{rule}")));
         cases.map(|case| case.attribute("name").unwrap()).collect()
     };
     let name = "DaemonSet kube-system/cni in cni.yaml";
-    assert_eq!(cases("daemonset-tolerations"), [name, &format!("{name} (2)")]);
-    assert_eq!((cases("misplaced-field"), cases("unschedulable")), (vec!["no findings"], vec!["not run"]));
+    assert_eq!(
+        cases("daemonset-tolerations"),
+        [name, &format!("{name} (2)")]
+    );
+    assert_eq!(
+        (cases("misplaced-field"), cases("unschedulable")),
+        (vec!["no findings"], vec!["not run"])
+    );
 }
 
 #[test]
 fn junit_keeps_hostile_text() {
     let output = hostile("junit");
     let xml = roxmltree::Document::parse(&output).unwrap();
-    let failure = xml.descendants().find(|node| node.has_tag_name("failure")).unwrap();
-    assert_eq!(failure.attribute("message").unwrap(), format!("saw {HOSTILE_SHOWN}"));
-    assert!(failure.text().unwrap().ends_with(HOSTILE_SHOWN) && failure.first_element_child().is_none());
+    let failure = xml
+        .descendants()
+        .find(|node| node.has_tag_name("failure"))
+        .unwrap();
+    assert_eq!(
+        failure.attribute("message").unwrap(),
+        format!("saw {HOSTILE_SHOWN}")
+    );
+    assert!(
+        failure.text().unwrap().ends_with(HOSTILE_SHOWN) && failure.first_element_child().is_none()
+    );
 }
 
 #[test]
@@ -182,7 +330,9 @@ fn markdown_keeps_hostile_text_in_code() {
         match event {
             Event::Code(text) => code.push(text.to_string()),
             Event::InlineHtml(tag) => assert_eq!(&*tag, "<br>"),
-            Event::Start(Tag::Link { .. } | Tag::Image { .. } | Tag::Table(_)) => panic!("{output}"),
+            Event::Start(Tag::Link { .. } | Tag::Image { .. } | Tag::Table(_)) => {
+                panic!("{output}")
+            }
             _ => {}
         }
     }
@@ -193,53 +343,99 @@ fn markdown_keeps_hostile_text_in_code() {
 fn markdown_fits_a_comment_or_a_job_summary_and_counts_the_rest() {
     let project = Project::new(&[("a.yaml", &config_maps(2_500)), ("p/echo.rego", ECHO)]);
     for (flag, limit) in [("", 65_536), ("--verbose", 1 << 20)] {
-        let text = project.run(&format!("check . -p p --no-builtin -o markdown {flag}")).stdout;
+        let text = project
+            .run(&format!("check . -p p --no-builtin -o markdown {flag}"))
+            .stdout;
         let shown = text.matches("\n- `echo`").count();
-        assert!((limit * 9 / 10..limit).contains(&text.len()), "{}", text.len());
+        assert!(
+            (limit * 9 / 10..limit).contains(&text.len()),
+            "{}",
+            text.len()
+        );
         assert!(text.contains(&format!("\n{} more items did not fit", 2_500 - shown)));
     }
 }
 
 #[test]
 fn policy_reports_go_by_namespace() {
-    let reports = objects(&check(&[("cni.yaml", CNI), ("bad.yaml", "apiVersion: [\n")], "-o policy-report").stdout);
-    let [cluster, namespaced] = &reports[..] else { panic!("{reports:?}") };
-    assert_eq!((&cluster["kind"], &cluster["summary"]["error"]), (&json!("ClusterPolicyReport"), &json!(1)));
+    let reports = objects(
+        &check(
+            &[("cni.yaml", CNI), ("bad.yaml", "apiVersion: [\n")],
+            "-o policy-report",
+        )
+        .stdout,
+    );
+    let [cluster, namespaced] = &reports[..] else {
+        panic!("{reports:?}")
+    };
+    assert_eq!(
+        (&cluster["kind"], &cluster["summary"]["error"]),
+        (&json!("ClusterPolicyReport"), &json!(1))
+    );
     assert_eq!(namespaced["metadata"]["namespace"], "kube-system");
-    assert_eq!(namespaced["summary"], json!({"pass": 0, "fail": 1, "warn": 0, "error": 0, "skip": 0}));
+    assert_eq!(
+        namespaced["summary"],
+        json!({"pass": 0, "fail": 1, "warn": 0, "error": 0, "skip": 0})
+    );
     assert_eq!(namespaced["results"][0]["resources"][0]["name"], "cni");
 
-    let [cluster] = &objects(&hostile("policy-report"))[..] else { panic!("a report in a namespace that cannot be") };
+    let [cluster] = &objects(&hostile("policy-report"))[..] else {
+        panic!("a report in a namespace that cannot be")
+    };
     assert_eq!(cluster["results"][0]["resources"][0]["name"], HOSTILE_SHOWN);
 }
 
 #[test]
 fn a_long_policy_report_is_split_and_loses_nothing() {
-    let run = check(&[("a.yaml", &config_maps(700)), ("p/echo.rego", ECHO)], "-p p --no-builtin -o policy-report");
+    let run = check(
+        &[("a.yaml", &config_maps(700)), ("p/echo.rego", ECHO)],
+        "-p p --no-builtin -o policy-report",
+    );
     let (documents, mut names) = (run.stdout.split("---\n").skip(2), HashSet::new());
     for document in documents {
         assert!(document.len() < 256 << 10 && document.contains("  namespace: default\n"));
-        assert!(names.insert(document.lines().find(|line| line.starts_with("  name: ")).unwrap()));
+        assert!(
+            names.insert(
+                document
+                    .lines()
+                    .find(|line| line.starts_with("  name: "))
+                    .unwrap()
+            )
+        );
     }
-    assert_eq!((names.len(), run.stdout.matches("result: fail").count()), (3, 700));
+    assert_eq!(
+        (names.len(), run.stdout.matches("result: fail").count()),
+        (3, 700)
+    );
 }
 
 #[test]
 fn one_run_writes_several_formats_but_never_two_to_one_place() {
     let project = Project::new(&[("cni.yaml", CNI)]);
-    let to_files = FORMATS.map(|format| format!("-o {format}=report-{format}.yaml")).join(" ");
+    let to_files = FORMATS
+        .map(|format| format!("-o {format}=report-{format}.yaml"))
+        .join(" ");
     // The second run meets the reports of the first, and must not judge them.
     for _ in 0..2 {
         let run = project.run(&format!("check . -o text -o github {to_files}"));
-        assert!(run.status == 1 && run.stdout.contains("::error ") && run.stdout.contains("1 object in"), "{run:?}");
+        assert!(
+            run.status == 1
+                && run.stdout.contains("::error ")
+                && run.stdout.contains("1 object in"),
+            "{run:?}"
+        );
     }
     for format in FORMATS {
-        let report = std::fs::read_to_string(project.path(&format!("report-{format}.yaml"))).unwrap();
+        let report =
+            std::fs::read_to_string(project.path(&format!("report-{format}.yaml"))).unwrap();
         assert!(report.contains("daemonset-tolerations"), "{report}");
     }
     for outputs in ["-o json -o sarif", "-o json=a -o sarif=a"] {
         let run = project.run(&format!("check cni.yaml {outputs}"));
-        assert!(run.status == 2 && run.stderr.contains("two reports go to"), "{run:?}");
+        assert!(
+            run.status == 2 && run.stderr.contains("two reports go to"),
+            "{run:?}"
+        );
     }
 }
 
@@ -247,8 +443,17 @@ fn one_run_writes_several_formats_but_never_two_to_one_place() {
 fn hostile_text_cannot_steer_a_terminal_or_end_a_script() {
     assert!(hostile("text").contains(HOSTILE_SHOWN));
     let page = hostile("html");
-    assert_eq!((page.matches("<script").count(), page.matches("</script").count()), (2, 2));
-    assert_eq!(page_data(&page)["findings"][0]["message"], format!("saw {HOSTILE_SHOWN}"));
+    assert_eq!(
+        (
+            page.matches("<script").count(),
+            page.matches("</script").count()
+        ),
+        (2, 2)
+    );
+    assert_eq!(
+        page_data(&page)["findings"][0]["message"],
+        format!("saw {HOSTILE_SHOWN}")
+    );
 }
 
 fn page_data(page: &str) -> Value {
@@ -259,16 +464,32 @@ fn page_data(page: &str) -> Value {
 #[test]
 fn the_picture_is_drawn_whichever_rules_run() {
     let config = "version: 1\npools:\n- name: gpu\n  taints: [{key: gpu, effect: NoSchedule}]\n- name: web\n";
-    let plain = CNI.replace("cni,", "plain,").replace("system-node-critical", "low");
-    let files = [("moorline.yaml", config), ("cni.yaml", CNI), ("plain.yaml", &plain), ("p/echo.rego", ECHO)];
+    let plain = CNI
+        .replace("cni,", "plain,")
+        .replace("system-node-critical", "low");
+    let files = [
+        ("moorline.yaml", config),
+        ("cni.yaml", CNI),
+        ("plain.yaml", &plain),
+        ("p/echo.rego", ECHO),
+    ];
     for rules in ["", "--no-builtin -p p"] {
         let picture = &page_data(&check(&files, &format!("-o html {rules}")).stdout)["pictures"][0];
-        assert_eq!(picture["rows"][0]["critical"], "it has priority class system-node-critical");
         assert_eq!(
-            (&picture["rows"][1]["source"], &picture["rows"][1]["critical"]),
+            picture["rows"][0]["critical"],
+            "it has priority class system-node-critical"
+        );
+        assert_eq!(
+            (
+                &picture["rows"][1]["source"],
+                &picture["rows"][1]["critical"]
+            ),
             (&json!("plain.yaml"), &json!(null))
         );
         assert_eq!(picture["patterns"], json!([[[0, 0, false], [1, 1, false]]]));
-        assert_eq!(picture["reasons"], json!(["taint gpu:NoSchedule is not tolerated", ""]));
+        assert_eq!(
+            picture["reasons"],
+            json!(["taint gpu:NoSchedule is not tolerated", ""])
+        );
     }
 }

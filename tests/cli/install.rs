@@ -4,14 +4,19 @@ use crate::server::certificate;
 use crate::support::Project;
 
 fn rule(custom: &str) -> String {
-    format!("# METADATA\n# custom: {{id: own, {custom}}}\npackage own\ndeny contains \"no\" if input.bad\n")
+    format!(
+        "# METADATA\n# custom: {{id: own, {custom}}}\npackage own\ndeny contains \"no\" if input.bad\n"
+    )
 }
 
 /// The values of the chart, with white space made single.
 fn values(project: &Project, flags: &str) -> (String, String) {
     let run = project.run(&format!("install --helm-values --no-builtin {flags}"));
     assert_eq!(run.status, 0, "{run:?}");
-    (run.stdout.split_whitespace().collect::<Vec<_>>().join(" "), run.stderr)
+    (
+        run.stdout.split_whitespace().collect::<Vec<_>>().join(" "),
+        run.stderr,
+    )
 }
 
 #[test]
@@ -19,22 +24,46 @@ fn the_registration_and_the_role_follow_from_what_rules_declare() {
     let project = Project::new(&[("p.rego", &rule("kinds: [Ingress], inventory: [Service]"))]);
     let (values, notes) = values(&project, "-p p.rego");
     assert!(
-        values.contains("judged: - apiGroups: - networking.k8s.io resources: - ingresses judgesNodes: false"),
+        values.contains(
+            "judged: - apiGroups: - networking.k8s.io resources: - ingresses judgesNodes: false"
+        ),
         "{values}"
     );
-    assert!(values.ends_with(r#"watched: - apiGroups: - "" resources: - services"#), "{values}");
+    assert!(
+        values.ends_with(r#"watched: - apiGroups: - "" resources: - services"#),
+        "{values}"
+    );
     assert_eq!(notes, "");
 }
 
 #[test]
 fn a_guess_and_a_wildcard_are_pointed_out() {
     let any = "package main\ndeny contains \"no\" if input.bad";
-    let project = Project::new(&[("p.rego", &rule("kinds: [Redis.example.com]")), ("any.rego", any)]);
-    assert!(values(&project, "-p p.rego").1.contains("`redises`; if not, pass --resource Redis=NAME"));
+    let project = Project::new(&[
+        ("p.rego", &rule("kinds: [Redis.example.com]")),
+        ("any.rego", any),
+    ]);
+    assert!(
+        values(&project, "-p p.rego")
+            .1
+            .contains("`redises`; if not, pass --resource Redis=NAME")
+    );
     let (corrected, notes) = values(&project, "-p p.rego --resource Redis=redis");
-    assert!(corrected.contains("- example.com resources: - redis ") && notes.is_empty(), "{corrected}");
-    assert!(values(&project, "-p any.rego").1.contains("declare `kinds` for main"));
-    assert!(project.run("install -p any.rego --audit-interval 1h").stderr.contains("cannot leave Secrets out"));
+    assert!(
+        corrected.contains("- example.com resources: - redis ") && notes.is_empty(),
+        "{corrected}"
+    );
+    assert!(
+        values(&project, "-p any.rego")
+            .1
+            .contains("declare `kinds` for main")
+    );
+    assert!(
+        project
+            .run("install -p any.rego --audit-interval 1h")
+            .stderr
+            .contains("cannot leave Secrets out")
+    );
 }
 
 #[test]
@@ -42,23 +71,40 @@ fn only_files_that_were_loaded_go_into_the_cluster() {
     let project = Project::new(&[
         ("policy/p.rego", &rule("kinds: [Pod]")),
         ("policy/p_test.rego", "package own_test"),
-        ("policy/secret.yaml", "{apiVersion: v1, kind: Secret, stringData: {password: hunter2}}"),
+        (
+            "policy/secret.yaml",
+            "{apiVersion: v1, kind: Secret, stringData: {password: hunter2}}",
+        ),
         ("facts/teams.yaml", "teams: []"),
     ]);
     let (values, _) = values(&project, "-p ./policy/ -d facts");
-    let paths: Vec<&str> = values.split("path: ").skip(1).map(|rest| rest.split(' ').next().unwrap()).collect();
+    let paths: Vec<&str> = values
+        .split("path: ")
+        .skip(1)
+        .map(|rest| rest.split(' ').next().unwrap())
+        .collect();
     assert_eq!(paths, ["facts/teams.yaml", "policy/p.rego"]);
-    assert!(values.contains("--policy=/etc/moorline/policy\"") && !values.contains("hunter2"), "{values}");
+    assert!(
+        values.contains("--policy=/etc/moorline/policy\"") && !values.contains("hunter2"),
+        "{values}"
+    );
 }
 
 #[test]
 fn only_enforcing_fails_closed_and_then_only_one_webhook() {
     let project = Project::new(&[]);
-    for (flags, closed) in
-        [("", 1), ("--mode warn", 0), ("--failure-policy ignore", 0), ("--mode warn --failure-policy fail", 1)]
-    {
+    for (flags, closed) in [
+        ("", 1),
+        ("--mode warn", 0),
+        ("--failure-policy ignore", 0),
+        ("--mode warn --failure-policy fail", 1),
+    ] {
         assert_eq!(
-            project.run(&format!("install {flags}")).stdout.matches("failurePolicy: Fail").count(),
+            project
+                .run(&format!("install {flags}"))
+                .stdout
+                .matches("failurePolicy: Fail")
+                .count(),
             closed,
             "{flags}"
         );
@@ -71,11 +117,17 @@ fn what_could_not_run_in_a_pod_is_refused() {
     let project = Project::new(&[
         ("absolute.yaml", "version: 1\npolicies: [/srv/policy]"),
         ("bad.rego", "package"),
-        ("large.json", &format!("{{\"text\": \"{}\"}}", "x".repeat(1 << 20))),
+        (
+            "large.json",
+            &format!("{{\"text\": \"{}\"}}", "x".repeat(1 << 20)),
+        ),
         ("both.pem", &(authority + &key)),
     ]);
     for (flags, cause) in [
-        ("--config absolute.yaml", "write it relative to the configuration"),
+        (
+            "--config absolute.yaml",
+            "write it relative to the configuration",
+        ),
         ("-p bad.rego", "bad.rego:1"),
         ("-d large.json", "push them to a registry"),
         ("--ca-bundle bad.rego", "holds no certificate"),
@@ -84,6 +136,9 @@ fn what_could_not_run_in_a_pod_is_refused() {
         ("--helm-values --mode warn", "cannot be used with"),
     ] {
         let run = project.run(&format!("install {flags}"));
-        assert!(run.status == 2 && run.stdout.is_empty() && run.stderr.contains(cause), "{flags}: {run:?}");
+        assert!(
+            run.status == 2 && run.stdout.is_empty() && run.stderr.contains(cause),
+            "{flags}: {run:?}"
+        );
     }
 }

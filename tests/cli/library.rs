@@ -8,26 +8,45 @@ use crate::support::{Project, Run};
 const REFERENCE: &str = include_str!("../../docs/library.md");
 
 fn in_checkout(arguments: &str) -> Run {
-    Run::of(Project::new(&[]).command(arguments).current_dir(env!("CARGO_MANIFEST_DIR")))
+    Run::of(
+        Project::new(&[])
+            .command(arguments)
+            .current_dir(env!("CARGO_MANIFEST_DIR")),
+    )
 }
 
 fn passed(run: &Run) -> usize {
-    let count = run.stdout.lines().last().and_then(|line| line.strip_suffix(" passed, 0 failed"));
+    let count = run
+        .stdout
+        .lines()
+        .last()
+        .and_then(|line| line.strip_suffix(" passed, 0 failed"));
     assert_eq!(run.status, 0, "{}{}", run.stdout, run.stderr);
-    count.and_then(|count| count.parse().ok()).unwrap_or_else(|| panic!("{run:?}"))
+    count
+        .and_then(|count| count.parse().ok())
+        .unwrap_or_else(|| panic!("{run:?}"))
 }
 
 fn tests_in(module: &str) -> usize {
-    module.lines().filter(|line| line.starts_with("test_")).count()
+    module
+        .lines()
+        .filter(|line| line.starts_with("test_"))
+        .count()
 }
 
 fn examples() -> impl Iterator<Item = &'static str> {
-    REFERENCE.split("```rego\n").skip(1).map(|rest| rest.split_once("```").unwrap().0)
+    REFERENCE
+        .split("```rego\n")
+        .skip(1)
+        .map(|rest| rest.split_once("```").unwrap().0)
 }
 
 fn entries(folder: &str) -> impl Iterator<Item = std::path::PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
-    folder.read_dir().unwrap().map(|entry| entry.unwrap().path())
+    folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
 }
 
 #[test]
@@ -41,13 +60,27 @@ fn each_example_of_the_reference_passes_its_tests() {
 
 #[test]
 fn the_reference_names_all_that_is_public() {
-    for file in entries("policies/lib").filter(|file| !file.to_string_lossy().ends_with("_test.rego")) {
+    for file in
+        entries("policies/lib").filter(|file| !file.to_string_lossy().ends_with("_test.rego"))
+    {
         let module = std::fs::read_to_string(file).unwrap();
-        let heads = module.lines().filter(|line| line.starts_with(|first: char| first.is_ascii_lowercase()));
+        let heads = module
+            .lines()
+            .filter(|line| line.starts_with(|first: char| first.is_ascii_lowercase()));
         let names = heads.filter_map(|head| head.split([' ', '(', '[']).next());
         for name in names.filter(|name| !["package", "import", "default"].contains(name)) {
-            let spellings = [format!("`{name}`"), format!("`{name}("), format!("`{name}."), format!("lib.{name} ")];
-            assert!(spellings.iter().any(|spelling| REFERENCE.contains(spelling)), "lib.{name} is not documented");
+            let spellings = [
+                format!("`{name}`"),
+                format!("`{name}("),
+                format!("`{name}."),
+                format!("lib.{name} "),
+            ];
+            assert!(
+                spellings
+                    .iter()
+                    .any(|spelling| REFERENCE.contains(spelling)),
+                "lib.{name} is not documented"
+            );
         }
     }
 }
@@ -60,7 +93,12 @@ fn each_built_in_rule_has_a_page_and_passes_its_tests() {
         assert!(tests > 0, "{folder:?}");
         written += tests;
         let page = in_checkout(&format!("rules {}", folder.file_name().unwrap().display())).stdout;
-        assert!(["What happens", "Avoid", "Prefer"].iter().all(|heading| page.contains(heading)), "{folder:?}");
+        assert!(
+            ["What happens", "Avoid", "Prefer"]
+                .iter()
+                .all(|heading| page.contains(heading)),
+            "{folder:?}"
+        );
     }
     assert!(passed(&in_checkout("test policies")) >= written);
 }
@@ -73,7 +111,11 @@ fn the_scenarios_hold() {
 #[test]
 fn the_incidents_are_all_reported_and_little_else() {
     let run = in_checkout("check -o json testdata/incidents");
-    let found: BTreeSet<String> = run.findings().iter().map(|line| line.split_once(' ').unwrap().1.into()).collect();
+    let found: BTreeSet<String> = run
+        .findings()
+        .iter()
+        .map(|line| line.split_once(' ').unwrap().1.into())
+        .collect();
     let expected = [
         "critical-priority sdn",
         "daemonset-tolerations sdn",

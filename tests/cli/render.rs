@@ -5,14 +5,23 @@ use crate::support::Run;
 
 #[test]
 fn piped_helm_output_names_the_template_and_no_line() {
-    let output = format!("---\n# Source: web/templates/pod.yaml\n{}", pod("web", "latest"));
+    let output = format!(
+        "---\n# Source: web/templates/pod.yaml\n{}",
+        pod("web", "latest")
+    );
     let project = project(&[("saved.yaml", &output)]);
     let piped = project.pipe(&output, &format!("{CHECK} -o json -"));
     assert_eq!(piped.findings(), ["web/templates/pod.yaml pinned web"]);
-    assert_eq!(project.run(&format!("{CHECK} -o json saved.yaml")).findings(), ["saved.yaml:10 pinned web"]);
+    assert_eq!(
+        project
+            .run(&format!("{CHECK} -o json saved.yaml"))
+            .findings(),
+        ["saved.yaml:10 pinned web"]
+    );
     let text = project.pipe(&output, &format!("{CHECK} -")).stdout;
     assert!(
-        text.contains("--> web/templates/pod.yaml\n") && text.contains("Pod web, at spec.containers[0].image"),
+        text.contains("--> web/templates/pod.yaml\n")
+            && text.contains("Pod web, at spec.containers[0].image"),
         "{text}"
     );
 }
@@ -25,11 +34,22 @@ fn a_missing_program_is_an_error() {
         ("app/a.yaml", &pod("a", "latest")),
     ];
     let project = project(&files);
-    let run =
-        |arguments| Run::of(project.command(&format!("{CHECK} -o json {arguments}")).env("PATH", project.path("bin")));
-    for (path, cause) in [("chart", "`helm` is not on the PATH"), ("app", "neither `kustomize` nor `kubectl`")] {
+    let run = |arguments| {
+        Run::of(
+            project
+                .command(&format!("{CHECK} -o json {arguments}"))
+                .env("PATH", project.path("bin")),
+        )
+    };
+    for (path, cause) in [
+        ("chart", "`helm` is not on the PATH"),
+        ("app", "neither `kustomize` nor `kubectl`"),
+    ] {
         let run = run(path);
-        assert!(run.status == 2 && run.errors()[0].contains(cause), "{run:?}");
+        assert!(
+            run.status == 2 && run.errors()[0].contains(cause),
+            "{run:?}"
+        );
     }
     assert_eq!(run("app --no-render").findings(), ["app/a.yaml:8 pinned a"]);
 }
@@ -37,5 +57,8 @@ fn a_missing_program_is_an_error() {
 #[test]
 fn values_without_a_chart_are_an_error() {
     let run = project(&[("a.yaml", &pod("a", "1"))]).run(&format!("{CHECK} -o json --set a=b"));
-    assert_eq!(run.errors(), ["--values and --set need a Helm chart, and no path is one"]);
+    assert_eq!(
+        run.errors(),
+        ["--values and --set need a Helm chart, and no path is one"]
+    );
 }

@@ -40,10 +40,18 @@ fn a_denial_is_answered_counted_and_logged_without_the_object() {
 
     assert_eq!(server.metric(r#"requests_total{verdict="allowed"}"#), 1.0);
     assert_eq!(server.metric(r#"requests_total{verdict="denied"}"#), 1.0);
-    assert_eq!(server.metric(r#"findings_total{rule="main",severity="error"}"#), 1.0);
+    assert_eq!(
+        server.metric(r#"findings_total{rule="main",severity="error"}"#),
+        1.0
+    );
     assert_eq!(server.metric("request_duration_seconds_count"), 2.0);
-    let [line] = &server.events("denied")[..] else { panic!("{}", server.log()) };
-    assert_eq!(["user", "namespace", "name", "rules"].map(|key| &line[key]), ["someone", "team", "bad", "main"]);
+    let [line] = &server.events("denied")[..] else {
+        panic!("{}", server.log())
+    };
+    assert_eq!(
+        ["user", "namespace", "name", "rules"].map(|key| &line[key]),
+        ["someone", "team", "bad", "main"]
+    );
     assert!(!server.log().contains("hunter2"));
 }
 
@@ -51,8 +59,17 @@ fn a_denial_is_answered_counted_and_logged_without_the_object() {
 fn warn_mode_never_denies() {
     let (_project, server) = serve_policy(&forbid("bad"), "--mode warn");
     let warnings = vec!["[main] would be denied: bad name".to_owned()];
-    assert_eq!(server.create(&config_map("bad")), Answer { denial: None, warnings });
-    assert_eq!(server.metric(r#"requests_total{verdict="would_deny"}"#), 1.0);
+    assert_eq!(
+        server.create(&config_map("bad")),
+        Answer {
+            denial: None,
+            warnings
+        }
+    );
+    assert_eq!(
+        server.metric(r#"requests_total{verdict="would_deny"}"#),
+        1.0
+    );
 }
 
 #[test]
@@ -60,9 +77,15 @@ fn a_time_out_denies_every_time_unless_a_setting_makes_it_a_warning() {
     let (_project, server) = serve_policy(SLOW, "--eval-timeout 50ms");
     for _ in 0..4 {
         let denial = server.create(&config_map("any")).denial.unwrap();
-        assert!(denial.starts_with("[main] could not be evaluated:") && denial.contains("50ms"), "{denial}");
+        assert!(
+            denial.starts_with("[main] could not be evaluated:") && denial.contains("50ms"),
+            "{denial}"
+        );
     }
-    assert_eq!(server.metric(r#"evaluation_errors_total{rule="main"}"#), 4.0);
+    assert_eq!(
+        server.metric(r#"evaluation_errors_total{rule="main"}"#),
+        4.0
+    );
     let (_project, server) = serve_policy(SLOW, "--eval-timeout 50ms --on-error warn");
     let Answer { denial, warnings } = server.create(&config_map("any"));
     assert!(denial.is_none() && warnings[0].contains("could not be evaluated"));
@@ -73,9 +96,19 @@ fn what_is_no_review_gets_no_verdict() {
     let (_project, server) = serve_policy(&forbid("bad"), "");
     let nested = |levels: usize| {
         let deep = format!("{}{}", "[".repeat(levels), "]".repeat(levels));
-        creation(&json!({"kind": "Deep", "spec": "HERE"})).to_string().replace("\"HERE\"", &deep).into_bytes()
+        creation(&json!({"kind": "Deep", "spec": "HERE"}))
+            .to_string()
+            .replace("\"HERE\"", &deep)
+            .into_bytes()
     };
-    for body in [b"".to_vec(), b"{}".to_vec(), b"[1".to_vec(), b"\xff\xfe".to_vec(), nested(200), nested(100_000)] {
+    for body in [
+        b"".to_vec(),
+        b"{}".to_vec(),
+        b"[1".to_vec(),
+        b"\xff\xfe".to_vec(),
+        nested(200),
+        nested(100_000),
+    ] {
         assert_eq!(server.post(body).unwrap().0, 400);
     }
     assert_eq!(server.post(nested(199)).unwrap().0, 200);
@@ -93,13 +126,21 @@ fn a_body_just_below_the_limit_is_judged_and_one_above_is_refused() {
     }
     body.push(b' ');
     let (status, text) = server.post(body).unwrap();
-    assert_eq!((status, text.trim()), (413, "the body is larger than the limit of 8 MiB"));
+    assert_eq!(
+        (status, text.trim()),
+        (413, "the body is larger than the limit of 8 MiB")
+    );
 }
 
 #[test]
 fn policies_reload_through_a_symlink_swap_without_a_wrong_verdict() {
     let project = Project::new(&[]);
-    let set = |policy: &str| mount(&project.path("volume"), &[("a.rego", &forbid("always")), ("b.rego", policy)]);
+    let set = |policy: &str| {
+        mount(
+            &project.path("volume"),
+            &[("a.rego", &forbid("always")), ("b.rego", policy)],
+        )
+    };
     set(&forbid("first"));
     let server = serve(&project, "--no-builtin -p volume");
     let denies = |name| server.create(&config_map(name)).denial.is_some();
@@ -113,8 +154,16 @@ fn policies_reload_through_a_symlink_swap_without_a_wrong_verdict() {
             set("package main\n\ndeny contains if {");
             server.wait_for_metric("reload_failing", |failing| failing == 1.0);
             assert!(denies("second"));
-            let [line] = &server.events("not reloaded")[..] else { panic!("{}", server.log()) };
-            assert!(line["error"].as_str().unwrap().starts_with("volume/b.rego:3:"), "{line}");
+            let [line] = &server.events("not reloaded")[..] else {
+                panic!("{}", server.log())
+            };
+            assert!(
+                line["error"]
+                    .as_str()
+                    .unwrap()
+                    .starts_with("volume/b.rego:3:"),
+                "{line}"
+            );
 
             set(&forbid("second"));
             server.wait_for_metric("reload_failing", |failing| failing == 0.0);
@@ -134,14 +183,24 @@ fn the_configuration_and_an_inventory_file_reload() {
     let config = "version: 1\nrules: {unschedulable: {severity: error}}";
     let project = Project::new(&[("nodes.yaml", NODE), ("moorline.yaml", config)]);
     let server = serve(&project, "--inventory nodes.yaml --rule unschedulable");
-    let spec = json!({"nodeSelector": {"pool": "a"}, "containers": [{"name": "c", "image": "i:1"}]});
+    let spec =
+        json!({"nodeSelector": {"pool": "a"}, "containers": [{"name": "c", "image": "i:1"}]});
     let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}, "spec": spec});
     assert_eq!(server.create(&pod), Answer::default());
     assert_eq!(server.metric(r#"inventory_objects{kind="Node"}"#), 1.0);
 
-    project.write("nodes.yaml", NODE.replace("}}}", "}}, spec: {taints: [{key: k, effect: NoSchedule}]}}"));
+    project.write(
+        "nodes.yaml",
+        NODE.replace("}}}", "}}, spec: {taints: [{key: k, effect: NoSchedule}]}}"),
+    );
     server.wait_for_metric("reloads_total", |count| count == 1.0);
-    assert!(server.create(&pod).denial.unwrap().starts_with("[unschedulable]"));
+    assert!(
+        server
+            .create(&pod)
+            .denial
+            .unwrap()
+            .starts_with("[unschedulable]")
+    );
     project.write("moorline.yaml", "version: 1");
     server.wait_for_metric("reloads_total", |count| count == 2.0);
     let Answer { denial, warnings } = server.create(&pod);
@@ -168,9 +227,16 @@ fn sigterm_fails_readiness_and_answers_what_is_in_hand() {
     let (_project, mut server) = serve_policy(SLOW, "--eval-timeout 2s --drain-delay 1s");
     std::thread::scope(|scope| {
         server.terminate();
-        wait("the drain", || server.get("/readyz").filter(|(status, _)| *status == 503).ok_or(()));
+        wait("the drain", || {
+            server
+                .get("/readyz")
+                .filter(|(status, _)| *status == 503)
+                .ok_or(())
+        });
         let slow = scope.spawn(|| server.create(&config_map("any")));
-        wait("the listener to close", || server.get("/healthz").map_or(Ok(()), Err));
+        wait("the listener to close", || {
+            server.get("/healthz").map_or(Ok(()), Err)
+        });
         assert!(slow.join().unwrap().denial.is_some());
     });
     assert!(server.child.wait().unwrap().success());
@@ -178,7 +244,10 @@ fn sigterm_fails_readiness_and_answers_what_is_in_hand() {
 
 #[test]
 fn a_rule_for_all_objects_at_once_is_named_in_the_log() {
-    let (_project, server) = serve_policy("package main\ndeny contains \"no\" if input[_].contents", "--combine");
+    let (_project, server) = serve_policy(
+        "package main\ndeny contains \"no\" if input[_].contents",
+        "--combine",
+    );
     assert_eq!(server.create(&config_map("any")), Answer::default());
     assert_eq!(server.events("rules that take all objects").len(), 1);
 }
@@ -186,18 +255,42 @@ fn a_rule_for_all_objects_at_once_is_named_in_the_log() {
 #[test]
 fn it_does_not_start_on_what_it_cannot_serve() {
     let ((cert, key), (_, other)) = (certificate(), certificate());
-    let files = [("c", &*cert), ("k", &key), ("other", &other), ("nodes.yaml", NODE), ("bad.rego", "package")];
+    let files = [
+        ("c", &*cert),
+        ("k", &key),
+        ("other", &other),
+        ("nodes.yaml", NODE),
+        ("bad.rego", "package"),
+    ];
     let project = Project::new(&files);
     for (flags, cause) in [
-        ("--tls-cert c --tls-key k", "serve needs a cluster, or --inventory"),
-        ("--tls-cert c --tls-key k --inventory nodes.yaml -p bad.rego", "bad.rego:1"),
-        ("--tls-cert c --tls-key other --inventory nodes.yaml", "the key does not belong to the certificate"),
-        ("--tls-cert k --tls-key k --inventory nodes.yaml", "the certificate is not in PEM form"),
-        ("--tls-cert c --tls-key absent --inventory nodes.yaml", "absent cannot be read"),
+        (
+            "--tls-cert c --tls-key k",
+            "serve needs a cluster, or --inventory",
+        ),
+        (
+            "--tls-cert c --tls-key k --inventory nodes.yaml -p bad.rego",
+            "bad.rego:1",
+        ),
+        (
+            "--tls-cert c --tls-key other --inventory nodes.yaml",
+            "the key does not belong to the certificate",
+        ),
+        (
+            "--tls-cert k --tls-key k --inventory nodes.yaml",
+            "the certificate is not in PEM form",
+        ),
+        (
+            "--tls-cert c --tls-key absent --inventory nodes.yaml",
+            "absent cannot be read",
+        ),
         ("--inventory nodes.yaml", "--tls-cert"),
     ] {
         let run = project.run(&format!("serve --listen 127.0.0.1:0 {flags}"));
-        assert!(run.status == 2 && run.stderr.contains(cause), "{flags}: {run:?}");
+        assert!(
+            run.status == 2 && run.stderr.contains(cause),
+            "{flags}: {run:?}"
+        );
     }
 }
 
@@ -205,19 +298,35 @@ fn it_does_not_start_on_what_it_cannot_serve() {
 #[test]
 fn a_cluster_whose_certificate_is_its_own_authority_is_trusted_as_kubectl_trusts_it() {
     let authority = |name: &str, last_year: i32| {
-        let (key, mut params) =
-            (rcgen::KeyPair::generate().unwrap(), rcgen::CertificateParams::new([name.to_owned()]).unwrap());
+        let (key, mut params) = (
+            rcgen::KeyPair::generate().unwrap(),
+            rcgen::CertificateParams::new([name.to_owned()]).unwrap(),
+        );
         params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
         params.not_after = rcgen::date_time_ymd(last_year, 1, 1);
         (params.self_signed(&key).unwrap().pem(), key.serialize_pem())
     };
-    let [good, stranger, expired, misnamed] =
-        [("127.0.0.1", 4000), ("127.0.0.1", 4000), ("127.0.0.1", 2000), ("other", 4000)]
-            .map(|(name, last_year)| authority(name, last_year));
+    let [good, stranger, expired, misnamed] = [
+        ("127.0.0.1", 4000),
+        ("127.0.0.1", 4000),
+        ("127.0.0.1", 2000),
+        ("other", 4000),
+    ]
+    .map(|(name, last_year)| authority(name, last_year));
     let trusted = format!("{}{}{}", good.0, expired.0, misnamed.0);
     let refused = "invalid peer certificate";
-    for ((cert, key), outcome) in [(good, "(404)"), (stranger, refused), (expired, refused), (misnamed, refused)] {
-        let project = Project::new(&[("c", &cert), ("k", &key), ("ca", &trusted), ("p.rego", &forbid("bad"))]);
+    for ((cert, key), outcome) in [
+        (good, "(404)"),
+        (stranger, refused),
+        (expired, refused),
+        (misnamed, refused),
+    ] {
+        let project = Project::new(&[
+            ("c", &cert),
+            ("k", &key),
+            ("ca", &trusted),
+            ("p.rego", &forbid("bad")),
+        ]);
         let mut command = project.command("serve --no-builtin -p p.rego --tls-cert c --tls-key k");
         let server = Server::start_with_own_certificate(&mut command);
         let config = json!({
@@ -227,6 +336,9 @@ fn a_cluster_whose_certificate_is_its_own_authority_is_trusted_as_kubectl_trusts
         });
         project.write("kubeconfig", config.to_string());
         let run = project.run("audit --kubeconfig kubeconfig -o json");
-        assert!(run.errors().concat().contains(outcome), "{outcome}: {run:?}");
+        assert!(
+            run.errors().concat().contains(outcome),
+            "{outcome}: {run:?}"
+        );
     }
 }

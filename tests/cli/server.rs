@@ -46,7 +46,9 @@ impl Server {
         let (folder, (certificate, key)) = (TempDir::new().unwrap(), certificate());
         for (flag, text) in [("tls-cert", &certificate), ("tls-key", &key)] {
             fs::write(folder.path().join(flag), text).unwrap();
-            command.arg(format!("--{flag}")).arg(folder.path().join(flag));
+            command
+                .arg(format!("--{flag}"))
+                .arg(folder.path().join(flag));
         }
         Self::spawn(command, folder, &certificate)
     }
@@ -58,12 +60,25 @@ impl Server {
 
     fn spawn(command: &mut Command, folder: TempDir, authority: &str) -> Self {
         let log = File::create(folder.path().join("log")).unwrap();
-        let child = command.args(["--listen", "127.0.0.1:0"]).stderr(log).spawn().unwrap();
-        let mut server =
-            Self { child, address: String::new(), authority: authority.into(), client: client(authority), folder };
+        let child = command
+            .args(["--listen", "127.0.0.1:0"])
+            .stderr(log)
+            .spawn()
+            .unwrap();
+        let mut server = Self {
+            child,
+            address: String::new(),
+            authority: authority.into(),
+            client: client(authority),
+            folder,
+        };
         server.address = wait("it listens", || {
             assert_eq!(server.child.try_wait().unwrap(), None, "{}", server.log());
-            server.events("listening").pop().and_then(|event| Some(event["address"].as_str()?.to_owned())).ok_or(())
+            server
+                .events("listening")
+                .pop()
+                .and_then(|event| Some(event["address"].as_str()?.to_owned()))
+                .ok_or(())
         });
         server
     }
@@ -74,7 +89,11 @@ impl Server {
     }
 
     pub fn wait_until_ready(&self) {
-        wait("it is ready", || self.get("/readyz").filter(|(status, _)| *status == 200).ok_or_else(|| self.log()));
+        wait("it is ready", || {
+            self.get("/readyz")
+                .filter(|(status, _)| *status == 200)
+                .ok_or_else(|| self.log())
+        });
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -87,7 +106,11 @@ impl Server {
     }
 
     pub fn post(&self, body: impl Into<Vec<u8>>) -> reqwest::Result<(u16, String)> {
-        let response = self.client.post(self.url("/validate?timeout=10s")).body(body.into()).send()?;
+        let response = self
+            .client
+            .post(self.url("/validate?timeout=10s"))
+            .body(body.into())
+            .send()?;
         Ok((response.status().as_u16(), response.text()?))
     }
 
@@ -98,10 +121,18 @@ impl Server {
         assert_eq!(status, 200, "{text}");
         let response = &serde_json::from_str::<Value>(&text).unwrap()["response"];
         assert_eq!(response["uid"], review["request"]["uid"]);
-        let denial = response["status"]["message"].as_str().map(|message| message.trim().to_owned());
+        let denial = response["status"]["message"]
+            .as_str()
+            .map(|message| message.trim().to_owned());
         assert_eq!(response["allowed"], denial.is_none());
-        assert!(denial.is_none() || response["status"]["code"] == 403, "{text}");
-        Answer { denial, warnings: serde_json::from_value(response["warnings"].clone()).unwrap_or_default() }
+        assert!(
+            denial.is_none() || response["status"]["code"] == 403,
+            "{text}"
+        );
+        Answer {
+            denial,
+            warnings: serde_json::from_value(response["warnings"].clone()).unwrap_or_default(),
+        }
     }
 
     /// The verdict on creating this object.
@@ -113,13 +144,21 @@ impl Server {
     /// The sum of the series that start with `moorline_` and then this text.
     pub fn metric(&self, start: &str) -> f64 {
         let text = self.get("/metrics").unwrap().1;
-        let series = text.lines().filter_map(|line| line.strip_prefix("moorline_")?.strip_prefix(start));
-        series.map(|rest| rest.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
+        let series = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("moorline_")?.strip_prefix(start));
+        series
+            .map(|rest| rest.rsplit(' ').next().unwrap().parse::<f64>().unwrap())
+            .sum()
     }
 
     #[track_caller]
     pub fn wait_for_metric(&self, start: &str, wanted: impl Fn(f64) -> bool) {
-        wait(start, || Some(self.metric(start)).filter(|value| wanted(*value)).ok_or_else(|| self.log()));
+        wait(start, || {
+            Some(self.metric(start))
+                .filter(|value| wanted(*value))
+                .ok_or_else(|| self.log())
+        });
     }
 
     pub fn log(&self) -> String {
@@ -128,8 +167,15 @@ impl Server {
 
     /// The log's lines whose message starts with this text.
     pub fn events(&self, message: &str) -> Vec<Value> {
-        let events = self.log().lines().filter_map(|line| serde_json::from_str(line).ok()).collect::<Vec<Value>>();
-        events.into_iter().filter(|event| event["message"].as_str().unwrap().starts_with(message)).collect()
+        let events = self
+            .log()
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect::<Vec<Value>>();
+        events
+            .into_iter()
+            .filter(|event| event["message"].as_str().unwrap().starts_with(message))
+            .collect()
     }
 
     /// `log`, `tls-cert` or `tls-key`.
@@ -138,7 +184,9 @@ impl Server {
     }
 
     pub fn terminate(&self) {
-        let kill = Command::new("sh").args(["-c", &format!("kill -TERM {}", self.child.id())]).status();
+        let kill = Command::new("sh")
+            .args(["-c", &format!("kill -TERM {}", self.child.id())])
+            .status();
         assert!(kill.unwrap().success());
     }
 }
@@ -161,17 +209,27 @@ pub fn creation(object: &Value) -> Value {
 /// A certificate for 127.0.0.1 that is its own authority, and its key, both as PEM.
 pub fn certificate() -> (String, String) {
     let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
-    let made = rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().self_signed(&key).unwrap();
+    let made = rcgen::CertificateParams::new(["127.0.0.1".to_owned()])
+        .unwrap()
+        .self_signed(&key)
+        .unwrap();
     (made.pem(), key.serialize_pem())
 }
 
 /// For a test that writes its requests byte by byte.
 pub fn raw_client(authority: &str, stream: TcpStream) -> StreamOwned<ClientConnection, TcpStream> {
     let mut roots = RootCertStore::empty();
-    roots.add(CertificateDer::from_pem_slice(authority.as_bytes()).unwrap()).unwrap();
-    let config = ClientConfig::builder_with_provider(provider().into()).with_safe_default_protocol_versions().unwrap();
+    roots
+        .add(CertificateDer::from_pem_slice(authority.as_bytes()).unwrap())
+        .unwrap();
+    let config = ClientConfig::builder_with_provider(provider().into())
+        .with_safe_default_protocol_versions()
+        .unwrap();
     let config = config.with_root_certificates(roots).with_no_client_auth();
-    StreamOwned::new(ClientConnection::new(config.into(), "127.0.0.1".try_into().unwrap()).unwrap(), stream)
+    StreamOwned::new(
+        ClientConnection::new(config.into(), "127.0.0.1".try_into().unwrap()).unwrap(),
+        stream,
+    )
 }
 
 #[expect(deprecated, reason = "the provider that the binary uses")]
@@ -183,7 +241,12 @@ fn provider() -> rustls::crypto::CryptoProvider {
 pub fn client(authority: &str) -> Client {
     provider().install_default().ok();
     let roots = reqwest::Certificate::from_pem_bundle(authority.as_bytes()).unwrap();
-    Client::builder().no_proxy().tls_certs_only(roots).timeout(PATIENCE).build().unwrap()
+    Client::builder()
+        .no_proxy()
+        .tls_certs_only(roots)
+        .timeout(PATIENCE)
+        .build()
+        .unwrap()
 }
 
 /// Fills a folder as the kubelet fills a ConfigMap's or a Secret's volume: one rename changes every file.
@@ -191,12 +254,17 @@ pub fn mount(volume: &Path, files: &[(&str, &str)]) {
     let (version, data) = (format!("..{}", fastrand::u64(..)), volume.join("..data"));
     for (name, text) in files {
         let path = volume.join(&version).join(name);
-        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text)).unwrap();
+        fs::create_dir_all(path.parent().unwrap())
+            .and_then(|()| fs::write(path, text))
+            .unwrap();
     }
     let old = fs::read_link(&data);
     std::os::unix::fs::symlink(&version, volume.join("..data_tmp")).unwrap();
     fs::rename(volume.join("..data_tmp"), data).unwrap();
-    for top in files.iter().map(|(name, _)| name.split('/').next().unwrap()) {
+    for top in files
+        .iter()
+        .map(|(name, _)| name.split('/').next().unwrap())
+    {
         if !volume.join(top).is_symlink() {
             std::os::unix::fs::symlink(Path::new("..data").join(top), volume.join(top)).unwrap();
         }
@@ -213,7 +281,10 @@ pub fn wait<T, E: Debug>(what: &str, mut probe: impl FnMut() -> Result<T, E>) ->
     loop {
         match probe() {
             Ok(value) => return value,
-            Err(error) => assert!(began.elapsed() < PATIENCE, "waited {PATIENCE:?} for {what}: {error:?}"),
+            Err(error) => assert!(
+                began.elapsed() < PATIENCE,
+                "waited {PATIENCE:?} for {what}: {error:?}"
+            ),
         }
         std::thread::sleep(Duration::from_millis(20));
     }

@@ -19,7 +19,9 @@ pub struct Run {
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let project = Self(TempDir::new().unwrap());
-        files.iter().for_each(|(name, text)| project.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| project.write(name, text));
         project
     }
 
@@ -35,8 +37,13 @@ impl Project {
     /// `moorline` with these arguments, which are split at spaces. It can reach no cluster.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_moorline"));
-        command.args(arguments.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
-        command.env("KUBECONFIG", self.path("no-kubeconfig")).env_remove("KUBERNETES_SERVICE_HOST");
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.0.path())
+            .stdin(Stdio::null());
+        command
+            .env("KUBECONFIG", self.path("no-kubeconfig"))
+            .env_remove("KUBERNETES_SERVICE_HOST");
         command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
         command
     }
@@ -47,7 +54,9 @@ impl Project {
 
     pub fn pipe(&self, input: &str, arguments: &str) -> Run {
         let mut file = tempfile::tempfile().unwrap();
-        file.write_all(input.as_bytes()).and_then(|()| file.rewind()).unwrap();
+        file.write_all(input.as_bytes())
+            .and_then(|()| file.rewind())
+            .unwrap();
         Run::of(self.command(arguments).stdin(file))
     }
 }
@@ -57,7 +66,11 @@ impl Run {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         let status = output.status.code().expect("a signal ended the program");
-        Self { status, stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status,
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     pub fn json(&self) -> Value {
@@ -70,13 +83,27 @@ impl Run {
             let (rule, name) = (plain(&finding["rule"]), plain(&finding["object"]["name"]));
             format!("{} {rule} {name}", place(&finding["location"]))
         };
-        self.json()["findings"].as_array().unwrap().iter().map(line).collect()
+        self.json()["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect()
     }
 
     /// Each error of a JSON report as `file:line message`.
     pub fn errors(&self) -> Vec<String> {
-        let line = |error: &Value| format!("{} {}", place(error), plain(&error["message"])).trim().to_owned();
-        self.json()["errors"].as_array().unwrap().iter().map(line).collect()
+        let line = |error: &Value| {
+            format!("{} {}", place(error), plain(&error["message"]))
+                .trim()
+                .to_owned()
+        };
+        self.json()["errors"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect()
     }
 }
 
@@ -85,5 +112,12 @@ fn plain(value: &Value) -> &str {
 }
 
 fn place(at: &Value) -> String {
-    format!("{}{}", plain(&at["file"]), at["line"].as_u64().map(|line| format!(":{line}")).unwrap_or_default())
+    format!(
+        "{}{}",
+        plain(&at["file"]),
+        at["line"]
+            .as_u64()
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default()
+    )
 }

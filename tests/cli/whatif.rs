@@ -6,15 +6,23 @@ use crate::explain::{CLUSTER, assert_documented};
 use crate::support::{Project, Run};
 
 fn whatif(words: &str) -> Run {
-    Project::new(&[("cluster.yaml", CLUSTER)]).run(&format!("whatif {words} --inventory cluster.yaml"))
+    Project::new(&[("cluster.yaml", CLUSTER)])
+        .run(&format!("whatif {words} --inventory cluster.yaml"))
 }
 
 /// Each pod as `name when replacement`.
 fn fates(words: &str) -> Vec<String> {
     let line = |pod: &Value| {
-        [&pod["object"]["name"], &pod["when"], &pod["replacement"]].map(|part| part.as_str().unwrap()).join(" ")
+        [&pod["object"]["name"], &pod["when"], &pod["replacement"]]
+            .map(|part| part.as_str().unwrap())
+            .join(" ")
     };
-    whatif(&format!("{words} -o json")).json()["forecast"]["pods"].as_array().unwrap().iter().map(line).collect()
+    whatif(&format!("{words} -o json")).json()["forecast"]["pods"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(line)
+        .collect()
 }
 
 #[test]
@@ -25,14 +33,32 @@ fn the_manual_shows_what_is_printed() {
 #[test]
 fn each_change_has_its_own_effect_on_pods() {
     for (words, expected) in [
-        ("taint node db-1 x=y:NoSchedule", &["cni-x7k2p next-rollout none", "db-0 next-rollout pending"][..]),
-        ("taint nodes -l pool=db x:NoExecute", &["cni-x7k2p now none", "db-0 now pending"]),
-        ("taint node/web-1 repair:NoExecute", &["web-5d9c8-q4m7z later schedulable"]),
+        (
+            "taint node db-1 x=y:NoSchedule",
+            &["cni-x7k2p next-rollout none", "db-0 next-rollout pending"][..],
+        ),
+        (
+            "taint nodes -l pool=db x:NoExecute",
+            &["cni-x7k2p now none", "db-0 now pending"],
+        ),
+        (
+            "taint node/web-1 repair:NoExecute",
+            &["web-5d9c8-q4m7z later schedulable"],
+        ),
         ("taint --all x:PreferNoSchedule", &[]),
-        ("label web-1 pool=db --overwrite", &["web-5d9c8-q4m7z next-rollout schedulable"]),
-        ("label nodes web-1 web-2 pool-", &["web-5d9c8-q4m7z next-rollout pending"]),
+        (
+            "label web-1 pool=db --overwrite",
+            &["web-5d9c8-q4m7z next-rollout schedulable"],
+        ),
+        (
+            "label nodes web-1 web-2 pool-",
+            &["web-5d9c8-q4m7z next-rollout pending"],
+        ),
         ("cordon db-1", &["db-0 next-rollout pending"]),
-        ("delete node db-1", &["cni-x7k2p removed none", "db-0 removed pending"]),
+        (
+            "delete node db-1",
+            &["cni-x7k2p removed none", "db-0 removed pending"],
+        ),
     ] {
         assert_eq!(fates(words), expected, "{words}");
     }
@@ -40,9 +66,13 @@ fn each_change_has_its_own_effect_on_pods() {
 
 #[test]
 fn a_change_can_give_nodes() {
-    let workloads = &whatif("taint node gpu-1 gpu:NoSchedule- -o json").json()["forecast"]["workloads"];
+    let workloads =
+        &whatif("taint node gpu-1 gpu:NoSchedule- -o json").json()["forecast"]["workloads"];
     assert_eq!(workloads.as_array().unwrap().len(), 1);
-    assert_eq!((&workloads[0]["object"]["name"], &workloads[0]["gains"]), (&json!("cni"), &json!(["gpu-1"])));
+    assert_eq!(
+        (&workloads[0]["object"]["name"], &workloads[0]["gains"]),
+        (&json!("cni"), &json!(["gpu-1"]))
+    );
 }
 
 #[test]
@@ -51,36 +81,68 @@ fn the_exit_status_is_that_of_check() {
     assert_eq!(whatif(harmful).status, 0);
     assert_eq!(whatif(&format!("{harmful} --fail-on warning")).status, 1);
     assert_eq!(whatif("label node db-1 rack=7 --fail-on warning").status, 0);
-    let strict =
-        Project::new(&[("cluster.yaml", CLUSTER), ("moorline.yaml", "version: 1\nrules: {node-change-impact: error}")]);
-    assert_eq!(strict.run(&format!("whatif {harmful} --inventory cluster.yaml")).status, 1);
+    let strict = Project::new(&[
+        ("cluster.yaml", CLUSTER),
+        (
+            "moorline.yaml",
+            "version: 1\nrules: {node-change-impact: error}",
+        ),
+    ]);
+    assert_eq!(
+        strict
+            .run(&format!("whatif {harmful} --inventory cluster.yaml"))
+            .status,
+        1
+    );
 }
 
 #[test]
 fn without_pods_it_says_so_and_speaks_of_workloads() {
-    let (no_pods, _) = CLUSTER.split_once("- apiVersion: v1\n  kind: Pod\n").unwrap();
-    let run = Project::new(&[("cluster.yaml", no_pods)]).run("whatif taint db-1 x:NoExecute --inventory cluster.yaml");
-    assert!(run.stdout.contains("the inventory has no running Pods"), "{run:?}");
-    assert!(run.stdout.contains("StatefulSet shop/db        now; no node is left  db-1"), "{run:?}");
+    let (no_pods, _) = CLUSTER
+        .split_once("- apiVersion: v1\n  kind: Pod\n")
+        .unwrap();
+    let run = Project::new(&[("cluster.yaml", no_pods)])
+        .run("whatif taint db-1 x:NoExecute --inventory cluster.yaml");
+    assert!(
+        run.stdout.contains("the inventory has no running Pods"),
+        "{run:?}"
+    );
+    assert!(
+        run.stdout
+            .contains("StatefulSet shop/db        now; no node is left  db-1"),
+        "{run:?}"
+    );
 }
 
 #[test]
 fn a_slip_is_refused() {
     for (words, cause) in [
-        ("taint node db-2 x:NoSchedule", "no node is called `db-2`; did you mean `db-1`?"),
+        (
+            "taint node db-2 x:NoSchedule",
+            "no node is called `db-2`; did you mean `db-1`?",
+        ),
         ("taint node db-1 x:Noschedule", "did you mean `NoSchedule`?"),
         ("taint node db-1 x=y", "a taint needs an effect"),
         ("taint node db-1", "give a taint"),
         ("taint node db-1 gpu-", "none of the chosen nodes has that"),
         ("taint nodes x:NoSchedule", "choose the nodes in one way"),
-        ("taint db-1 -l pool=db x:NoSchedule", "choose the nodes in one way"),
+        (
+            "taint db-1 -l pool=db x:NoSchedule",
+            "choose the nodes in one way",
+        ),
         ("label db-1 a=b*", "does not accept the value `b*`"),
         ("delete nodes -l pool=none", "no node matches `pool=none`"),
         ("delete nodes pool=db", "choose nodes by label with -l"),
     ] {
         let run = whatif(words);
-        assert!(run.status == 2 && run.stdout.contains(cause), "{words}: {run:?}");
+        assert!(
+            run.status == 2 && run.stdout.contains(cause),
+            "{words}: {run:?}"
+        );
     }
     let run = Project::new(&[]).run("whatif cordon n1");
-    assert!(run.status == 2 && run.stdout.contains("say which cluster"), "{run:?}");
+    assert!(
+        run.status == 2 && run.stdout.contains("say which cluster"),
+        "{run:?}"
+    );
 }

@@ -12,8 +12,16 @@ const NETWORK_PLUGIN: &str = include_str!("../../testdata/incidents/2-network-pl
 
 fn run(cluster: &Cluster, kubeconfig: Option<&Path>, arguments: &str) -> Run {
     let mut command = moorline();
-    command.args(arguments.split_whitespace()).current_dir(cluster.folder());
-    Run::of(command.args(kubeconfig.iter().flat_map(|file| [Path::new("--kubeconfig"), file])))
+    command
+        .args(arguments.split_whitespace())
+        .current_dir(cluster.folder());
+    Run::of(
+        command.args(
+            kubeconfig
+                .iter()
+                .flat_map(|file| [Path::new("--kubeconfig"), file]),
+        ),
+    )
 }
 
 fn as_admin(cluster: &Cluster, arguments: &str) -> Run {
@@ -25,7 +33,8 @@ fn write(cluster: &Cluster, name: &str, text: &str) {
 }
 
 fn deployment(name: &str, mut pod: Value) -> Value {
-    pod["containers"] = json!([{"name": "main", "image": "app:1", "env": [{"name": "KEY", "value": "hunter2"}]}]);
+    pod["containers"] =
+        json!([{"name": "main", "image": "app:1", "env": [{"name": "KEY", "value": "hunter2"}]}]);
     let labels = json!({"app": name});
     json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name, "labels": labels},
            "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}})
@@ -33,7 +42,10 @@ fn deployment(name: &str, mut pod: Value) -> Value {
 
 fn on_any_role(name: &str) -> Value {
     let roles = ["master", "control-plane"].map(|role| format!("node-role.kubernetes.io/{role}"));
-    deployment(name, json!({"tolerations": roles.map(|key| json!({"key": key, "operator": "Exists"}))}))
+    deployment(
+        name,
+        json!({"tolerations": roles.map(|key| json!({"key": key, "operator": "Exists"}))}),
+    )
 }
 
 fn rule(kinds: &str, inventory: &str, body: &str) -> String {
@@ -44,21 +56,52 @@ fn rule(kinds: &str, inventory: &str, body: &str) -> String {
 
 #[test]
 fn a_workload_is_reported_once_and_the_scope_can_be_narrowed() {
-    let cluster = Cluster::with(Options { controllers: true, ..Options::default() });
-    ["sdn", "shop"].iter().for_each(|namespace| cluster.api.create_namespace(namespace));
+    let cluster = Cluster::with(Options {
+        controllers: true,
+        ..Options::default()
+    });
+    ["sdn", "shop"]
+        .iter()
+        .for_each(|namespace| cluster.api.create_namespace(namespace));
     cluster.apply(NETWORK_PLUGIN);
-    cluster.api.create_all("/apis/apps/v1/namespaces/shop/deployments", &[on_any_role("db"), on_any_role("web")]);
+    cluster.api.create_all(
+        "/apis/apps/v1/namespaces/shop/deployments",
+        &[on_any_role("db"), on_any_role("web")],
+    );
     eventually("the pods exist", || {
-        cluster.api.get("/api/v1/namespaces/shop/pods").unwrap()["items"].as_array().unwrap().len() == 2
+        cluster.api.get("/api/v1/namespaces/shop/pods").unwrap()["items"]
+            .as_array()
+            .unwrap()
+            .len()
+            == 2
     });
 
-    let of_roles =
-        |scope: &str| as_admin(&cluster, &format!("audit -o json --rule role-tolerated-not-selected {scope}"));
-    assert_eq!(of_roles("").findings(), [" role-tolerated-not-selected db", " role-tolerated-not-selected web"]);
-    assert_eq!(of_roles("-n shop -l app=web").findings(), [" role-tolerated-not-selected web"]);
+    let of_roles = |scope: &str| {
+        as_admin(
+            &cluster,
+            &format!("audit -o json --rule role-tolerated-not-selected {scope}"),
+        )
+    };
+    assert_eq!(
+        of_roles("").findings(),
+        [
+            " role-tolerated-not-selected db",
+            " role-tolerated-not-selected web"
+        ]
+    );
+    assert_eq!(
+        of_roles("-n shop -l app=web").findings(),
+        [" role-tolerated-not-selected web"]
+    );
     assert_eq!(of_roles("-n sdn").findings(), [""; 0]);
-    assert_eq!(of_roles("-n shpo").errors(), ["the cluster has no namespace `shpo`"]);
-    assert_eq!(["audit", "audit -n shop"].map(|arguments| as_admin(&cluster, arguments).status), [1, 0]);
+    assert_eq!(
+        of_roles("-n shpo").errors(),
+        ["the cluster has no namespace `shpo`"]
+    );
+    assert_eq!(
+        ["audit", "audit -n shop"].map(|arguments| as_admin(&cluster, arguments).status),
+        [1, 0]
+    );
 }
 
 #[test]
@@ -66,27 +109,70 @@ fn a_missing_permission_is_named_and_the_rest_is_reported() {
     let cluster = Cluster::start();
     cluster.api.create_namespace("sdn");
     cluster.apply(NETWORK_PLUGIN);
-    cluster.kubectl(&["create", "clusterrole", "some", "--verb=list", "--resource=daemonsets"]);
-    cluster.kubectl(&["create", "clusterrolebinding", "some", "--clusterrole=some", "--serviceaccount=sdn:default"]);
+    cluster.kubectl(&[
+        "create",
+        "clusterrole",
+        "some",
+        "--verb=list",
+        "--resource=daemonsets",
+    ]);
+    cluster.kubectl(&[
+        "create",
+        "clusterrolebinding",
+        "some",
+        "--clusterrole=some",
+        "--serviceaccount=sdn:default",
+    ]);
 
-    let audit = run(&cluster, Some(&cluster.kubeconfig_of("sdn", "default")), "audit -o json");
+    let audit = run(
+        &cluster,
+        Some(&cluster.kubeconfig_of("sdn", "default")),
+        "audit -o json",
+    );
     assert_eq!(audit.status, 2);
-    assert!(audit.findings().iter().any(|finding| finding.contains("daemonset-tolerations")), "{audit:?}");
+    assert!(
+        audit
+            .findings()
+            .iter()
+            .any(|finding| finding.contains("daemonset-tolerations")),
+        "{audit:?}"
+    );
     let errors = audit.errors().join("\n");
-    assert!(errors.contains("the permission to `list` nodes across the cluster is missing"), "{errors}");
-    assert!(!errors.contains("secrets") && !errors.contains("rollouts"), "{errors}");
+    assert!(
+        errors.contains("the permission to `list` nodes across the cluster is missing"),
+        "{errors}"
+    );
+    assert!(
+        !errors.contains("secrets") && !errors.contains("rollouts"),
+        "{errors}"
+    );
 }
 
 #[test]
 fn long_lists_are_paged_and_secrets_are_read_only_by_kind() {
     let cluster = Cluster::start();
-    let maps: Vec<Value> = (0..1100).map(|n| json!({"metadata": {"name": format!("map-{n}")}})).collect();
-    cluster.api.create_all("/api/v1/namespaces/default/configmaps", &maps);
-    cluster.kubectl(&["create", "secret", "generic", "map-secret", "--from-literal=key=hunter2"]);
+    let maps: Vec<Value> = (0..1100)
+        .map(|n| json!({"metadata": {"name": format!("map-{n}")}}))
+        .collect();
+    cluster
+        .api
+        .create_all("/api/v1/namespaces/default/configmaps", &maps);
+    cluster.kubectl(&[
+        "create",
+        "secret",
+        "generic",
+        "map-secret",
+        "--from-literal=key=hunter2",
+    ]);
     let body = r#"deny contains json.marshal(input) if startswith(input.metadata.name, "map-")"#;
 
     write(&cluster, "own.rego", &format!("package own\n{body}\n"));
-    assert_eq!(as_admin(&cluster, "audit --no-builtin -p own.rego -o json").findings().len(), maps.len());
+    assert_eq!(
+        as_admin(&cluster, "audit --no-builtin -p own.rego -o json")
+            .findings()
+            .len(),
+        maps.len()
+    );
 
     write(&cluster, "own.rego", &rule("Secret", "", body));
     let audit = as_admin(&cluster, "audit --no-builtin -p own.rego -o json");
@@ -98,64 +184,138 @@ fn long_lists_are_paged_and_secrets_are_read_only_by_kind() {
 fn a_snapshot_is_stable_and_gives_the_clusters_answers() {
     let cluster = Cluster::start();
     let taints = json!([{"key": "gpu", "effect": "NoSchedule"}]);
-    let node =
-        json!({"metadata": {"name": "n1", "labels": {"pool": "gpu", "spot": "yes"}}, "spec": {"taints": taints}});
+    let node = json!({"metadata": {"name": "n1", "labels": {"pool": "gpu", "spot": "yes"}}, "spec": {"taints": taints}});
     cluster.api.create_node(&node).unwrap();
     cluster.apply(&deployment("running", json!({})).to_string());
     let snapshot = as_admin(&cluster, "snapshot").stdout;
-    assert!(snapshot.contains("name: running") && !snapshot.contains("hunter2"), "{snapshot}");
+    assert!(
+        snapshot.contains("name: running") && !snapshot.contains("hunter2"),
+        "{snapshot}"
+    );
 
-    let heartbeat = json!({"status": {"conditions": [{"type": "Ready", "status": "True", "reason": "Again"}]}});
-    cluster.api.patch("/api/v1/nodes/n1/status", &heartbeat).unwrap();
+    let heartbeat =
+        json!({"status": {"conditions": [{"type": "Ready", "status": "True", "reason": "Again"}]}});
+    cluster
+        .api
+        .patch("/api/v1/nodes/n1/status", &heartbeat)
+        .unwrap();
     assert_eq!(as_admin(&cluster, "snapshot cluster.yaml").status, 0);
-    assert_eq!(fs::read_to_string(cluster.folder().join("cluster.yaml")).unwrap(), snapshot);
+    assert_eq!(
+        fs::read_to_string(cluster.folder().join("cluster.yaml")).unwrap(),
+        snapshot
+    );
 
     let pod = json!({"nodeSelector": {"pool": "gpu"}, "priorityClassName": "absent"});
     write(&cluster, "new.json", &deployment("new", pod).to_string());
-    let offline = run(&cluster, None, "check new.json -o json --inventory cluster.yaml");
-    assert_eq!(offline.findings(), ["new.json:1 unschedulable new", "new.json:1 missing-class new"]);
-    assert_eq!(offline.json()["findings"], as_admin(&cluster, "check new.json -o json --live").json()["findings"]);
-
-    write(&cluster, "own.rego", &rule("Workload", "Service, Node", r#"deny contains "never" if false"#));
+    let offline = run(
+        &cluster,
+        None,
+        "check new.json -o json --inventory cluster.yaml",
+    );
     assert_eq!(
-        run(&cluster, None, "check new.json -o json --inventory cluster.yaml -p own.rego").errors(),
-        ["cluster.yaml the rules look up Service, Node, which this snapshot does not hold in full; \
-          take it again with these policies"]
+        offline.findings(),
+        [
+            "new.json:1 unschedulable new",
+            "new.json:1 missing-class new"
+        ]
+    );
+    assert_eq!(
+        offline.json()["findings"],
+        as_admin(&cluster, "check new.json -o json --live").json()["findings"]
+    );
+
+    write(
+        &cluster,
+        "own.rego",
+        &rule(
+            "Workload",
+            "Service, Node",
+            r#"deny contains "never" if false"#,
+        ),
+    );
+    assert_eq!(
+        run(
+            &cluster,
+            None,
+            "check new.json -o json --inventory cluster.yaml -p own.rego"
+        )
+        .errors(),
+        [
+            "cluster.yaml the rules look up Service, Node, which this snapshot does not hold in full; \
+          take it again with these policies"
+        ]
     );
     as_admin(&cluster, "snapshot cluster.yaml -p own.rego");
-    assert_eq!(run(&cluster, None, "check new.json --inventory cluster.yaml -p own.rego").status, 1);
+    assert_eq!(
+        run(
+            &cluster,
+            None,
+            "check new.json --inventory cluster.yaml -p own.rego"
+        )
+        .status,
+        1
+    );
 }
 
 #[test]
 fn a_server_may_be_its_own_authority_if_the_kubeconfig_has_that_very_certificate() {
     let folder = tempfile::tempdir().unwrap();
     let issue = |file: &str, name: &str, last_year| {
-        let (mut wanted, key) =
-            (rcgen::CertificateParams::new([name.into()]).unwrap(), rcgen::KeyPair::generate().unwrap());
+        let (mut wanted, key) = (
+            rcgen::CertificateParams::new([name.into()]).unwrap(),
+            rcgen::KeyPair::generate().unwrap(),
+        );
         wanted.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
         wanted.not_after = rcgen::date_time_ymd(last_year, 1, 1);
         let path = folder.path().join(file);
-        fs::write(&path, wanted.self_signed(&key).unwrap().pem() + &key.serialize_pem()).unwrap();
+        fs::write(
+            &path,
+            wanted.self_signed(&key).unwrap().pem() + &key.serialize_pem(),
+        )
+        .unwrap();
         path.display().to_string()
     };
-    let (own, old, other) = (issue("a", "own.test", 2999), issue("b", "old.test", 2001), issue("c", "own.test", 2999));
-    let flags = [&own, &old].map(|file| ("kube-apiserver", format!("--tls-sni-cert-key={file},{file}")));
-    let cluster = Cluster::with(Options { flags: flags.into(), ..Options::default() });
+    let (own, old, other) = (
+        issue("a", "own.test", 2999),
+        issue("b", "old.test", 2001),
+        issue("c", "own.test", 2999),
+    );
+    let flags = [&own, &old].map(|file| {
+        (
+            "kube-apiserver",
+            format!("--tls-sni-cert-key={file},{file}"),
+        )
+    });
+    let cluster = Cluster::with(Options {
+        flags: flags.into(),
+        ..Options::default()
+    });
     let status = |name: &str, authority: &str| {
-        let mut config: Value = serde_json::from_slice(&fs::read(cluster.kubeconfig()).unwrap()).unwrap();
+        let mut config: Value =
+            serde_json::from_slice(&fs::read(cluster.kubeconfig()).unwrap()).unwrap();
         config["clusters"][0]["cluster"]["tls-server-name"] = name.into();
         config["clusters"][0]["cluster"]["certificate-authority"] = authority.into();
         write(&cluster, "pinned", &config.to_string());
         run(&cluster, Some(Path::new("pinned")), "audit").status
     };
-    assert_eq!([status("own.test", &own), status("old.test", &old), status("own.test", &other)], [0, 2, 2]);
+    assert_eq!(
+        [
+            status("own.test", &own),
+            status("old.test", &old),
+            status("own.test", &other)
+        ],
+        [0, 2, 2]
+    );
 }
 
 #[test]
 fn a_proxy_in_the_environment_is_passed_over_as_no_proxy_says() {
     let (cluster, mut command) = (Cluster::start(), moorline());
     let unused = format!("http://127.0.0.1:{}", free_ports::<1>()[0]);
-    command.args(["audit", "--kubeconfig"]).arg(cluster.kubeconfig()).env("HTTPS_PROXY", unused);
+    command
+        .args(["audit", "--kubeconfig"])
+        .arg(cluster.kubeconfig())
+        .env("HTTPS_PROXY", unused);
     assert_eq!(Run::of(&mut command).status, 2);
     assert_eq!(Run::of(command.env("NO_PROXY", "127.0.0.1")).status, 0);
 }

@@ -24,12 +24,17 @@ impl Registry {
     fn start(with_tls: bool) -> Self {
         let ([port], (certificate, key)) = (free_ports(), self_signed());
         let host = format!("127.0.0.1:{port}");
-        let tls = if with_tls { json!({"certificate": "tls.crt", "key": "tls.key"}) } else { json!({}) };
+        let tls = if with_tls {
+            json!({"certificate": "tls.crt", "key": "tls.key"})
+        } else {
+            json!({})
+        };
         let config = json!({
             "version": 0.1, "storage": {"inmemory": {}}, "http": {"addr": host, "tls": tls},
             "auth": {"htpasswd": {"realm": "test", "path": "htpasswd"}},
         });
-        let logins = json!({"auths": {&host: {"auth": data_encoding::BASE64.encode(LOGIN.as_bytes())}}});
+        let logins =
+            json!({"auths": {&host: {"auth": data_encoding::BASE64.encode(LOGIN.as_bytes())}}});
         let project = Project::new(&[
             ("registry.json", &config.to_string()),
             ("htpasswd", HTPASSWD),
@@ -37,9 +42,16 @@ impl Registry {
             ("tls.key", &key),
             ("home/.docker/config.json", &logins.to_string()),
             ("policy/main.rego", POLICY),
-            ("m.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"),
+            (
+                "m.yaml",
+                "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}",
+            ),
         ]);
-        let mut registry = Self { host, process: None, project };
+        let mut registry = Self {
+            host,
+            process: None,
+            project,
+        };
         let mut server = registry.command(tool("docker-registry"), "serve registry.json");
         let mut process = Process::start(&mut server, registry.project.path("registry.log"));
         eventually("the registry listens", || {
@@ -52,8 +64,13 @@ impl Registry {
 
     /// Logged in, and trusting the registry's certificate. `HOST` stands for its address.
     fn command(&self, mut command: Command, arguments: &str) -> Command {
-        command.args(arguments.replace("HOST", &self.host).split(' ')).current_dir(self.project.path("")).env_clear();
-        command.env("HOME", self.project.path("home")).env("SSL_CERT_FILE", self.project.path("tls.crt"));
+        command
+            .args(arguments.replace("HOST", &self.host).split(' '))
+            .current_dir(self.project.path(""))
+            .env_clear();
+        command
+            .env("HOME", self.project.path("home"))
+            .env("SSL_CERT_FILE", self.project.path("tls.crt"));
         command
     }
 
@@ -66,12 +83,21 @@ impl Registry {
 
     /// Builds `b.tar.gz`, whose revision is also its message.
     fn build(&self, refusal: &str) {
-        self.project.write("policy/words/data.json", json!({"refusal": refusal}).to_string());
-        self.run("opa", &format!("build -b policy --revision {refusal} -o b.tar.gz"));
+        self.project.write(
+            "policy/words/data.json",
+            json!({"refusal": refusal}).to_string(),
+        );
+        self.run(
+            "opa",
+            &format!("build -b policy --revision {refusal} -o b.tar.gz"),
+        );
     }
 
     fn check(&self, bundle: &str) -> Command {
-        self.command(moorline(), &format!("check --no-builtin -o json m.yaml -p {bundle}"))
+        self.command(
+            moorline(),
+            &format!("check --no-builtin -o json m.yaml -p {bundle}"),
+        )
     }
 }
 
@@ -79,7 +105,10 @@ impl Registry {
 fn verdict(check: &mut Command) -> Result<String, String> {
     let run = Run::of(check);
     match run.status {
-        1 => Ok(run.json()["findings"][0]["message"].as_str().unwrap().to_owned()),
+        1 => Ok(run.json()["findings"][0]["message"]
+            .as_str()
+            .unwrap()
+            .to_owned()),
         2 => Err(run.errors().concat()),
         _ => panic!("{run:?}"),
     }
@@ -93,8 +122,18 @@ fn every_way_to_pack_a_policy_gives_its_verdict() {
     registry.run("oras", "push --plain-http HOST/archive:1 b.tar.gz");
     registry.run("oras", "push --plain-http HOST/folder:1 policy");
     registry.run("conftest", "push HOST/conftest:1 -p policy -d policy");
-    for bundle in ["policy", "b.tar.gz", "oci://HOST/archive:1", "oci://HOST/folder:1", "oci://HOST/conftest:1"] {
-        assert_eq!(verdict(&mut registry.check(bundle)).as_deref(), Ok("first"), "{bundle}");
+    for bundle in [
+        "policy",
+        "b.tar.gz",
+        "oci://HOST/archive:1",
+        "oci://HOST/folder:1",
+        "oci://HOST/conftest:1",
+    ] {
+        assert_eq!(
+            verdict(&mut registry.check(bundle)).as_deref(),
+            Ok("first"),
+            "{bundle}"
+        );
     }
 }
 
@@ -105,11 +144,20 @@ fn a_pull_needs_the_password_a_trusted_certificate_and_a_tag_that_exists() {
     registry.run("oras", "push HOST/rules:1 b.tar.gz");
     let check = || registry.check("oci://HOST/rules:1");
     for (refusal, cause) in [
-        (verdict(check().env("HOME", registry.project.path("nobody"))), "log in"),
+        (
+            verdict(check().env("HOME", registry.project.path("nobody"))),
+            "log in",
+        ),
         (verdict(check().env_remove("SSL_CERT_FILE")), "certificate"),
-        (verdict(&mut registry.check("oci://HOST/rules:2")), "no such"),
+        (
+            verdict(&mut registry.check("oci://HOST/rules:2")),
+            "no such",
+        ),
     ] {
-        assert!(refusal.as_ref().is_err_and(|error| error.contains(cause)), "{cause}: {refusal:?}");
+        assert!(
+            refusal.as_ref().is_err_and(|error| error.contains(cause)),
+            "{cause}: {refusal:?}"
+        );
     }
 }
 
@@ -121,10 +169,14 @@ fn a_tag_moves_and_a_digest_is_served_from_the_cache() {
         registry.build(refusal);
         registry.run("oras", "push --plain-http HOST/rules:1 b.tar.gz");
         digests.push(registry.run("oras", "resolve --plain-http HOST/rules:1"));
-        assert_eq!(verdict(&mut registry.check("oci://HOST/rules:1")).as_deref(), Ok(refusal));
+        assert_eq!(
+            verdict(&mut registry.check("oci://HOST/rules:1")).as_deref(),
+            Ok(refusal)
+        );
     }
     registry.process = None;
-    let pinned = || verdict(&mut registry.check(&format!("oci://HOST/rules@{}", digests[0].trim())));
+    let pinned =
+        || verdict(&mut registry.check(&format!("oci://HOST/rules@{}", digests[0].trim())));
     assert_eq!(pinned().as_deref(), Ok("first"));
     verdict(&mut registry.check("oci://HOST/rules:1")).unwrap_err();
 
@@ -144,20 +196,32 @@ fn serve_follows_a_tag_and_outlasts_its_registry() {
     publish("first");
     let flags = "serve --no-builtin -p oci://HOST/policy:live --poll 50ms --bundle-poll 200ms";
     let server = Server::start(&mut registry.command(moorline(), flags));
-    let denial = || server.create(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}})).denial;
+    let denial = || {
+        server
+            .create(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}}))
+            .denial
+    };
     assert_eq!(denial().unwrap(), "[main] first");
 
     publish("second");
-    eventually("the new revision is in force", || denial().unwrap() == "[main] second");
+    eventually("the new revision is in force", || {
+        denial().unwrap() == "[main] second"
+    });
     assert_eq!(server.metric(r#"policy_info{revision="second""#), 1.0);
 
-    registry.project.write("broken.rego", "package main\ndeny contains nope(1)");
+    registry
+        .project
+        .write("broken.rego", "package main\ndeny contains nope(1)");
     registry.run("oras", "push HOST/policy:live broken.rego");
-    eventually("the broken revision is refused", || server.log().contains("broken.rego:2"));
+    eventually("the broken revision is refused", || {
+        server.log().contains("broken.rego:2")
+    });
     assert_eq!(denial().unwrap(), "[main] second");
 
     registry.process = None;
-    eventually("the registry is missed", || server.events("not reloaded").len() > 1);
+    eventually("the registry is missed", || {
+        server.events("not reloaded").len() > 1
+    });
     assert_eq!(server.metric("reload_failing"), 1.0);
     assert_eq!(denial().unwrap(), "[main] second");
     assert_eq!(server.metric(r#"reloads_total{result="success"}"#), 1.0);

@@ -9,7 +9,9 @@ use crate::support::Run;
 use crate::tool;
 
 fn report(mut command: Command, arguments: &str) -> Value {
-    command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/conftest")).args(arguments.split(' '));
+    command
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/conftest"))
+        .args(arguments.split(' '));
     let run = Run::of(command.args(["-p", "policy", "-d", "data", "-o", "json", "manifests"]));
     assert_eq!(run.status, 1, "{run:?}");
     run.json()
@@ -32,12 +34,21 @@ fn gives_the_messages_of_conftest() {
     for arguments in ["test -n main -n team.scalars", "test -n together --combine"] {
         for file in items(&report(tool("conftest"), arguments)) {
             for (key, severity) in [("failures", "error"), ("warnings", "warning")] {
-                theirs.extend(items(&file[key]).map(|result| line(severity, &result["msg"], &result["metadata"])));
+                theirs.extend(
+                    items(&file[key])
+                        .map(|result| line(severity, &result["msg"], &result["metadata"])),
+                );
             }
         }
     }
     let mut ours: Vec<String> = items(&report(moorline(), "check --no-builtin")["findings"])
-        .map(|finding| line(finding["severity"].as_str().unwrap(), &finding["message"], &finding["metadata"]))
+        .map(|finding| {
+            line(
+                finding["severity"].as_str().unwrap(),
+                &finding["message"],
+                &finding["metadata"],
+            )
+        })
         .collect();
     theirs.sort();
     ours.sort();

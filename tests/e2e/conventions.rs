@@ -10,17 +10,29 @@ const PLUGIN: &str = include_str!("../../testdata/incidents/2-network-plugin.yam
 
 /// With the binary under test on the PATH, and none of the user's settings.
 fn in_project(project: &Project, program: &str) -> Command {
-    let built = Path::new(env!("CARGO_BIN_EXE_moorline")).parent().unwrap().to_owned();
+    let built = Path::new(env!("CARGO_BIN_EXE_moorline"))
+        .parent()
+        .unwrap()
+        .to_owned();
     let inherited = std::env::var_os("PATH").unwrap();
-    let path = std::env::join_paths([built].into_iter().chain(std::env::split_paths(&inherited))).unwrap();
+    let path =
+        std::env::join_paths([built].into_iter().chain(std::env::split_paths(&inherited))).unwrap();
     let mut command = tool(program);
-    command.env_clear().env("PATH", path).env("HOME", project.path(".git")).current_dir(project.path(""));
+    command
+        .env_clear()
+        .env("PATH", path)
+        .env("HOME", project.path(".git"))
+        .current_dir(project.path(""));
     command
 }
 
 fn git(project: &Project, arguments: &str) -> Run {
     let author = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-    Run::of(in_project(project, "git").args(author).args(arguments.split(' ')))
+    Run::of(
+        in_project(project, "git")
+            .args(author)
+            .args(arguments.split(' ')),
+    )
 }
 
 fn commit(project: &Project) -> Run {
@@ -30,22 +42,34 @@ fn commit(project: &Project) -> Run {
 
 #[test]
 fn the_hook_refuses_a_commit_only_for_a_new_finding() {
-    let hooks = Project::new(&[(".pre-commit-hooks.yaml", include_str!("../../.pre-commit-hooks.yaml"))]);
+    let hooks = Project::new(&[(
+        ".pre-commit-hooks.yaml",
+        include_str!("../../.pre-commit-hooks.yaml"),
+    )]);
     git(&hooks, "init");
     commit(&hooks);
     let hook = serde_json::json!({"id": "moorline", "args": ["--baseline", "baseline.json", "."]});
     let revision = git(&hooks, "rev-parse HEAD").stdout;
     let config = serde_json::json!({"repos": [{"repo": hooks.path(""), "rev": revision.trim(), "hooks": [hook]}]});
-    let project = Project::new(&[("old.yaml", PLUGIN), (".pre-commit-config.yaml", &config.to_string())]);
+    let project = Project::new(&[
+        ("old.yaml", PLUGIN),
+        (".pre-commit-config.yaml", &config.to_string()),
+    ]);
     git(&project, "init");
     project.run("check . --write-baseline baseline.json");
-    assert_eq!(Run::of(in_project(&project, "pre-commit").arg("install")).status, 0);
+    assert_eq!(
+        Run::of(in_project(&project, "pre-commit").arg("install")).status,
+        0
+    );
     let run = commit(&project);
     assert!(run.status == 0 && run.stderr.contains("Passed"), "{run:?}");
 
     project.write("new.yaml", PLUGIN.replace("sdn", "ovs"));
     let run = commit(&project);
-    assert!(run.status == 1 && run.stderr.contains("new.yaml:") && !run.stderr.contains("old.yaml"), "{run:?}");
+    assert!(
+        run.status == 1 && run.stderr.contains("new.yaml:") && !run.stderr.contains("old.yaml"),
+        "{run:?}"
+    );
 }
 
 #[test]
@@ -53,7 +77,11 @@ fn the_action_annotates_and_gives_no_input_to_a_shell() {
     let folder = "a b;$(touch ran)";
     let project = Project::new(&[(&format!("{folder}/sdn.yaml"), PLUGIN)]);
     let mut step = in_project(&project, "bash");
-    step.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/.github/action/check.sh")).envs([
+    step.arg(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/.github/action/check.sh"
+    ))
+    .envs([
         ("RUNNER_TEMP", "."),
         ("GITHUB_STEP_SUMMARY", "summary.md"),
         ("GITHUB_OUTPUT", "outputs"),
@@ -61,15 +89,31 @@ fn the_action_annotates_and_gives_no_input_to_a_shell() {
         ("MOORLINE_BASELINE", ""),
         ("MOORLINE_FAIL_ON", "error"),
         ("MOORLINE_SARIF", "`touch ran`.sarif"),
-        ("MOORLINE_ARGS", "--rule daemonset-tolerations\n-o junit=*\n"),
+        (
+            "MOORLINE_ARGS",
+            "--rule daemonset-tolerations\n-o junit=*\n",
+        ),
     ]);
     let run = Run::of(&mut step);
-    let commands: Vec<&str> = run.stdout.lines().filter(|line| line.starts_with("::")).collect();
-    let [stop, resume, annotation] = commands[..] else { panic!("{run:?}") };
+    let commands: Vec<&str> = run
+        .stdout
+        .lines()
+        .filter(|line| line.starts_with("::"))
+        .collect();
+    let [stop, resume, annotation] = commands[..] else {
+        panic!("{run:?}")
+    };
     assert_eq!(stop.replace("stop-commands::", "") + "::", resume);
-    assert!(annotation.starts_with(&format!("::error file={folder}/sdn.yaml,line=")), "{run:?}");
+    assert!(
+        annotation.starts_with(&format!("::error file={folder}/sdn.yaml,line=")),
+        "{run:?}"
+    );
     let read = |name| std::fs::read_to_string(project.path(name)).unwrap();
     assert_eq!((run.status, &*read("outputs")), (1, "status=1\n"));
-    assert!(["summary.md", "`touch ran`.sarif", "*"].iter().all(|name| read(name).contains("daemonset-tolerations")));
+    assert!(
+        ["summary.md", "`touch ran`.sarif", "*"]
+            .iter()
+            .all(|name| read(name).contains("daemonset-tolerations"))
+    );
     assert!(!project.path("ran").exists());
 }

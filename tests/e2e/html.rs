@@ -18,11 +18,19 @@ fn workload(kind: &str, namespace: &str, name: &str, mut pod: Value) -> Value {
 }
 
 fn critical(name: &str) -> Value {
-    workload("DaemonSet", "kube-system", name, json!({"priorityClassName": "system-node-critical"}))
+    workload(
+        "DaemonSet",
+        "kube-system",
+        name,
+        json!({"priorityClassName": "system-node-critical"}),
+    )
 }
 
 fn stream(objects: impl IntoIterator<Item = Value>) -> String {
-    objects.into_iter().map(|object| format!("{object}\n")).collect()
+    objects
+        .into_iter()
+        .map(|object| format!("{object}\n"))
+        .collect()
 }
 
 fn open(project: &Project, arguments: &str) -> Browser {
@@ -36,33 +44,70 @@ fn the_picture_shows_who_misses_which_pool_and_filters_narrow_the_page() {
         node("a", "gpu", Some("gpu")),
         node("b", "web", None),
         node("c", "web", Some("repair")),
-        workload("Deployment", "shop", "cart", json!({"nodeSelector": {"pool": "web"}})),
-        workload("Deployment", "shop", "lost", json!({"nodeSelector": {"pool": "gpu"}})),
+        workload(
+            "Deployment",
+            "shop",
+            "cart",
+            json!({"nodeSelector": {"pool": "web"}}),
+        ),
+        workload(
+            "Deployment",
+            "shop",
+            "lost",
+            json!({"nodeSelector": {"pool": "gpu"}}),
+        ),
         workload("DaemonSet", "tools", "debug", json!({})),
-        workload("DaemonSet", "tools", "everywhere", json!({"tolerations": [{"operator": "Exists"}]})),
+        workload(
+            "DaemonSet",
+            "tools",
+            "everywhere",
+            json!({"tolerations": [{"operator": "Exists"}]}),
+        ),
         critical("cni"),
     ];
     let project = Project::new(&[("all.json", &stream(objects))]);
     let mut page = open(&project, "all.json");
     assert_eq!(page.texts(".pool"), ["gpu\n1 node", "web\n2 nodes"]);
-    assert_eq!(page.texts(".workload button"), ["kube-system/cni", "shop/lost", "tools/debug", "tools/everywhere"]);
+    assert_eq!(
+        page.texts(".workload button"),
+        [
+            "kube-system/cni",
+            "shop/lost",
+            "tools/debug",
+            "tools/everywhere"
+        ]
+    );
     assert_eq!(page.texts(".workload .tag"), ["critical"]);
     assert_eq!(page.texts(".workload .severe"), ["✕", "50%", "✕"]);
     assert_eq!(page.texts(".workload .doubtful"), ["!", "50%"]);
     let why = "gpu: taint gpu:NoSchedule is not tolerated\n1 of 2 in web: taint repair:NoSchedule is not tolerated";
     assert_eq!(page.texts(".workload .why")[0], why);
     page.click(".workload button");
-    assert!(page.texts(".detail")[0].starts_with("Critical: it has priority class system-node-critical."));
+    assert!(
+        page.texts(".detail")[0]
+            .starts_with("Critical: it has priority class system-node-critical.")
+    );
 
-    assert_eq!(page.texts(".finding .subject b"), ["DaemonSet kube-system/cni", "Deployment shop/lost"]);
+    assert_eq!(
+        page.texts(".finding .subject b"),
+        ["DaemonSet kube-system/cni", "Deployment shop/lost"]
+    );
     assert!(page.texts(".advice pre").is_empty());
     page.click(".finding summary");
-    assert!(page.texts(".advice pre").last().unwrap().ends_with("- operator: Exists"));
+    assert!(
+        page.texts(".advice pre")
+            .last()
+            .unwrap()
+            .ends_with("- operator: Exists")
+    );
     page.click("#error");
     assert_eq!(page.texts(".finding .subject b"), ["Deployment shop/lost"]);
     page.click("#error");
     page.fill("#rule", "daemonset-tolerations");
-    assert_eq!(page.texts(".finding .subject b"), ["DaemonSet kube-system/cni"]);
+    assert_eq!(
+        page.texts(".finding .subject b"),
+        ["DaemonSet kube-system/cni"]
+    );
     page.fill("#namespace", "shop");
     assert_eq!(page.texts("#findings"), ["No finding matches the filters."]);
     page.fill("#rows", "all");
@@ -78,31 +123,64 @@ fn hostile_text_and_run_errors_are_shown_as_text() {
     let objects = stream([node("a", HOSTILE, Some(HOSTILE)), critical(HOSTILE)]);
     let project = Project::new(&[("all.json", &objects), ("<img>.yaml", "apiVersion: [\n")]);
     let mut page = open(&project, ".");
-    for selector in [".pool", ".workload button", ".workload .why", ".finding .subject", ".finding .message"] {
-        assert!(page.texts(selector).iter().any(|text| text.contains(HOSTILE)), "{selector}");
+    for selector in [
+        ".pool",
+        ".workload button",
+        ".workload .why",
+        ".finding .subject",
+        ".finding .message",
+    ] {
+        assert!(
+            page.texts(selector)
+                .iter()
+                .any(|text| text.contains(HOSTILE)),
+            "{selector}"
+        );
     }
     assert!(page.texts("#errors .item")[0].starts_with("<img>.yaml:"));
-    assert_eq!(page.evaluate("[document.images.length, document.scripts.length]"), json!([0, 2]));
+    assert_eq!(
+        page.evaluate("[document.images.length, document.scripts.length]"),
+        json!([0, 2])
+    );
     assert_eq!(page.complaints, [""; 0]);
 }
 
 #[test]
 fn five_thousand_nodes_make_a_small_page() {
     let pool = |index: usize| format!("pool-{}", index % 100);
-    let nodes = (0..5_000).map(|index| node(&format!("n{index}"), &pool(index), Some(&pool(index))));
+    let nodes =
+        (0..5_000).map(|index| node(&format!("n{index}"), &pool(index), Some(&pool(index))));
     let pod = |index| json!({"nodeSelector": {"pool": pool(index)}});
-    let lost = (0..400).map(|index| workload("Deployment", "shop", &format!("app-{index}"), pod(index)));
-    let project = Project::new(&[("nodes.json", &stream(nodes)), ("all.json", &stream(lost.chain([critical("cni")])))]);
-    let mut page = open(&project, "all.json --inventory nodes.json --rule unschedulable");
+    let lost =
+        (0..400).map(|index| workload("Deployment", "shop", &format!("app-{index}"), pod(index)));
+    let project = Project::new(&[
+        ("nodes.json", &stream(nodes)),
+        ("all.json", &stream(lost.chain([critical("cni")]))),
+    ]);
+    let mut page = open(
+        &project,
+        "all.json --inventory nodes.json --rule unschedulable",
+    );
     assert!(project.path("report.html").metadata().unwrap().len() < 1 << 20);
-    assert!(page.evaluate("document.querySelectorAll('*').length").as_u64() < Some(6_000));
+    assert!(
+        page.evaluate("document.querySelectorAll('*').length")
+            .as_u64()
+            < Some(6_000)
+    );
     assert_eq!(page.texts(".workload button")[0], "kube-system/cni");
     assert_eq!(page.texts(".pool").len(), 100);
     assert_eq!(page.texts("#findings .more"), ["Show more (351 left)"]);
     page.click("#findings .more");
     assert_eq!(page.texts(".finding").len(), 250);
     page.fill("#words", "app-399");
-    assert_eq!(page.texts(".pool b")[0], "pool-99", "the pool that it misses is in view");
-    assert_eq!((page.texts(".workload").len(), page.texts(".finding").len()), (1, 1));
+    assert_eq!(
+        page.texts(".pool b")[0],
+        "pool-99",
+        "the pool that it misses is in view"
+    );
+    assert_eq!(
+        (page.texts(".workload").len(), page.texts(".finding").len()),
+        (1, 1)
+    );
     assert_eq!(page.complaints, [""; 0]);
 }

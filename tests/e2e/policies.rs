@@ -15,7 +15,9 @@ deny contains sprintf("%s is not ours", [input.spec.externalName]) if endswith(i
 "#;
 
 fn namespace(name: &str, tier: &str) -> String {
-    format!("apiVersion: v1\nkind: Namespace\nmetadata: {{name: {name}, labels: {{tier: {tier}}}}}\n")
+    format!(
+        "apiVersion: v1\nkind: Namespace\nmetadata: {{name: {name}, labels: {{tier: {tier}}}}}\n"
+    )
 }
 
 fn service(namespace: &str, name: &str, labels: &str, host: &str) -> String {
@@ -30,11 +32,16 @@ fn reported(command: &mut Command) -> BTreeSet<String> {
     let run = Run::of(command.args(["-o", "json"]));
     assert_eq!(run.status, 1, "{run:?}");
     let line = |finding: &serde_json::Value| {
-        let [name, severity, rule, message] =
-            ["/object/name", "/severity", "/rule", "/message"].map(|at| finding.pointer(at).unwrap().as_str().unwrap());
+        let [name, severity, rule, message] = ["/object/name", "/severity", "/rule", "/message"]
+            .map(|at| finding.pointer(at).unwrap().as_str().unwrap());
         format!("{name} {severity} [{rule}] {message}")
     };
-    run.json()["findings"].as_array().unwrap().iter().map(line).collect()
+    run.json()["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(line)
+        .collect()
 }
 
 /// The same, from what kubectl prints. Admission comes before the API server sees that the name is taken.
@@ -42,9 +49,14 @@ fn admitted(cluster: &Cluster, name: &str, manifest: &str) -> Vec<String> {
     let output = cluster.try_kubectl(&["create", "--dry-run=server", "-f", "-"], manifest);
     let line = |line: &str| match line.strip_prefix("Warning: ") {
         Some(warning) => Some(format!("{name} warning {warning}")),
-        None => line.starts_with('[').then(|| format!("{name} error {line}")),
+        None => line
+            .starts_with('[')
+            .then(|| format!("{name} error {line}")),
     };
-    String::from_utf8_lossy(&output.stderr).lines().filter_map(line).collect()
+    String::from_utf8_lossy(&output.stderr)
+        .lines()
+        .filter_map(line)
+        .collect()
 }
 
 #[test]
@@ -60,7 +72,13 @@ fn a_custom_rule_and_constraints_give_one_verdict_in_all_three_modes() {
     manifests.extend(services.iter().map(|(_, manifest)| manifest.clone()));
     let project = Project::new(&[("rule.rego", RULE), ("all.yaml", &manifests.join("---\n"))]);
     let rule = project.path("rule.rego");
-    let flags = ["--no-builtin", "-p", GATEKEEPER, "-p", rule.to_str().unwrap()];
+    let flags = [
+        "--no-builtin",
+        "-p",
+        GATEKEEPER,
+        "-p",
+        rule.to_str().unwrap(),
+    ];
     let wanted = BTreeSet::from(
         [
             "foreign error [own-hosts] example.org is not ours",
@@ -71,17 +89,45 @@ fn a_custom_rule_and_constraints_give_one_verdict_in_all_three_modes() {
         .map(String::from),
     );
 
-    assert_eq!(reported(moorline().arg("check").arg(project.path("all.yaml")).args(flags)), wanted);
+    assert_eq!(
+        reported(
+            moorline()
+                .arg("check")
+                .arg(project.path("all.yaml"))
+                .args(flags)
+        ),
+        wanted
+    );
 
     let cluster = Cluster::start();
     cluster.apply(&manifests.join("---\n"));
-    assert_eq!(reported(moorline().args(["audit", "--kubeconfig"]).arg(cluster.kubeconfig()).args(flags)), wanted);
+    assert_eq!(
+        reported(
+            moorline()
+                .args(["audit", "--kubeconfig"])
+                .arg(cluster.kubeconfig())
+                .args(flags)
+        ),
+        wanted
+    );
 
     let _webhook = Webhook::start(&cluster, &flags);
-    let at_admission = services.iter().flat_map(|(name, manifest)| admitted(&cluster, name, manifest));
+    let at_admission = services
+        .iter()
+        .flat_map(|(name, manifest)| admitted(&cluster, name, manifest));
     assert_eq!(at_admission.collect::<BTreeSet<_>>(), wanted);
 
     // A namespaceSelector must not trip over a Namespace that was made a moment ago.
-    let pair = |name: String| [namespace(&name, "prod"), service(&name, "s", "owner: me", &name)];
-    cluster.apply(&(0..20).flat_map(|number| pair(format!("new-{number}"))).collect::<Vec<_>>().join("---\n"));
+    let pair = |name: String| {
+        [
+            namespace(&name, "prod"),
+            service(&name, "s", "owner: me", &name),
+        ]
+    };
+    cluster.apply(
+        &(0..20)
+            .flat_map(|number| pair(format!("new-{number}")))
+            .collect::<Vec<_>>()
+            .join("---\n"),
+    );
 }

@@ -9,14 +9,19 @@ deny contains "is not pinned" if endswith(input.spec.containers[_].image, ":late
 deny contains "has an annotation that nobody wrote" if input.metadata.annotations
 "#;
 
-const POD: &str =
-    "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers: [{name: app, image: 'app:1'}]\n";
+const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers: [{name: app, image: 'app:1'}]\n";
 
 fn chart() -> Project {
-    let template = POD.replace("app:1", "app:{{ required \"tag is required\" .Values.tag }}");
+    let template = POD.replace(
+        "app:1",
+        "app:{{ required \"tag is required\" .Values.tag }}",
+    );
     Project::new(&[
         ("policy/pinned.rego", POLICY),
-        ("charts/site/Chart.yaml", "apiVersion: v2\nname: renamed\nversion: 1.0.0\n"),
+        (
+            "charts/site/Chart.yaml",
+            "apiVersion: v2\nname: renamed\nversion: 1.0.0\n",
+        ),
         ("charts/site/values.yaml", "tag: '1'\n"),
         ("charts/site/templates/pod.yaml", &template),
         ("prod.yaml", "tag: latest\n"),
@@ -28,8 +33,14 @@ fn overlays() -> Project {
         ("policy/pinned.rego", POLICY),
         ("base/kustomization.yaml", "resources: [pod.yaml]\n"),
         ("base/pod.yaml", &POD.replace("app:1", "app:latest")),
-        ("dev/kustomization.yaml", "resources: [../base]\nnamePrefix: dev-\n"),
-        ("prod/kustomization.yaml", "resources: [../base]\npatches: [{path: pin.yaml}]\n"),
+        (
+            "dev/kustomization.yaml",
+            "resources: [../base]\nnamePrefix: dev-\n",
+        ),
+        (
+            "prod/kustomization.yaml",
+            "resources: [../base]\npatches: [{path: pin.yaml}]\n",
+        ),
         ("prod/pin.yaml", POD),
     ])
 }
@@ -37,14 +48,26 @@ fn overlays() -> Project {
 #[test]
 fn a_chart_is_rendered_with_its_values() {
     let project = chart();
-    project.write("charts/site/templates/other.yaml", POD.replace("web", "other"));
+    project.write(
+        "charts/site/templates/other.yaml",
+        POD.replace("web", "other"),
+    );
     let run = project.run(&format!("{CHECK} charts/site"));
-    assert_eq!((run.status, run.json()["summary"]["files"].as_u64()), (0, Some(2)));
-    for arguments in
-        ["charts/site --values prod.yaml", "charts/site/Chart.yaml --set tag=latest", "--render --set tag=latest"]
-    {
+    assert_eq!(
+        (run.status, run.json()["summary"]["files"].as_u64()),
+        (0, Some(2))
+    );
+    for arguments in [
+        "charts/site --values prod.yaml",
+        "charts/site/Chart.yaml --set tag=latest",
+        "--render --set tag=latest",
+    ] {
         let run = project.run(&format!("{CHECK} {arguments}"));
-        assert_eq!(run.findings(), ["charts/site/templates/pod.yaml pinned web"], "{run:?}");
+        assert_eq!(
+            run.findings(),
+            ["charts/site/templates/pod.yaml pinned web"],
+            "{run:?}"
+        );
     }
 }
 
@@ -52,20 +75,32 @@ fn a_chart_is_rendered_with_its_values() {
 fn real_helm_output_in_a_pipe_names_the_template() {
     let project = chart();
     let mut helm = std::process::Command::new("helm");
-    helm.env("KUBECONFIG", project.path("no-kubeconfig")).args(["template", "--set", "tag=latest"]);
+    helm.env("KUBECONFIG", project.path("no-kubeconfig"))
+        .args(["template", "--set", "tag=latest"]);
     let rendered = Run::of(helm.arg(project.path("charts/site")));
     let run = project.pipe(&rendered.stdout, &format!("{CHECK} -"));
-    assert_eq!(run.findings(), ["renamed/templates/pod.yaml pinned web"], "{}", rendered.stderr);
+    assert_eq!(
+        run.findings(),
+        ["renamed/templates/pod.yaml pinned web"],
+        "{}",
+        rendered.stderr
+    );
 }
 
 #[test]
 fn a_failed_render_is_an_error_with_the_programs_own_words() {
     let run = chart().run(&format!("{CHECK} charts/site --set tag=null"));
-    assert!(run.status == 2 && run.errors()[0].contains("tag is required"), "{run:?}");
+    assert!(
+        run.status == 2 && run.errors()[0].contains("tag is required"),
+        "{run:?}"
+    );
     let project = overlays();
     project.write("base/kustomization.yaml", "resources: [gone.yaml]\n");
     let run = project.run(&format!("{CHECK} prod"));
-    assert!(run.status == 2 && run.errors()[0].contains("gone.yaml"), "{run:?}");
+    assert!(
+        run.status == 2 && run.errors()[0].contains("gone.yaml"),
+        "{run:?}"
+    );
 }
 
 #[test]
@@ -74,7 +109,11 @@ fn only_the_output_of_overlays_is_judged_and_findings_name_the_base() {
     assert_eq!(project.run(&format!("{CHECK} prod")).status, 0);
     for arguments in ["dev prod", "--render"] {
         let run = project.run(&format!("{CHECK} {arguments}"));
-        assert_eq!(run.findings(), ["base/pod.yaml:1 pinned dev-web"], "{run:?}");
+        assert_eq!(
+            run.findings(),
+            ["base/pod.yaml:1 pinned dev-web"],
+            "{run:?}"
+        );
         assert_eq!(run.json()["summary"]["objects"], 2);
     }
 }
@@ -82,18 +121,27 @@ fn only_the_output_of_overlays_is_judged_and_findings_name_the_base() {
 #[test]
 fn overlays_do_not_share_an_inventory() {
     let project = overlays();
-    project.write("base/pod.yaml", format!("{POD}  nodeSelector: {{pool: dev}}\n"));
+    project.write(
+        "base/pod.yaml",
+        format!("{POD}  nodeSelector: {{pool: dev}}\n"),
+    );
     for name in ["dev", "prod"] {
         project.write(
             &format!("{name}/kustomization.yaml"),
             format!("resources: [../base, node.yaml]\nnamePrefix: {name}-\n"),
         );
-        let node = format!("apiVersion: v1\nkind: Node\nmetadata: {{name: node, labels: {{pool: {name}}}}}\n");
+        let node = format!(
+            "apiVersion: v1\nkind: Node\nmetadata: {{name: node, labels: {{pool: {name}}}}}\n"
+        );
         project.write(&format!("{name}/node.yaml"), node);
     }
     std::fs::remove_file(project.path("prod/pin.yaml")).unwrap();
     let run = project.run("check --rule unschedulable -o json dev prod");
-    assert_eq!(run.findings(), ["base/pod.yaml:6 unschedulable prod-web"], "{run:?}");
+    assert_eq!(
+        run.findings(),
+        ["base/pod.yaml:6 unschedulable prod-web"],
+        "{run:?}"
+    );
 }
 
 #[test]
@@ -108,12 +156,27 @@ deny contains {"msg": c.image, "path": ["spec", "containers", i, "image"]} if so
         ("base/pods.yaml", &(pod("web") + &pod("web-2"))),
         ("a/kustomization.yaml", "resources: [../base]\n"),
         ("b/kustomization.yaml", "resources: [../base]\n"),
-        ("c/kustomization.yaml", "resources: [../base]\nnamePrefix: c-\npatches: [{path: patch.yaml}]\n"),
+        (
+            "c/kustomization.yaml",
+            "resources: [../base]\nnamePrefix: c-\npatches: [{path: patch.yaml}]\n",
+        ),
         ("c/patch.yaml", &POD.replace("app:1", "app:2")),
     ]);
     let run = project.run(&format!("{CHECK} c b a"));
-    let found = [" image c-web", ":6 image web", ":12 image c-web-2", ":12 image web-2"];
-    assert_eq!(run.findings(), found.map(|finding| format!("base/pods.yaml{finding}")), "{run:?}");
-    assert_eq!(run.json()["findings"][1]["help"], "Seen in what Kustomize makes of a, b.");
+    let found = [
+        " image c-web",
+        ":6 image web",
+        ":12 image c-web-2",
+        ":12 image web-2",
+    ];
+    assert_eq!(
+        run.findings(),
+        found.map(|finding| format!("base/pods.yaml{finding}")),
+        "{run:?}"
+    );
+    assert_eq!(
+        run.json()["findings"][1]["help"],
+        "Seen in what Kustomize makes of a, b."
+    );
     assert_eq!(run.json()["summary"]["files"], 1);
 }

@@ -27,18 +27,29 @@ fn a_noschedule_taint_bites_at_the_next_rollout() {
     );
     let before = on_n1(&cluster);
     let _webhook = Webhook::start(&cluster, &["--rule", RULE]);
-    taint(&cluster, "x=y:NoSchedule", "will keep its pod on n1 only until the next rollout");
+    taint(
+        &cluster,
+        "x=y:NoSchedule",
+        "will keep its pod on n1 only until the next rollout",
+    );
     std::thread::sleep(Duration::from_secs(3));
     assert_eq!(on_n1(&cluster), before);
 
     cluster.kubectl(&["rollout", "restart", "daemonset,deployment"]);
-    eventually_ok("the rollout has replaced every pod but the bare one", || {
-        let old: Vec<_> = on_n1(&cluster).intersection(&before).cloned().collect();
-        if old == ["bare"] { Ok(()) } else { Err(old) }
-    });
+    eventually_ok(
+        "the rollout has replaced every pod but the bare one",
+        || {
+            let old: Vec<_> = on_n1(&cluster).intersection(&before).cloned().collect();
+            if old == ["bare"] { Ok(()) } else { Err(old) }
+        },
+    );
     assert_replacements(&cluster, &forecast, &before);
     // The forecast is silent on this one, so it comes back.
-    eventually("the tolerant DaemonSet is back", || on_n1(&cluster).iter().any(|pod| pod.starts_with("tolerant")));
+    eventually("the tolerant DaemonSet is back", || {
+        on_n1(&cluster)
+            .iter()
+            .any(|pod| pod.starts_with("tolerant"))
+    });
 }
 
 #[test]
@@ -47,7 +58,13 @@ fn a_noexecute_taint_bites_at_once() {
     let forecast = foretell(&cluster, "x=y:NoExecute");
     assert_eq!(
         summary(&forecast),
-        ["bare now none", "cni now none", "free now schedulable", "patient later schedulable", "pinned now pending"]
+        [
+            "bare now none",
+            "cni now none",
+            "free now schedulable",
+            "patient later schedulable",
+            "pinned now pending"
+        ]
     );
     let _webhook = Webhook::start(&cluster, &["--rule", RULE]);
     let before = on_n1(&cluster);
@@ -57,23 +74,39 @@ fn a_noexecute_taint_bites_at_once() {
         let left = on_n1(&cluster);
         let is_gone = |pod: &&Value| !left.contains(text(&pod["object"]["name"]));
         for pod in forecast.iter().filter(is_gone) {
-            assert!(began.elapsed().as_secs() >= pod["seconds"].as_u64().unwrap_or(0), "gone too early: {pod}");
+            assert!(
+                began.elapsed().as_secs() >= pod["seconds"].as_u64().unwrap_or(0),
+                "gone too early: {pod}"
+            );
         }
         forecast.iter().all(|pod| is_gone(&pod))
     });
     assert_replacements(&cluster, &forecast, &before);
-    let doomed: BTreeSet<_> = forecast.iter().map(|pod| text(&pod["object"]["name"]).to_owned()).collect();
+    let doomed: BTreeSet<_> = forecast
+        .iter()
+        .map(|pod| text(&pod["object"]["name"]).to_owned())
+        .collect();
     assert_eq!(&before & &on_n1(&cluster), &before - &doomed);
 }
 
 /// Two nodes, and a pod of every workload on `n1`.
 fn crowded_cluster() -> Cluster {
-    let cluster = Cluster::with(Options { controllers: true, scheduler: true, ..Options::default() });
-    cluster.api.create_node(&json!({"metadata": {"name": "n1", "labels": {"pool": "a"}}})).unwrap();
-    let timed =
-        json!([{"key": "x", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": PATIENT_SECONDS}]);
+    let cluster = Cluster::with(Options {
+        controllers: true,
+        scheduler: true,
+        ..Options::default()
+    });
+    cluster
+        .api
+        .create_node(&json!({"metadata": {"name": "n1", "labels": {"pool": "a"}}}))
+        .unwrap();
+    let timed = json!([{"key": "x", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": PATIENT_SECONDS}]);
     let workloads = [
-        ("DaemonSet", "cni", json!({"priorityClassName": "system-node-critical"})),
+        (
+            "DaemonSet",
+            "cni",
+            json!({"priorityClassName": "system-node-critical"}),
+        ),
         (
             "DaemonSet",
             "tolerant",
@@ -81,7 +114,11 @@ fn crowded_cluster() -> Cluster {
         ),
         ("Deployment", "free", json!({})),
         ("Deployment", "patient", json!({"tolerations": timed})),
-        ("Deployment", "pinned", json!({"nodeSelector": {"pool": "a"}})),
+        (
+            "Deployment",
+            "pinned",
+            json!({"nodeSelector": {"pool": "a"}}),
+        ),
         ("Pod", "bare", json!({})),
     ];
     for (kind, name, mut pod) in workloads.clone() {
@@ -92,20 +129,47 @@ fn crowded_cluster() -> Cluster {
         if kind == "Deployment" {
             spec["strategy"] = json!({"type": "Recreate"});
         }
-        let (version, spec) = if kind == "Pod" { ("v1", pod) } else { ("apps/v1", spec) };
-        cluster.apply(&json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec}).to_string());
+        let (version, spec) = if kind == "Pod" {
+            ("v1", pod)
+        } else {
+            ("apps/v1", spec)
+        };
+        cluster.apply(
+            &json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec})
+                .to_string(),
+        );
     }
-    eventually("every pod is on n1", || on_n1(&cluster).len() == workloads.len());
-    cluster.api.create_node(&json!({"metadata": {"name": "n2"}})).unwrap();
+    eventually("every pod is on n1", || {
+        on_n1(&cluster).len() == workloads.len()
+    });
+    cluster
+        .api
+        .create_node(&json!({"metadata": {"name": "n2"}}))
+        .unwrap();
     eventually("the DaemonSets are on n2", || {
-        pods(&cluster).iter().filter(|pod| pod["spec"]["nodeName"] == "n2").count() == 2
+        pods(&cluster)
+            .iter()
+            .filter(|pod| pod["spec"]["nodeName"] == "n2")
+            .count()
+            == 2
     });
     cluster
 }
 
 fn whatif(cluster: &Cluster, taint: &str) -> Value {
     let mut command = moorline();
-    command.args(["whatif", "taint", "node", "n1", taint, "--fail-on", "warning", "-o", "json", "--live"]);
+    command.args([
+        "whatif",
+        "taint",
+        "node",
+        "n1",
+        taint,
+        "--fail-on",
+        "warning",
+        "-o",
+        "json",
+        "--live",
+    ]);
     let run = Run::of(command.arg("--kubeconfig").arg(cluster.kubeconfig()));
     assert_eq!(run.status, 1, "{run:?}");
     assert!(cluster.api.get("/api/v1/nodes/n1").unwrap()["spec"]["taints"].is_null());
@@ -113,7 +177,10 @@ fn whatif(cluster: &Cluster, taint: &str) -> Value {
 }
 
 fn foretell(cluster: &Cluster, taint: &str) -> Vec<Value> {
-    whatif(cluster, taint)["forecast"]["pods"].as_array().unwrap().clone()
+    whatif(cluster, taint)["forecast"]["pods"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 /// With the real kubectl, which must show the findings of `whatif` as warnings. Returns when kubectl started.
@@ -122,15 +189,32 @@ fn taint(cluster: &Cluster, taint: &str, fate_of_cni: &str) -> Instant {
     let output = cluster.try_kubectl(&["taint", "node", "n1", taint], "");
     let warnings = String::from_utf8(output.stderr).unwrap();
     println!("{warnings}");
-    assert!(output.status.success() && warnings.contains(&format!("DaemonSet default/cni {fate_of_cni}")));
+    assert!(
+        output.status.success()
+            && warnings.contains(&format!("DaemonSet default/cni {fate_of_cni}"))
+    );
     let findings = report["findings"].as_array().unwrap();
-    assert!(findings.iter().all(|finding| warnings.contains(text(&finding["message"]))), "{findings:?}");
-    assert_eq!(warnings.lines().filter(|line| line.starts_with("Warning: ")).count(), findings.len());
+    assert!(
+        findings
+            .iter()
+            .all(|finding| warnings.contains(text(&finding["message"]))),
+        "{findings:?}"
+    );
+    assert_eq!(
+        warnings
+            .lines()
+            .filter(|line| line.starts_with("Warning: "))
+            .count(),
+        findings.len()
+    );
     began
 }
 
 fn summary(forecast: &[Value]) -> Vec<String> {
-    forecast.iter().map(|pod| [app(pod), text(&pod["when"]), text(&pod["replacement"])].join(" ")).collect()
+    forecast
+        .iter()
+        .map(|pod| [app(pod), text(&pod["when"]), text(&pod["replacement"])].join(" "))
+        .collect()
 }
 
 fn assert_replacements(cluster: &Cluster, forecast: &[Value], before: &BTreeSet<String>) {
@@ -145,7 +229,9 @@ fn assert_replacements(cluster: &Cluster, forecast: &[Value], before: &BTreeSet<
             match pods.iter().find(is_new) {
                 None => "none",
                 Some(pod) if pod["spec"]["nodeName"].is_string() => "schedulable",
-                Some(pod) if pod["status"]["conditions"][0]["reason"] == "Unschedulable" => "pending",
+                Some(pod) if pod["status"]["conditions"][0]["reason"] == "Unschedulable" => {
+                    "pending"
+                }
                 Some(_) => "not yet tried",
             }
         };
@@ -158,18 +244,28 @@ fn assert_replacements(cluster: &Cluster, forecast: &[Value], before: &BTreeSet<
 
 /// Also plays the kubelet, which lets terminating pods go.
 fn pods(cluster: &Cluster) -> Vec<Value> {
-    let all = cluster.api.get(PODS).unwrap()["items"].as_array().unwrap().clone();
-    let (living, terminating): (Vec<_>, Vec<_>) =
-        all.into_iter().partition(|pod| pod["metadata"]["deletionTimestamp"].is_null());
+    let all = cluster.api.get(PODS).unwrap()["items"]
+        .as_array()
+        .unwrap()
+        .clone();
+    let (living, terminating): (Vec<_>, Vec<_>) = all
+        .into_iter()
+        .partition(|pod| pod["metadata"]["deletionTimestamp"].is_null());
     for pod in terminating {
-        cluster.api.delete(&format!("{PODS}/{}", text(&pod["metadata"]["name"]))).ok();
+        cluster
+            .api
+            .delete(&format!("{PODS}/{}", text(&pod["metadata"]["name"])))
+            .ok();
     }
     living
 }
 
 fn on_n1(cluster: &Cluster) -> BTreeSet<String> {
-    let pods = pods(cluster).into_iter().filter(|pod| pod["spec"]["nodeName"] == "n1");
-    pods.map(|pod| text(&pod["metadata"]["name"]).to_owned()).collect()
+    let pods = pods(cluster)
+        .into_iter()
+        .filter(|pod| pod["spec"]["nodeName"] == "n1");
+    pods.map(|pod| text(&pod["metadata"]["name"]).to_owned())
+        .collect()
 }
 
 fn app(fate: &Value) -> &str {

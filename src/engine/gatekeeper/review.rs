@@ -25,7 +25,10 @@ pub struct Review<'a> {
 /// A file that names no namespace lands in `default`, and is judged as it will be there.
 pub fn as_applied(catalog: &Catalog, written: &Value) -> Value {
     const NAMESPACE: [&str; 2] = ["metadata", "namespace"];
-    let (kind, has_one) = (written.field("kind").str(), !written.at(&NAMESPACE).str().is_empty());
+    let (kind, has_one) = (
+        written.field("kind").str(),
+        !written.at(&NAMESPACE).str().is_empty(),
+    );
     let is_known = || known().any(|known| known.matches(written));
     match (has_one, is_cluster_scoped(kind)) {
         _ if catalog.gatekeeper.as_gator => written.clone(),
@@ -40,11 +43,27 @@ pub fn as_applied(catalog: &Catalog, written: &Value) -> Value {
 impl<'a> Review<'a> {
     pub fn new(catalog: &Catalog, subject: &Subject<'a>, context: &Context) -> Self {
         let request = subject.request.unwrap_or(&Value::Undefined);
-        let object = if request.is_absent() { as_applied(catalog, subject.object) } else { subject.object.clone() };
-        let stated = [object.at(&["metadata", "namespace"]), request.field("namespace")].map(Fields::str);
-        let namespace = stated.into_iter().find(|name| !name.is_empty() && !is_namespace(&object)).unwrap_or_default();
+        let object = if request.is_absent() {
+            as_applied(catalog, subject.object)
+        } else {
+            subject.object.clone()
+        };
+        let stated = [
+            object.at(&["metadata", "namespace"]),
+            request.field("namespace"),
+        ]
+        .map(Fields::str);
+        let namespace = stated
+            .into_iter()
+            .find(|name| !name.is_empty() && !is_namespace(&object))
+            .unwrap_or_default();
         let find = || {
-            context.inventory.find(&Kind::in_group("Namespace", ""), "", namespace, subject.file.map(|file| &**file))
+            context.inventory.find(
+                &Kind::in_group("Namespace", ""),
+                "",
+                namespace,
+                subject.file.map(|file| &**file),
+            )
         };
         Self {
             namespace_object: or_undefined((!namespace.is_empty()).then(find).flatten()),
@@ -77,12 +96,20 @@ impl<'a> Review<'a> {
 
     /// The namespace that it is in, or that it is.
     pub fn home(&self) -> &str {
-        if is_namespace(&self.object) { self.object.at(&["metadata", "name"]).str() } else { &self.namespace }
+        if is_namespace(&self.object) {
+            self.object.at(&["metadata", "name"]).str()
+        } else {
+            &self.namespace
+        }
     }
 
     /// Nobody asked for an expanded object, so it has no request to show.
     fn own_request(&self) -> &Value {
-        if self.implied_by.is_some() { &Value::Undefined } else { self.request }
+        if self.implied_by.is_some() {
+            &Value::Undefined
+        } else {
+            self.request
+        }
     }
 
     /// The old object counts too, or removing a label would escape the constraint that selects by it.
@@ -103,14 +130,26 @@ impl<'a> Review<'a> {
     /// What a request leaves out has Go's zero value, so `input.review.operation != "DELETE"` holds for a file.
     pub fn input(&self) -> &Value {
         self.input.get_or_init(|| {
-            let version = self.object.field("apiVersion").str().rsplit('/').next().unwrap_or_default();
+            let version = self
+                .object
+                .field("apiVersion")
+                .str()
+                .rsplit('/')
+                .next()
+                .unwrap_or_default();
             let text = |text: &str| or_undefined(Some(text).filter(|text| !text.is_empty()));
-            let kind =
-                [("group", group_of(&self.object)), ("version", version), ("kind", self.object.field("kind").str())];
+            let kind = [
+                ("group", group_of(&self.object)),
+                ("version", version),
+                ("kind", self.object.field("kind").str()),
+            ];
             let implied = [
                 ("uid", "".into()),
                 ("kind", object(kind.map(|(key, text)| (key, text.into())))),
-                ("resource", object(["group", "version", "resource"].map(|key| (key, "".into())))),
+                (
+                    "resource",
+                    object(["group", "version", "resource"].map(|key| (key, "".into()))),
+                ),
                 ("name", text(self.object.at(&["metadata", "name"]).str())),
                 ("namespace", text(&self.namespace)),
                 ("operation", "".into()),
@@ -118,9 +157,16 @@ impl<'a> Review<'a> {
                 ("oldObject", Value::Null),
                 ("options", Value::Null),
             ];
-            let stated = self.own_request().entries().map(|(key, value)| (key, value.clone()));
-            let own = [("object", self.object.clone()), ("namespaceObject", self.namespace_object.clone())];
-            let fields: std::collections::BTreeMap<_, _> = implied.into_iter().chain(stated).chain(own).collect();
+            let stated = self
+                .own_request()
+                .entries()
+                .map(|(key, value)| (key, value.clone()));
+            let own = [
+                ("object", self.object.clone()),
+                ("namespaceObject", self.namespace_object.clone()),
+            ];
+            let fields: std::collections::BTreeMap<_, _> =
+                implied.into_iter().chain(stated).chain(own).collect();
             object(fields)
         })
     }

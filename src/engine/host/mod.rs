@@ -50,7 +50,9 @@ pub fn reads(function: &str, config: &Config) -> Vec<Kind> {
     let names: Vec<&str> = match function.trim_start_matches("moorline.") {
         "facts" => nodes().collect(),
         "resources" => admission.into(),
-        "placement" | "nodes" | "label_values" | "count_label_values" => nodes().chain(admission).collect(),
+        "placement" | "nodes" | "label_values" | "count_label_values" => {
+            nodes().chain(admission).collect()
+        }
         "node_change" => nodes().chain(admission).chain([WORKLOAD]).collect(),
         "configured" if !config.operators.is_empty() => vec![WORKLOAD],
         _ => Vec::new(),
@@ -66,7 +68,10 @@ pub struct Functions {
 
 impl Functions {
     pub fn new(world: World) -> Self {
-        Self { world: Rc::new(world), last_fixture: RefCell::default() }
+        Self {
+            world: Rc::new(world),
+            last_fixture: RefCell::default(),
+        }
     }
 
     fn world(&self, fixture: &Value) -> Result<Rc<World>, String> {
@@ -76,7 +81,10 @@ impl Functions {
         let mut last = self.last_fixture.borrow_mut();
         match &*last {
             Some((known, world)) if known == fixture => Ok(world.clone()),
-            _ => Ok(last.insert((fixture.clone(), Rc::new(self.world.under(fixture)?))).1.clone()),
+            _ => Ok(last
+                .insert((fixture.clone(), Rc::new(self.world.under(fixture)?)))
+                .1
+                .clone()),
         }
     }
 }
@@ -84,19 +92,22 @@ impl Functions {
 impl Host for Functions {
     fn call(&self, function: &str, entry: usize, args: &[Value]) -> Result<Value, String> {
         match (function.trim_start_matches("moorline."), args) {
-            ("covers", [one, other]) => {
-                Ok(Toleration::from_value(one, true).covers(&Toleration::from_value(other, true)).into())
-            }
+            ("covers", [one, other]) => Ok(Toleration::from_value(one, true)
+                .covers(&Toleration::from_value(other, true))
+                .into()),
             // A missing selector selects nothing, where an empty one selects all.
-            ("selector_matches", [selector, labels]) => {
-                Ok((!selector.is_absent() && LabelSelector::from_value(selector).matches(labels)).into())
-            }
-            ("quantity", [amount]) => Ok(or_undefined(Quantity::from_value(amount).map(Quantity::to_value))),
-            ("format_quantity", [resource, amount]) => {
-                Ok(or_undefined(Quantity::from_value(amount).map(|amount| amount.format(resource.str()))))
-            }
+            ("selector_matches", [selector, labels]) => Ok((!selector.is_absent()
+                && LabelSelector::from_value(selector).matches(labels))
+            .into()),
+            ("quantity", [amount]) => Ok(or_undefined(
+                Quantity::from_value(amount).map(Quantity::to_value),
+            )),
+            ("format_quantity", [resource, amount]) => Ok(or_undefined(
+                Quantity::from_value(amount).map(|amount| amount.format(resource.str())),
+            )),
             ("synced", [scope]) => {
-                let (catalog, inventory) = (self.world.catalog.clone(), self.world.inventory.clone());
+                let (catalog, inventory) =
+                    (self.world.catalog.clone(), self.world.inventory.clone());
                 Ok(super::gatekeeper::Synced { catalog, inventory }.scope(scope.str()))
             }
             (name, [fixture, rest @ ..]) => self.world(fixture)?.call(name, entry, rest),
@@ -110,20 +121,22 @@ impl World {
         let workloads = &self.config().workloads;
         Ok(match (name, args) {
             ("template", [object]) => workloads.template(object).clone(),
-            ("template_path", [object]) => {
-                or_undefined(workloads.source(object).map(|source| source.template.to_value()))
-            }
+            ("template_path", [object]) => or_undefined(
+                workloads
+                    .source(object)
+                    .map(|source| source.template.to_value()),
+            ),
             ("stay", [tolerations, taint]) => self.stay(tolerations, taint),
             ("resources", [object]) => self.placer().resources(object).to_value(),
             ("facts", []) => self.facts(),
             ("placement", [object, question]) => self.funnel(object, question)?.to_value(),
             ("nodes", [object, question, stage]) => self.funnel(object, question)?.names(stage)?,
-            ("label_values", [object, question, stage, label]) => {
-                self.funnel(object, question)?.label_values(stage, label.str())?
-            }
-            ("count_label_values", [object, question, stage, label]) => {
-                self.funnel(object, question)?.count_label_values(stage, label.str())?
-            }
+            ("label_values", [object, question, stage, label]) => self
+                .funnel(object, question)?
+                .label_values(stage, label.str())?,
+            ("count_label_values", [object, question, stage, label]) => self
+                .funnel(object, question)?
+                .count_label_values(stage, label.str())?,
             ("node_change", [node]) => self.node_change(node),
             ("find", [kind, namespace, name]) => self.find(entry, kind, namespace, name)?,
             ("objects", [kind, query]) => self.objects(entry, kind, query)?,
@@ -131,7 +144,12 @@ impl World {
             ("param", [name]) => self.param(entry, name.str())?,
             ("request", []) => self.request().clone(),
             ("file", []) => self.file_value(),
-            _ => return Err(format!("moorline.{name} does not take {} arguments", args.len() + 1)),
+            _ => {
+                return Err(format!(
+                    "moorline.{name} does not take {} arguments",
+                    args.len() + 1
+                ));
+            }
         })
     }
 

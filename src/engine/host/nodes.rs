@@ -10,7 +10,9 @@ use crate::model::kinds::{Kind, WORKLOAD};
 use crate::model::text::some_of;
 use crate::model::value::{array, object, or_undefined};
 use crate::model::{Fields, Operator, Requirement, Value};
-use crate::placement::{Answer, Cause, Loss, Names, Node, NodeChange, NodeIndex, NodeSet, unmodelled};
+use crate::placement::{
+    Answer, Cause, Loss, Names, Node, NodeChange, NodeIndex, NodeSet, unmodelled,
+};
 
 /// How many distinct refusals a policy is told of. A cluster may have a different taint on every node.
 const REFUSALS_LISTED: usize = 64;
@@ -30,8 +32,16 @@ impl World {
         object([
             ("nodes", index.nodes().len().into()),
             ("complete", self.inventory.is_complete().into()),
-            ("openshift", placer.is_openshift(&placer.namespace(self.namespace.str())).into()),
-            ("comparison_tolerations", self.config().cluster.comparison_tolerations.into()),
+            (
+                "openshift",
+                placer
+                    .is_openshift(&placer.namespace(self.namespace.str()))
+                    .into(),
+            ),
+            (
+                "comparison_tolerations",
+                self.config().cluster.comparison_tolerations.into(),
+            ),
             ("taints", index.taint_values().clone()),
             ("config", self.config().value()),
         ])
@@ -41,13 +51,19 @@ impl World {
         let question = match question.str() {
             "scheduler" => Question::Scheduler,
             "controller" => Question::Controller,
-            other => return Err(format!("the question is \"scheduler\" or \"controller\", not {other:?}")),
+            other => {
+                return Err(format!(
+                    "the question is \"scheduler\" or \"controller\", not {other:?}"
+                ));
+            }
         };
         let mut funnels = self.funnels.borrow_mut();
-        let is_same =
-            |known: &Value| matches!((known, workload), (Value::Object(a), Value::Object(b)) if Arc::ptr_eq(a, b));
-        if let Some((.., funnel)) =
-            funnels.iter().rev().take(4).find(|(known, asked, _)| *asked == question && is_same(known))
+        let is_same = |known: &Value| matches!((known, workload), (Value::Object(a), Value::Object(b)) if Arc::ptr_eq(a, b));
+        if let Some((.., funnel)) = funnels
+            .iter()
+            .rev()
+            .take(4)
+            .find(|(known, asked, _)| *asked == question && is_same(known))
         {
             return Ok(funnel.clone());
         }
@@ -69,13 +85,26 @@ impl World {
         let old = self.request().field("oldObject");
         let update = || {
             let (before, after) = (vec![Node::from_object(old)], vec![Node::from_object(node)]);
-            Arc::new(NodeChange::new(self.inventory.nodes().clone(), before, after))
+            Arc::new(NodeChange::new(
+                self.inventory.nodes().clone(),
+                before,
+                after,
+            ))
         };
-        let change = self.change.clone().or_else(|| (old.field("kind").str() == "Node").then(update));
-        let Some(change) = change.filter(|change| change.matters()) else { return Value::Undefined };
+        let change = self
+            .change
+            .clone()
+            .or_else(|| (old.field("kind").str() == "Node").then(update));
+        let Some(change) = change.filter(|change| change.matters()) else {
+            return Value::Undefined;
+        };
         let placer = self.placer();
         let impact = |workload: &Value| {
-            let Impact { daemon, stranded, losses } = placer.impact(workload, &change)?;
+            let Impact {
+                daemon,
+                stranded,
+                losses,
+            } = placer.impact(workload, &change)?;
             let loss = |(loss, nodes): (&Loss, &Names)| {
                 let place = some_of(nodes.iter(), nodes.len());
                 object([
@@ -85,10 +114,22 @@ impl World {
                     ("where", place.into()),
                 ])
             };
-            let fields = [("workload", workload.clone()), ("daemon", daemon.into()), ("stranded", stranded.into())];
-            Some(object(fields.into_iter().chain([("losses", array(losses.iter().map(loss)))])))
+            let fields = [
+                ("workload", workload.clone()),
+                ("daemon", daemon.into()),
+                ("stranded", stranded.into()),
+            ];
+            Some(object(
+                fields
+                    .into_iter()
+                    .chain([("losses", array(losses.iter().map(loss)))]),
+            ))
         };
-        array(self.inventory.search(&Kind::parse(WORKLOAD), &Query::default()).filter_map(impact))
+        array(
+            self.inventory
+                .search(&Kind::parse(WORKLOAD), &Query::default())
+                .filter_map(impact),
+        )
     }
 }
 
@@ -99,7 +140,9 @@ impl Funnel {
             "selected" => Ok(self.selected.clone()),
             "tolerated" => Ok(self.tolerated.clone()),
             "eligible" => Ok(self.answer.eligible.clone()),
-            other => Err(format!("the stage is all, selected, tolerated or eligible, not {other:?}")),
+            other => Err(format!(
+                "the stage is all, selected, tolerated or eligible, not {other:?}"
+            )),
         }
     }
 
@@ -116,7 +159,12 @@ impl Funnel {
             values: Vec::new(),
         });
         let unlabelled = (!nodes.is_subset(&labelled)).then_some(Value::Null);
-        Ok(array(self.index.values(label, &nodes).map(Value::from).chain(unlabelled)))
+        Ok(array(
+            self.index
+                .values(label, &nodes)
+                .map(Value::from)
+                .chain(unlabelled),
+        ))
     }
 
     pub fn count_label_values(&self, stage: &Value, label: &str) -> Result<Value, String> {
@@ -139,7 +187,12 @@ impl Funnel {
             twice.union_with(&(&once & nodes));
             once.union_with(nodes);
         }
-        let refusals = self.answer.refusals.iter().filter_map(reached).take(REFUSALS_LISTED);
+        let refusals = self
+            .answer
+            .refusals
+            .iter()
+            .filter_map(reached)
+            .take(REFUSALS_LISTED);
         object([
             ("total", index.nodes().len().into()),
             ("selected", self.selected.count_ones(..).into()),
@@ -149,7 +202,9 @@ impl Funnel {
             ("has_pool", index.has_pool(eligible).into()),
             (
                 "refused",
-                array(refusals.map(|(cause, nodes)| self.refusal(&cause, &nodes, nodes.difference_count(&twice)))),
+                array(refusals.map(|(cause, nodes)| {
+                    self.refusal(&cause, &nodes, nodes.difference_count(&twice))
+                })),
             ),
             ("unmodelled", array(self.unmodelled.iter().copied())),
         ])
@@ -157,10 +212,22 @@ impl Funnel {
 
     /// `sole` counts the nodes that nothing else refuses.
     fn refusal(&self, cause: &Cause, nodes: &NodeSet, sole: usize) -> Value {
-        let taint = if let Cause::Taint(taint) = cause { Some(taint.to_value()) } else { None };
+        let taint = if let Cause::Taint(taint) = cause {
+            Some(taint.to_value())
+        } else {
+            None
+        };
         let amounts = match cause {
-            Cause::Resource { name, requested, most } => {
-                vec![("resource", name.as_str().into()), ("requested", requested.to_value()), ("most", most.to_value())]
+            Cause::Resource {
+                name,
+                requested,
+                most,
+            } => {
+                vec![
+                    ("resource", name.as_str().into()),
+                    ("requested", requested.to_value()),
+                    ("most", most.to_value()),
+                ]
             }
             _ => Vec::new(),
         };

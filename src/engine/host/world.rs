@@ -48,23 +48,51 @@ impl World {
     }
 
     pub fn with_change(self, change: Arc<NodeChange>) -> Self {
-        Self { change: Some(change), ..self }
+        Self {
+            change: Some(change),
+            ..self
+        }
     }
 
     pub(super) fn under(&self, fixture: &Value) -> Result<Self, String> {
-        if let Some((key, _)) = fixture.entries().find(|(key, _)| !FIXTURE_KEYS.contains(key)) {
-            return Err(format!("lib.fixture has no key `{key}`{}", did_you_mean(key, FIXTURE_KEYS)));
+        if let Some((key, _)) = fixture
+            .entries()
+            .find(|(key, _)| !FIXTURE_KEYS.contains(key))
+        {
+            return Err(format!(
+                "lib.fixture has no key `{key}`{}",
+                did_you_mean(key, FIXTURE_KEYS)
+            ));
         }
-        let mut world = Self { funnels: RefCell::default(), ..self.clone() };
+        let mut world = Self {
+            funnels: RefCell::default(),
+            ..self.clone()
+        };
         if !fixture.field("config").is_absent() {
-            let text = to_json(&with_field(fixture.field("config"), &["version"], 1i64.into())).to_string();
-            world.fixture_config =
-                Some(Rc::new(Config::parse("lib.fixture", &text).map_err(|problem| problem.message)?));
+            let text = to_json(&with_field(
+                fixture.field("config"),
+                &["version"],
+                1i64.into(),
+            ))
+            .to_string();
+            world.fixture_config = Some(Rc::new(
+                Config::parse("lib.fixture", &text).map_err(|problem| problem.message)?,
+            ));
         }
-        let mut needs = Needs::new(world.config().workloads.clone(), world.config().pool_objects());
-        ["*", WORKLOAD].into_iter().for_each(|kind| needs.add(Kind::parse(kind), true));
+        let mut needs = Needs::new(
+            world.config().workloads.clone(),
+            world.config().pool_objects(),
+        );
+        ["*", WORKLOAD]
+            .into_iter()
+            .for_each(|kind| needs.add(Kind::parse(kind), true));
         let mut inventory = Inventory::new(&needs);
-        inventory.extend(fixture.field("inventory").members().flat_map(|object| needs.entries(object, None)));
+        inventory.extend(
+            fixture
+                .field("inventory")
+                .members()
+                .flat_map(|object| needs.entries(object, None)),
+        );
         if fixture.field("complete").is_true() {
             inventory.set_complete();
         }
@@ -75,11 +103,17 @@ impl World {
     }
 
     pub(super) fn config(&self) -> &Config {
-        self.fixture_config.as_deref().unwrap_or(&self.catalog.config)
+        self.fixture_config
+            .as_deref()
+            .unwrap_or(&self.catalog.config)
     }
 
     pub(super) fn placer(&self) -> Placer<'_> {
-        Placer { config: self.config(), inventory: &self.inventory, from: self.file.as_deref() }
+        Placer {
+            config: self.config(),
+            inventory: &self.inventory,
+            from: self.file.as_deref(),
+        }
     }
 
     pub fn request(&self) -> &Value {
@@ -87,7 +121,9 @@ impl World {
     }
 
     pub(super) fn param(&self, entry: usize, name: &str) -> Result<Value, String> {
-        let declared = self.catalog.entries[entry].rule.map(|rule| self.catalog.rules[rule].params.field(name));
+        let declared = self.catalog.entries[entry]
+            .rule
+            .map(|rule| self.catalog.rules[rule].params.field(name));
         let value = [Some(self.fixture_params.field(name)), declared]
             .into_iter()
             .flatten()
@@ -99,8 +135,17 @@ impl World {
 
     /// `data.conftest.file`. Live objects have none.
     pub(super) fn file_value(&self) -> Value {
-        let absolute = self.file.as_deref().and_then(|file| std::path::absolute(file).ok()).unwrap_or_default();
-        let text = |part: Option<&std::ffi::OsStr>| Value::from(&*part.unwrap_or_default().to_string_lossy());
-        object([("name", text(absolute.file_name())), ("dir", text(absolute.parent().map(Path::as_os_str)))])
+        let absolute = self
+            .file
+            .as_deref()
+            .and_then(|file| std::path::absolute(file).ok())
+            .unwrap_or_default();
+        let text = |part: Option<&std::ffi::OsStr>| {
+            Value::from(&*part.unwrap_or_default().to_string_lossy())
+        };
+        object([
+            ("name", text(absolute.file_name())),
+            ("dir", text(absolute.parent().map(Path::as_os_str))),
+        ])
     }
 }

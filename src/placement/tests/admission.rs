@@ -5,11 +5,17 @@ const UPSTREAM: &str = "scheduler.alpha.kubernetes.io/node-selector";
 const PROJECT: &str = "openshift.io/node-selector";
 
 fn running(plugin: Plugin) -> Cluster {
-    Cluster { admission_plugins: vec![plugin], ..Cluster::default() }
+    Cluster {
+        admission_plugins: vec![plugin],
+        ..Cluster::default()
+    }
 }
 
 fn annotated<'a>(cluster: &'a Cluster, annotations: &str) -> Admission<'a> {
-    Admission { namespace: yaml(&format!("{{metadata: {{annotations: {{{annotations}}}}}}}")), ..plain(cluster) }
+    Admission {
+        namespace: yaml(&format!("{{metadata: {{annotations: {{{annotations}}}}}}}")),
+        ..plain(cluster)
+    }
 }
 
 fn zones() -> [Node; 3] {
@@ -22,10 +28,28 @@ fn a_namespace_selector_needs_its_plugin() {
     let (on, off) = (running(Plugin::PodNodeSelector), Cluster::default());
     let (on, off) = (annotated(&on, &annotations), annotated(&off, &annotations));
     assert_eq!(eligible(&zones(), &on.for_scheduler(&pod(""), false)), "a");
-    assert_eq!(eligible(&zones(), &on.for_scheduler(&pod("nodeSelector: {zone: b}"), false)), "");
-    assert_eq!(eligible(&zones(), &on.for_daemon_controller(&pod(""))), "a b c");
-    assert_eq!(eligible(&zones(), &off.for_scheduler(&pod(""), false)), "a b c");
-    assert_eq!((on.unmodelled(&pod("")).len(), off.unmodelled(&pod("")).len()), (0, 1));
+    assert_eq!(
+        eligible(
+            &zones(),
+            &on.for_scheduler(&pod("nodeSelector: {zone: b}"), false)
+        ),
+        ""
+    );
+    assert_eq!(
+        eligible(&zones(), &on.for_daemon_controller(&pod(""))),
+        "a b c"
+    );
+    assert_eq!(
+        eligible(&zones(), &off.for_scheduler(&pod(""), false)),
+        "a b c"
+    );
+    assert_eq!(
+        (
+            on.unmodelled(&pod("")).len(),
+            off.unmodelled(&pod("")).len()
+        ),
+        (0, 1)
+    );
 }
 
 /// From `nodeenv/admission.go` and `daemon/patch_nodeselector.go` in OpenShift's fork of Kubernetes.
@@ -39,19 +63,38 @@ fn openshift_applies_one_selector_at_admission_and_in_the_daemonset_controller()
         (format!("{PROJECT}: zone=b, {UPSTREAM}: zone=a"), "a"),
         (format!("{UPSTREAM}: ''"), "a b c"),
     ] {
-        let admission = Admission { openshift: true, ..annotated(&cluster, &annotations) };
-        assert_eq!(eligible(&zones(), &admission.for_scheduler(&pod(""), false)), expected, "{annotations}");
-        assert_eq!(eligible(&zones(), &admission.for_daemon_controller(&pod(""))), expected, "{annotations}");
+        let admission = Admission {
+            openshift: true,
+            ..annotated(&cluster, &annotations)
+        };
+        assert_eq!(
+            eligible(&zones(), &admission.for_scheduler(&pod(""), false)),
+            expected,
+            "{annotations}"
+        );
+        assert_eq!(
+            eligible(&zones(), &admission.for_daemon_controller(&pod(""))),
+            expected,
+            "{annotations}"
+        );
     }
 }
 
 #[test]
 fn malformed_annotations_are_named() {
     let cluster = Cluster::default();
-    let annotations = format!("{PROJECT}: 'a b', scheduler.alpha.kubernetes.io/defaultTolerations: '{{}}'");
+    let annotations =
+        format!("{PROJECT}: 'a b', scheduler.alpha.kubernetes.io/defaultTolerations: '{{}}'");
     assert_eq!(
-        Admission { openshift: true, ..annotated(&cluster, &annotations) }.unmodelled(&pod("")),
-        ["the namespace's node selector, which is malformed", "the namespace's tolerations, which are malformed"]
+        Admission {
+            openshift: true,
+            ..annotated(&cluster, &annotations)
+        }
+        .unmodelled(&pod("")),
+        [
+            "the namespace's node selector, which is malformed",
+            "the namespace's tolerations, which are malformed"
+        ]
     );
 }
 
@@ -64,8 +107,12 @@ fn the_toleration_plugin_adds_the_namespaces_and_one_for_memory_pressure() {
     ];
     let annotations = r#"scheduler.alpha.kubernetes.io/defaultTolerations: '[{"key": "k"}]'"#;
     let with = |cluster: &Cluster, resources| {
-        let fields = format!("tolerations: [{{key: own}}], containers: [{{resources: {{{resources}}}}}]");
-        eligible(&nodes, &annotated(cluster, annotations).for_scheduler(&pod(&fields), false))
+        let fields =
+            format!("tolerations: [{{key: own}}], containers: [{{resources: {{{resources}}}}}]");
+        eligible(
+            &nodes,
+            &annotated(cluster, annotations).for_scheduler(&pod(&fields), false),
+        )
     };
     let on = running(Plugin::PodTolerationRestriction);
     assert_eq!(with(&on, ""), "own team");
@@ -78,7 +125,13 @@ fn an_extended_resource_brings_its_toleration() {
     let nodes = [tainted("gpu", "nvidia.com/gpu=present:NoSchedule")];
     let asking = pod("containers: [{resources: {limits: {nvidia.com/gpu: 1}}}]");
     let with = |cluster: Cluster| eligible(&nodes, &plain(&cluster).for_scheduler(&asking, false));
-    assert_eq!([with(running(Plugin::ExtendedResourceToleration)), with(Cluster::default())], ["gpu", ""]);
+    assert_eq!(
+        [
+            with(running(Plugin::ExtendedResourceToleration)),
+            with(Cluster::default())
+        ],
+        ["gpu", ""]
+    );
 }
 
 #[test]
@@ -86,8 +139,18 @@ fn a_runtime_class_drops_the_tolerations_that_it_covers() {
     let cluster = Cluster::default();
     let runtime_class = yaml("{scheduling: {tolerations: [{key: k, operator: Exists}]}}");
     let timed = pod("tolerations: [{key: k, effect: NoExecute, tolerationSeconds: 3}]");
-    let admitted = Admission { runtime_class, ..plain(&cluster) }.for_scheduler(&timed, false);
-    assert_eq!(stay(&admitted.tolerations, &tainted("n1", "k:NoExecute").taints[0]), Stay::ForGood);
+    let admitted = Admission {
+        runtime_class,
+        ..plain(&cluster)
+    }
+    .for_scheduler(&timed, false);
+    assert_eq!(
+        stay(
+            &admitted.tolerations,
+            &tainted("n1", "k:NoExecute").taints[0]
+        ),
+        Stay::ForGood
+    );
 }
 
 #[test]

@@ -4,7 +4,11 @@ use super::*;
 
 /// In a cluster of the changed nodes and `others`.
 fn change(before: &[Node], after: &[Node], others: &[Node]) -> NodeChange {
-    NodeChange::new(Arc::new(NodeIndex::new([before, others].concat())), before.to_vec(), after.to_vec())
+    NodeChange::new(
+        Arc::new(NodeIndex::new([before, others].concat())),
+        before.to_vec(),
+        after.to_vec(),
+    )
 }
 
 fn tainting(taints: &str) -> NodeChange {
@@ -12,7 +16,11 @@ fn tainting(taints: &str) -> NodeChange {
 }
 
 fn losses(change: &NodeChange, pod: &Constraints, daemon: bool) -> Vec<String> {
-    change.losses(pod, daemon).iter().map(|(loss, nodes)| format!("{} {}", loss.when(), nodes.join(" "))).collect()
+    change
+        .losses(pod, daemon)
+        .iter()
+        .map(|(loss, nodes)| format!("{} {}", loss.when(), nodes.join(" ")))
+        .collect()
 }
 
 #[test]
@@ -27,15 +35,25 @@ fn the_effect_decides_when_a_pod_goes() {
         ("k:NoExecute", "tolerations: [{operator: Exists}]", ""),
         ("k:NoExecute", "nodeSelector: {elsewhere: ''}", ""),
     ] {
-        assert_eq!(losses(&tainting(taints), &daemon(fields), true).concat(), expected, "{taints} {fields}");
+        assert_eq!(
+            losses(&tainting(taints), &daemon(fields), true).concat(),
+            expected,
+            "{taints} {fields}"
+        );
     }
 }
 
 #[test]
 fn a_lost_label_deletes_only_a_daemonsets_pod() {
     let unlabel = change(&[node("n1", "a: b", "")], &[node("n1", "", "")], &[]);
-    assert_eq!(losses(&unlabel, &daemon("nodeSelector: {a: b}"), true), ["now n1"]);
-    assert_eq!(losses(&unlabel, &scheduled("nodeSelector: {a: b}"), false), ["next-rollout n1"]);
+    assert_eq!(
+        losses(&unlabel, &daemon("nodeSelector: {a: b}"), true),
+        ["now n1"]
+    );
+    assert_eq!(
+        losses(&unlabel, &scheduled("nodeSelector: {a: b}"), false),
+        ["next-rollout n1"]
+    );
 
     let mut by_admission = daemon("");
     by_admission.narrow_to(scheduled("nodeSelector: {a: b}"));
@@ -44,9 +62,15 @@ fn a_lost_label_deletes_only_a_daemonsets_pod() {
 
 #[test]
 fn a_running_pod_is_evicted_by_its_own_tolerations() {
-    let (evicting, bare, tolerant) = (tainting("k:NoExecute"), scheduled(""), scheduled("tolerations: [{key: k}]"));
+    let (evicting, bare, tolerant) = (
+        tainting("k:NoExecute"),
+        scheduled(""),
+        scheduled("tolerations: [{key: k}]"),
+    );
     let fate = |own: &Constraints, template, daemon| {
-        evicting.fate(&own.tolerations, template, daemon, "n1").map(|loss| loss.when())
+        evicting
+            .fate(&own.tolerations, template, daemon, "n1")
+            .map(|loss| loss.when())
     };
     assert_eq!(fate(&bare, &tolerant, false), Some("now"));
     assert_eq!(fate(&tolerant, &bare, false), Some("next-rollout"));
@@ -56,8 +80,15 @@ fn a_running_pod_is_evicted_by_its_own_tolerations() {
 
 #[test]
 fn what_was_so_already_is_not_the_changes_doing() {
-    let after = [tainted("new", "k:NoSchedule"), tainted("old", "k:NoSchedule")];
-    let change = change(&[tainted("new", ""), tainted("old", "k:NoSchedule")], &after, &[]);
+    let after = [
+        tainted("new", "k:NoSchedule"),
+        tainted("old", "k:NoSchedule"),
+    ];
+    let change = change(
+        &[tainted("new", ""), tainted("old", "k:NoSchedule")],
+        &after,
+        &[],
+    );
     assert_eq!(losses(&change, &daemon(""), true), ["next-rollout new"]);
     assert_eq!(change.fate(&[], &daemon(""), true, "old"), None);
 }
@@ -65,7 +96,8 @@ fn what_was_so_already_is_not_the_changes_doing() {
 #[test]
 fn a_workload_is_stranded_when_no_other_node_or_pool_takes_it() {
     let pool = Node::from_object(&yaml("{kind: Pool, metadata: {name: p}}"));
-    let removal = |others: &[Node]| change(&[node("n1", "kubernetes.io/hostname: n1", "")], &[], others);
+    let removal =
+        |others: &[Node]| change(&[node("n1", "kubernetes.io/hostname: n1", "")], &[], others);
     assert!(removal(&[tainted("n2", "k:NoSchedule")]).strands(&scheduled("")));
     assert!(!removal(&[tainted("n2", "")]).strands(&scheduled("")));
     assert!(!removal(&[]).strands(&scheduled("nodeSelector: {never: had}")));
@@ -78,6 +110,12 @@ fn a_workload_is_stranded_when_no_other_node_or_pool_takes_it() {
 #[test]
 fn workloads_that_lose_the_same_nodes_share_one_list() {
     let change = tainting("k:NoSchedule");
-    let list = |fields| change.losses(&scheduled(fields), false).into_values().next().unwrap();
+    let list = |fields| {
+        change
+            .losses(&scheduled(fields), false)
+            .into_values()
+            .next()
+            .unwrap()
+    };
     assert!(Arc::ptr_eq(&list(""), &list("tolerations: [{key: other}]")));
 }

@@ -1,7 +1,9 @@
 use super::*;
 
 fn pool(kind: &str, spec: &str) -> [Node; 1] {
-    [Node::from_object(&yaml(&format!("{{kind: {kind}, metadata: {{name: p}}, {spec}}}")))]
+    [Node::from_object(&yaml(&format!(
+        "{{kind: {kind}, metadata: {{name: p}}, {spec}}}"
+    )))]
 }
 
 #[track_caller]
@@ -15,12 +17,25 @@ fn assert_takes(pool: &[Node], cases: &[(&str, bool)]) {
 #[test]
 fn a_spot_machine_set_has_the_label_that_its_nodes_will_get() {
     let set = |provider| {
-        let spec = format!("taints: [{{key: spot, effect: NoSchedule}}], providerSpec: {{value: {{{provider}}}}}");
-        pool("MachineSet", &format!("spec: {{replicas: 0, template: {{spec: {{{spec}}}}}}}"))
+        let spec = format!(
+            "taints: [{{key: spot, effect: NoSchedule}}], providerSpec: {{value: {{{provider}}}}}"
+        );
+        pool(
+            "MachineSet",
+            &format!("spec: {{replicas: 0, template: {{spec: {{{spec}}}}}}}"),
+        )
     };
     let handler = daemon("nodeSelector: {machine.openshift.io/interruptible-instance: ''}");
-    for provider in ["spotMarketOptions: {}", "spotVMOptions: {}", "preemptible: true"] {
-        assert!(refusals(&set(provider), &handler)[0].starts_with("MachineSet/p: taint spot:NoSchedule"), "{provider}");
+    for provider in [
+        "spotMarketOptions: {}",
+        "spotVMOptions: {}",
+        "preemptible: true",
+    ] {
+        assert!(
+            refusals(&set(provider), &handler)[0]
+                .starts_with("MachineSet/p: taint spot:NoSchedule"),
+            "{provider}"
+        );
     }
     assert!(refusals(&set(""), &handler)[0].starts_with("MachineSet/p: nodeSelector needs"));
 }
@@ -37,7 +52,10 @@ fn a_pool_fixes_some_labels_and_leaves_its_providers_open() {
             ("team: a, node-role.kubernetes.io/worker: ''", true),
             ("team: b", false),
             ("of: machine", false),
-            ("topology.kubernetes.io/zone: b, kubernetes.io/arch: arm64", true),
+            (
+                "topology.kubernetes.io/zone: b, kubernetes.io/arch: arm64",
+                true,
+            ),
             ("kubernetes.io/os: windows", false),
             ("beta.kubernetes.io/os: windows", false),
             ("kubernetes.io/hostname: n1", false),
@@ -53,11 +71,17 @@ fn a_karpenter_pool_offers_what_its_requirements_allow() {
         {key: karpenter.sh/capacity-type, operator: In, values: [spot]},
         {key: karpenter.k8s.aws/instance-cpu, operator: Gt, values: ['4']},
         {key: team, operator: Exists}]";
-    let pool = pool("NodePool", &format!("spec: {{template: {{spec: {{{spec}}}}}}}"));
+    let pool = pool(
+        "NodePool",
+        &format!("spec: {{template: {{spec: {{{spec}}}}}}}"),
+    );
     assert_takes(
         &pool,
         &[
-            ("karpenter.sh/nodepool: p, karpenter.sh/capacity-type: spot, team: any", true),
+            (
+                "karpenter.sh/nodepool: p, karpenter.sh/capacity-type: spot, team: any",
+                true,
+            ),
             ("karpenter.sh/nodepool: other", false),
             ("karpenter.sh/capacity-type: on-demand", false),
             ("karpenter.k8s.aws/instance-cpu: '4'", false),
@@ -69,25 +93,39 @@ fn a_karpenter_pool_offers_what_its_requirements_allow() {
             "{{matchExpressions: [{{key: karpenter.k8s.aws/instance-cpu, operator: Lt, values: ['{cpus}']}}]}}"
         ))
     };
-    assert_eq!([5, 6].map(|cpus| eligible(&pool, &scheduled(&below(cpus)))), ["", "NodePool/p"]);
+    assert_eq!(
+        [5, 6].map(|cpus| eligible(&pool, &scheduled(&below(cpus)))),
+        ["", "NodePool/p"]
+    );
 }
 
 #[test]
 fn one_node_of_a_pool_must_meet_every_demand() {
     let zones = |zones| {
-        let term = format!("{{matchExpressions: [{{key: topology.k/zone, operator: In, values: [{zones}]}}]}}");
-        scheduled(&format!("nodeSelector: {{topology.k/zone: a}}, {}", requiring(&term)))
+        let term = format!(
+            "{{matchExpressions: [{{key: topology.k/zone, operator: In, values: [{zones}]}}]}}"
+        );
+        scheduled(&format!(
+            "nodeSelector: {{topology.k/zone: a}}, {}",
+            requiring(&term)
+        ))
     };
     assert_eq!(eligible(&pool("Pool", ""), &zones("a, b")), "Pool/p");
     assert_eq!(
         refusals(&pool("Pool", ""), &zones("b")),
-        ["Pool/p: no node can have both topology.k/zone=a and topology.k/zone=b => drop one of them"]
+        [
+            "Pool/p: no node can have both topology.k/zone=a and topology.k/zone=b => drop one of them"
+        ]
     );
 }
 
 #[test]
 fn only_the_sizes_that_a_pool_states_are_judged() {
-    let asking = |requests| scheduled(&format!("containers: [{{resources: {{requests: {{{requests}}}}}}}]"));
+    let asking = |requests| {
+        scheduled(&format!(
+            "containers: [{{resources: {{requests: {{{requests}}}}}}}]"
+        ))
+    };
     let pool = pool("Pool", "allocatable: {cpu: 4}");
     assert_eq!(eligible(&pool, &asking("cpu: 4, memory: 1Ti")), "Pool/p");
     assert_eq!(eligible(&pool, &asking("cpu: 5")), "");

@@ -6,24 +6,45 @@ fn asks(cpu: &str) -> String {
 
 /// The pod's cpu request, under a LimitRange with these fields for containers.
 fn cpu(fields: &str, range: &str) -> String {
-    let range = yaml(&format!("{{spec: {{limits: [{{type: Container, {range}}}]}}}}"));
-    PodResources::of(&pod(fields), &[range], &Resources::default()).requests.get("cpu").format("cpu")
+    let range = yaml(&format!(
+        "{{spec: {{limits: [{{type: Container, {range}}}]}}}}"
+    ));
+    PodResources::of(&pod(fields), &[range], &Resources::default())
+        .requests
+        .get("cpu")
+        .format("cpu")
 }
 
 #[test]
 fn an_init_container_runs_beside_the_sidecars_before_it() {
-    let (sidecar, init) = (format!("{{restartPolicy: Always, {}}}", asks("60")), format!("{{{}}}", asks("41")));
+    let (sidecar, init) = (
+        format!("{{restartPolicy: Always, {}}}", asks("60")),
+        format!("{{{}}}", asks("41")),
+    );
     let main = format!("containers: [{{{0}}}, {{{0}}}]", asks("1"));
-    assert_eq!(cpu(&format!("initContainers: [{sidecar}, {init}], {main}"), ""), "101");
-    assert_eq!(cpu(&format!("initContainers: [{init}, {sidecar}], {main}"), ""), "62");
-    assert_eq!(cpu(&format!("initContainers: [{init}, {init}], {main}"), ""), "41");
+    assert_eq!(
+        cpu(&format!("initContainers: [{sidecar}, {init}], {main}"), ""),
+        "101"
+    );
+    assert_eq!(
+        cpu(&format!("initContainers: [{init}, {sidecar}], {main}"), ""),
+        "62"
+    );
+    assert_eq!(
+        cpu(&format!("initContainers: [{init}, {init}], {main}"), ""),
+        "41"
+    );
 }
 
 #[test]
 fn limits_and_limit_ranges_fill_in_requests() {
     for (resources, range, expected) in [
         ("limits: {cpu: 2}", "", "2"),
-        ("limits: {cpu: 2}, requests: {cpu: 0}", "defaultRequest: {cpu: 1}", "0"),
+        (
+            "limits: {cpu: 2}, requests: {cpu: 0}",
+            "defaultRequest: {cpu: 1}",
+            "0",
+        ),
         ("limits: {cpu: 2}", "defaultRequest: {cpu: 1}", "2"),
         ("", "defaultRequest: {cpu: 1}, default: {cpu: 2}", "1"),
         ("", "default: {cpu: 2}, max: {cpu: 3}", "2"),
@@ -31,7 +52,10 @@ fn limits_and_limit_ranges_fill_in_requests() {
         ("", "min: {cpu: 100m}", "100m"),
     ] {
         assert_eq!(
-            cpu(&format!("containers: [{{resources: {{{resources}}}}}]"), range),
+            cpu(
+                &format!("containers: [{{resources: {{{resources}}}}}]"),
+                range
+            ),
             expected,
             "{resources} {range}"
         );
@@ -40,21 +64,40 @@ fn limits_and_limit_ranges_fill_in_requests() {
 
 #[test]
 fn pod_level_resources_override_the_containers() {
-    let with =
-        |own, container: &str, range| cpu(&format!("resources: {{{own}}}, containers: [{{{container}}}]"), range);
+    let with = |own, container: &str, range| {
+        cpu(
+            &format!("resources: {{{own}}}, containers: [{{{container}}}]"),
+            range,
+        )
+    };
     assert_eq!(with("requests: {cpu: 3}", &asks("1"), ""), "3");
     assert_eq!(with("requests: {memory: 1Gi}", &asks("1"), ""), "1");
     assert_eq!(with("limits: {cpu: 3}", &asks("1"), ""), "1");
     assert_eq!(with("limits: {cpu: 3}", "", ""), "3");
-    assert_eq!(with("limits: {cpu: 3}", "", "defaultRequest: {cpu: 1}"), "3");
+    assert_eq!(
+        with("limits: {cpu: 3}", "", "defaultRequest: {cpu: 1}"),
+        "3"
+    );
 }
 
 #[test]
 fn overhead_counts_and_an_exact_fit_fits() {
-    let (cluster, nodes) = (Cluster::default(), [node("n1", "", "status: {allocatable: {cpu: 8, pods: 1}}")]);
-    let admission = Admission { runtime_class: yaml("{overhead: {podFixed: {cpu: 1}}}"), ..plain(&cluster) };
+    let (cluster, nodes) = (
+        Cluster::default(),
+        [node("n1", "", "status: {allocatable: {cpu: 8, pods: 1}}")],
+    );
+    let admission = Admission {
+        runtime_class: yaml("{overhead: {podFixed: {cpu: 1}}}"),
+        ..plain(&cluster)
+    };
     let with = |cpu, more| {
-        eligible(&nodes, &admission.for_scheduler(&pod(&format!("containers: [{{{}}}], {more}", asks(cpu))), false))
+        eligible(
+            &nodes,
+            &admission.for_scheduler(
+                &pod(&format!("containers: [{{{}}}], {more}", asks(cpu))),
+                false,
+            ),
+        )
     };
     assert_eq!([with("7", ""), with("7.1", "")], ["n1", ""]);
     // A stored Pod has its class's overhead already.
@@ -64,23 +107,56 @@ fn overhead_counts_and_an_exact_fit_fits() {
 #[test]
 fn what_a_node_leaves_out_is_zero_unless_it_states_no_size() {
     let nodes = [
-        node("capacity", "", "status: {capacity: {ephemeral-storage: 1Gi, pods: 1}}"),
-        node("diskless", "", "status: {capacity: {ephemeral-storage: 1Gi}, allocatable: {pods: 1}}"),
-        node("podless", "", "status: {allocatable: {ephemeral-storage: 1Gi}}"),
+        node(
+            "capacity",
+            "",
+            "status: {capacity: {ephemeral-storage: 1Gi, pods: 1}}",
+        ),
+        node(
+            "diskless",
+            "",
+            "status: {capacity: {ephemeral-storage: 1Gi}, allocatable: {pods: 1}}",
+        ),
+        node(
+            "podless",
+            "",
+            "status: {allocatable: {ephemeral-storage: 1Gi}}",
+        ),
         node("unknown", "", ""),
     ];
-    let asking =
-        |amount| scheduled(&format!("containers: [{{resources: {{requests: {{ephemeral-storage: {amount}}}}}}}]"));
+    let asking = |amount| {
+        scheduled(&format!(
+            "containers: [{{resources: {{requests: {{ephemeral-storage: {amount}}}}}}}]"
+        ))
+    };
     assert_eq!(eligible(&nodes, &asking("0")), "capacity diskless unknown");
     assert_eq!(eligible(&nodes, &asking("1Gi")), "capacity unknown");
 }
 
 #[test]
 fn the_remedy_is_the_most_that_the_group_has() {
-    let sized =
-        |name, memory, spec| node(name, "", &format!("status: {{allocatable: {{memory: {memory}, pods: 1}}}}, {spec}"));
-    let nodes = [sized("a", "1Gi", ""), sized("b", "2Gi", ""), sized("c", "3Gi", "spec: {unschedulable: true}")];
-    let groups = refusals(&nodes, &scheduled("containers: [{resources: {limits: {memory: 4Gi}}}]"));
-    assert_eq!(groups[0], "a, b: requests 4Gi memory, and at most 2Gi is allocatable => request at most 2Gi memory");
-    assert!(groups[1].starts_with("c: cordoned") && groups[1].ends_with("request at most 3Gi memory"), "{groups:?}");
+    let sized = |name, memory, spec| {
+        node(
+            name,
+            "",
+            &format!("status: {{allocatable: {{memory: {memory}, pods: 1}}}}, {spec}"),
+        )
+    };
+    let nodes = [
+        sized("a", "1Gi", ""),
+        sized("b", "2Gi", ""),
+        sized("c", "3Gi", "spec: {unschedulable: true}"),
+    ];
+    let groups = refusals(
+        &nodes,
+        &scheduled("containers: [{resources: {limits: {memory: 4Gi}}}]"),
+    );
+    assert_eq!(
+        groups[0],
+        "a, b: requests 4Gi memory, and at most 2Gi is allocatable => request at most 2Gi memory"
+    );
+    assert!(
+        groups[1].starts_with("c: cordoned") && groups[1].ends_with("request at most 3Gi memory"),
+        "{groups:?}"
+    );
 }

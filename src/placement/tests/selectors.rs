@@ -35,17 +35,35 @@ fn each_operator() {
 #[test]
 fn terms_are_alternatives_and_all_else_must_hold() {
     let (ten, broken) = (expression("In", "'10'"), expression("Gt", "abc"));
-    let named = |operator| format!("matchFields: [{{key: metadata.name, operator: {operator}, values: [seven]}}]");
+    let named = |operator| {
+        format!("matchFields: [{{key: metadata.name, operator: {operator}, values: [seven]}}]")
+    };
     let in_zone = "matchExpressions: [{key: z, operator: Exists}]";
     for (fields, expected) in [
         (requiring("{}"), ""),
         (requiring("{matchExpressions: []}"), ""),
         (requiring(&format!("{{}}, {broken}, {ten}")), "ten"),
-        (requiring(&format!("{ten}, {{{}}}", named("In"))), "seven ten"),
-        (requiring(&format!("{{{in_zone}, {}}}", named("NotIn"))), "word"),
-        (format!("nodeSelector: {{z: a}}, {}", requiring(&expression("Lt", "'99'"))), "seven"),
+        (
+            requiring(&format!("{ten}, {{{}}}", named("In"))),
+            "seven ten",
+        ),
+        (
+            requiring(&format!("{{{in_zone}, {}}}", named("NotIn"))),
+            "word",
+        ),
+        (
+            format!(
+                "nodeSelector: {{z: a}}, {}",
+                requiring(&expression("Lt", "'99'"))
+            ),
+            "seven",
+        ),
     ] {
-        assert_eq!(eligible(&nodes(), &scheduled(&fields)), expected, "{fields}");
+        assert_eq!(
+            eligible(&nodes(), &scheduled(&fields)),
+            expected,
+            "{fields}"
+        );
     }
 }
 
@@ -58,31 +76,63 @@ fn some_fields_exclude_nothing() {
         "nodeSelector: {}, nodeName: ''",
         "os: {name: windows}",
     ] {
-        assert_eq!(eligible(&nodes(), &scheduled(fields)), "empty none seven ten word", "{fields}");
+        assert_eq!(
+            eligible(&nodes(), &scheduled(fields)),
+            "empty none seven ten word",
+            "{fields}"
+        );
     }
 }
 
 #[test]
 fn an_empty_or_null_value_needs_the_label_empty() {
-    assert_eq!(eligible(&nodes(), &scheduled("nodeSelector: {k: ''}")), "empty");
-    assert_eq!(eligible(&nodes(), &scheduled("nodeSelector: {k: null}")), "empty");
+    assert_eq!(
+        eligible(&nodes(), &scheduled("nodeSelector: {k: ''}")),
+        "empty"
+    );
+    assert_eq!(
+        eligible(&nodes(), &scheduled("nodeSelector: {k: null}")),
+        "empty"
+    );
 }
 
 #[test]
 fn a_node_gains_the_beta_labels() {
-    let nodes = [node("linux", "kubernetes.io/os: linux", ""), node("windows", "kubernetes.io/os: windows", "")];
-    assert_eq!(eligible(&nodes, &scheduled("nodeSelector: {beta.kubernetes.io/os: linux}")), "linux");
+    let nodes = [
+        node("linux", "kubernetes.io/os: linux", ""),
+        node("windows", "kubernetes.io/os: windows", ""),
+    ];
+    assert_eq!(
+        eligible(
+            &nodes,
+            &scheduled("nodeSelector: {beta.kubernetes.io/os: linux}")
+        ),
+        "linux"
+    );
 }
 
 #[test]
 fn a_refusal_names_what_the_nearest_term_lacks() {
-    let nodes = [node("first", "a: '1', b: '1'", ""), node("second", "d: '1'", "")];
+    let nodes = [
+        node("first", "a: '1', b: '1'", ""),
+        node("second", "d: '1'", ""),
+    ];
     let term = |keys: &[&str]| {
-        let each: Vec<_> = keys.iter().map(|key| format!("{{key: {key}, operator: Exists}}")).collect();
+        let each: Vec<_> = keys
+            .iter()
+            .map(|key| format!("{{key: {key}, operator: Exists}}"))
+            .collect();
         format!("{{matchExpressions: [{}]}}", each.join(","))
     };
     assert_eq!(
-        refusals(&nodes, &scheduled(&requiring(&format!("{}, {}", term(&["a", "b", "c"]), term(&["d", "e"]))))),
+        refusals(
+            &nodes,
+            &scheduled(&requiring(&format!(
+                "{}, {}",
+                term(&["a", "b", "c"]),
+                term(&["d", "e"])
+            )))
+        ),
         [
             "first: node affinity needs c => widen c in the node affinity",
             "second: node affinity needs e => widen e in the node affinity"

@@ -19,9 +19,16 @@ fn tolerations_match_by_key_value_and_effect() {
         ("{key: k, value: v, effect: NoSchedule}", "prefers valued"),
         ("{key: other, operator: Exists}", "prefers"),
         ("{key: k, operator: exists}", "prefers"),
-        ("{key: k, value: v, effect: NoExecute, tolerationSeconds: 0}", "evicts prefers"),
+        (
+            "{key: k, value: v, effect: NoExecute, tolerationSeconds: 0}",
+            "evicts prefers",
+        ),
     ] {
-        assert_eq!(eligible(&nodes, &scheduled(&format!("tolerations: [{tolerations}]"))), expected, "{tolerations}");
+        assert_eq!(
+            eligible(&nodes, &scheduled(&format!("tolerations: [{tolerations}]"))),
+            expected,
+            "{tolerations}"
+        );
     }
 }
 
@@ -30,62 +37,108 @@ fn the_first_matching_toleration_sets_the_time() {
     let taint = &tainted("n1", "k:NoExecute").taints[0];
     let timed = |seconds| format!("{{key: k, effect: NoExecute, tolerationSeconds: {seconds}}}");
     for (tolerations, expected) in [
-        (format!("{}, {{operator: Exists}}", timed(3)), Stay::Seconds(3)),
+        (
+            format!("{}, {{operator: Exists}}", timed(3)),
+            Stay::Seconds(3),
+        ),
         (format!("{{operator: Exists}}, {}", timed(3)), Stay::ForGood),
         (format!("{}, {}", timed(600), timed(3)), Stay::Seconds(600)),
         (timed(-5), Stay::Seconds(0)),
         (String::new(), Stay::Untolerated),
     ] {
-        assert_eq!(stay(&scheduled(&format!("tolerations: [{tolerations}]")).tolerations, taint), expected);
+        assert_eq!(
+            stay(
+                &scheduled(&format!("tolerations: [{tolerations}]")).tolerations,
+                taint
+            ),
+            expected
+        );
     }
 }
 
 /// From `core/v1/toleration.go`: the control plane of the end-to-end tests is too old for these.
 #[test]
 fn comparisons_need_the_setting_and_plain_integers() {
-    let nodes =
-        ["-1", "09", "5", "9", "x"].map(|value| tainted(&format!("n{value}"), &format!("sla={value}:NoSchedule")));
+    let nodes = ["-1", "09", "5", "9", "x"]
+        .map(|value| tainted(&format!("n{value}"), &format!("sla={value}:NoSchedule")));
     let with = |comparison_tolerations, operator| {
         let fields = format!("tolerations: [{{key: sla, operator: {operator}, value: '5'}}]");
-        let cluster = Cluster { comparison_tolerations, ..Cluster::default() };
+        let cluster = Cluster {
+            comparison_tolerations,
+            ..Cluster::default()
+        };
         eligible(&nodes, &plain(&cluster).for_scheduler(&pod(&fields), false))
     };
-    assert_eq!([with(true, "Gt"), with(true, "Lt"), with(false, "Gt")], ["n9", "n-1", ""]);
+    assert_eq!(
+        [with(true, "Gt"), with(true, "Lt"), with(false, "Gt")],
+        ["n9", "n-1", ""]
+    );
 }
 
 #[test]
 fn pods_bear_a_lost_node_for_five_minutes_unless_they_mention_it() {
     let taint = &tainted("n1", "~/not-ready:NoExecute").taints[0];
-    let stays = |tolerations| stay(&scheduled(&format!("tolerations: [{tolerations}]")).tolerations, taint);
+    let stays = |tolerations| {
+        stay(
+            &scheduled(&format!("tolerations: [{tolerations}]")).tolerations,
+            taint,
+        )
+    };
     assert_eq!(stays(""), Stay::Seconds(300));
-    assert_eq!(stays("{key: ~/not-ready, operator: Exists, effect: NoSchedule}"), Stay::Seconds(300));
+    assert_eq!(
+        stays("{key: ~/not-ready, operator: Exists, effect: NoSchedule}"),
+        Stay::Seconds(300)
+    );
     assert_eq!(stays("{key: ~/not-ready, value: zzz}"), Stay::Untolerated);
 }
 
 #[test]
 fn a_cordon_counts_before_its_taint_arrives() {
-    let nodes = [node("field", "", "spec: {unschedulable: true}"), tainted("taint", "~/unschedulable:NoSchedule")];
-    assert_eq!(refusals(&nodes, &scheduled("")), ["field, taint: cordoned => uncordon the node"]);
-    assert_eq!(eligible(&nodes, &scheduled("tolerations: [{operator: Exists}]")), "field taint");
+    let nodes = [
+        node("field", "", "spec: {unschedulable: true}"),
+        tainted("taint", "~/unschedulable:NoSchedule"),
+    ];
+    assert_eq!(
+        refusals(&nodes, &scheduled("")),
+        ["field, taint: cordoned => uncordon the node"]
+    );
+    assert_eq!(
+        eligible(&nodes, &scheduled("tolerations: [{operator: Exists}]")),
+        "field taint"
+    );
     assert_eq!(eligible(&nodes, &daemon("")), "field taint");
 }
 
 /// From the kubelet's `lifecycle/predicate.go`.
 #[test]
 fn with_a_node_name_only_the_kubelet_judges() {
-    let on = |node: Node, more| eligible(&[node, tainted("other", "")], &scheduled(&format!("nodeName: m, {more}")));
+    let on = |node: Node, more| {
+        eligible(
+            &[node, tainted("other", "")],
+            &scheduled(&format!("nodeName: m, {more}")),
+        )
+    };
     assert_eq!(on(tainted("m", "k:NoSchedule"), ""), "m");
     assert_eq!(on(node("m", "", "spec: {unschedulable: true}"), ""), "m");
     assert_eq!(on(tainted("m", "k:NoExecute"), ""), "");
     assert_eq!(on(tainted("m", ""), "nodeSelector: {a: b}"), "");
     let small = node("m", "", "status: {allocatable: {cpu: 1, pods: 1}}");
-    assert_eq!(on(small, "containers: [{resources: {requests: {cpu: 2}}}]"), "");
+    assert_eq!(
+        on(small, "containers: [{resources: {requests: {cpu: 2}}}]"),
+        ""
+    );
 }
 
 #[test]
 fn the_remedy_is_the_narrowest_toleration() {
     assert_eq!(
-        refusals(&[tainted("a", "k=true:NoSchedule"), tainted("b", "k:NoExecute")], &scheduled("")),
+        refusals(
+            &[
+                tainted("a", "k=true:NoSchedule"),
+                tainted("b", "k:NoExecute")
+            ],
+            &scheduled("")
+        ),
         [
             "b: taint k:NoExecute is not tolerated => tolerate {key: k, operator: Exists, effect: NoExecute}",
             "a: taint k=true:NoSchedule is not tolerated => tolerate {key: k, value: \"true\", effect: NoSchedule}",

@@ -35,15 +35,26 @@ impl Document {
     pub fn all(file: &str, text: &str) -> Result<Vec<Self>, Problem> {
         let objects = |settings: Settings| {
             let roots = match settings.value.field("items") {
-                items if settings.value.field("kind").str().ends_with("List") && items.as_array().is_ok() => {
-                    (0..items.items().len()).map(|index| FieldPath::of(&["items"]).index(index)).collect()
+                items
+                    if settings.value.field("kind").str().ends_with("List")
+                        && items.as_array().is_ok() =>
+                {
+                    (0..items.items().len())
+                        .map(|index| FieldPath::of(&["items"]).index(index))
+                        .collect()
                 }
                 _ => vec![FieldPath::default()],
             };
             let settings = Arc::new(settings);
-            roots.into_iter().map(move |root| Self { settings: settings.clone(), root })
+            roots.into_iter().map(move |root| Self {
+                settings: settings.clone(),
+                root,
+            })
         };
-        Ok(Settings::all(file, 0, text)?.into_iter().flat_map(objects).collect())
+        Ok(Settings::all(file, 0, text)?
+            .into_iter()
+            .flat_map(objects)
+            .collect())
     }
 
     pub(super) fn role(&self) -> Option<Role> {
@@ -51,9 +62,13 @@ impl Document {
             ("templates.gatekeeper.sh", "ConstraintTemplate") => Some(Role::Template),
             ("constraints.gatekeeper.sh", _) => Some(Role::Constraint),
             // Without its version it is still plainly a constraint, and must not be passed over.
-            ("", _) if self.value().field("apiVersion").str() == "constraints.gatekeeper.sh" => Some(Role::Constraint),
+            ("", _) if self.value().field("apiVersion").str() == "constraints.gatekeeper.sh" => {
+                Some(Role::Constraint)
+            }
             ("expansion.gatekeeper.sh", "ExpansionTemplate") => Some(Role::Expansion),
-            ("config.gatekeeper.sh", "Config") | ("syncset.gatekeeper.sh", "SyncSet") => Some(Role::Setup),
+            ("config.gatekeeper.sh", "Config") | ("syncset.gatekeeper.sh", "SyncSet") => {
+                Some(Role::Setup)
+            }
             _ => None,
         }
     }
@@ -79,7 +94,10 @@ impl Document {
     }
 
     pub fn annotation(&self, key: &str) -> &str {
-        self.value().at(&["metadata", "annotations", key]).str().trim()
+        self.value()
+            .at(&["metadata", "annotations", key])
+            .str()
+            .trim()
     }
 
     pub fn file(&self) -> &str {
@@ -105,23 +123,36 @@ impl Document {
     /// The part at `path`, or the default if it is missing or null.
     pub fn parse<T: DeserializeOwned + Default>(&self, path: &FieldPath) -> Result<T, Problem> {
         let parsed = self.settings.parse::<Option<T>>(&self.root.join(path));
-        parsed.map(Option::unwrap_or_default).map_err(|problem| self.named(problem))
+        parsed
+            .map(Option::unwrap_or_default)
+            .map_err(|problem| self.named(problem))
     }
 
     /// The Rego at `path`. Where it is one quoted string, lines count from its start and the name says so.
     pub(super) fn source(&self, path: &FieldPath, namespace: &str) -> Result<Source, Problem> {
-        let text =
-            self.value().follow(path).text().ok_or_else(|| self.problem(path, format!("{path} must be Rego")))?;
+        let text = self
+            .value()
+            .follow(path)
+            .text()
+            .ok_or_else(|| self.problem(path, format!("{path} must be Rego")))?;
         let (file, lines_before) = match self.settings.lines_before_block(&self.root.join(path)) {
             Some(lines) => (self.file().to_owned(), lines),
             None => (format!("{} ({} of {})", self.file(), path, self.name()), 0),
         };
-        Ok(Source { file, text: text.to_owned(), lines_before, namespace: Some(namespace.to_owned()) })
+        Ok(Source {
+            file,
+            text: text.to_owned(),
+            lines_before,
+            namespace: Some(namespace.to_owned()),
+        })
     }
 
     fn named(&self, problem: Problem) -> Problem {
         let name = format!("{} {}", self.kind(), self.name());
-        Problem { message: format!("{}: {}", name.trim_end(), problem.message), ..problem }
+        Problem {
+            message: format!("{}: {}", name.trim_end(), problem.message),
+            ..problem
+        }
     }
 }
 

@@ -42,12 +42,19 @@ struct WrittenKinds {
 impl WrittenKinds {
     /// Why it names no kind that exists.
     fn mistake(&self) -> String {
-        match self.api_groups.iter().find_map(|group| Some((group, meant_group(group)?))) {
+        match self
+            .api_groups
+            .iter()
+            .find_map(|group| Some((group, meant_group(group)?)))
+        {
             Some((group, "")) => format!("`{group}` is not an API group; write `\"\"`"),
             Some((group, meant)) => format!("`{group}` is not an API group; write `{meant}`"),
             None => {
                 let name = self.kinds.first().map_or("", String::as_str);
-                format!("{name} is in apiGroups [\"{}\"]", Kind::parse(name).usual_group().unwrap_or_default())
+                format!(
+                    "{name} is in apiGroups [\"{}\"]",
+                    Kind::parse(name).usual_group().unwrap_or_default()
+                )
             }
         }
     }
@@ -120,26 +127,46 @@ impl Match {
         let mut kinds = Vec::new();
         for (index, entry) in written.kinds.iter().enumerate() {
             let listed = kinds_in(&entry.api_groups, &entry.kinds);
-            kinds.extend(listed.map_err(|cause| document.problem(&at("kinds").index(index).key("kinds"), cause))?);
+            kinds.extend(listed.map_err(|cause| {
+                document.problem(&at("kinds").index(index).key("kinds"), cause)
+            })?);
         }
         if let (Some(entry), []) = (written.kinds.first(), &kinds[..]) {
-            return Err(document.problem(&at("kinds"), format!("it can never match: {}", entry.mistake())));
+            return Err(document.problem(
+                &at("kinds"),
+                format!("it can never match: {}", entry.mistake()),
+            ));
         }
         kinds.sort();
         kinds.dedup();
         if kinds.contains(&Kind::parse("*")) {
             kinds.clear();
         }
-        let globs = [("namespaces", &written.namespaces[..]), ("excludedNamespaces", &written.excluded_namespaces)];
-        for (key, globs) in globs.into_iter().chain([("name", std::slice::from_ref(&written.name))]) {
-            if let Some(glob) = globs.iter().find(|glob| glob.trim_matches('*').contains('*')) {
-                return Err(
-                    document.problem(&at(key), format!("`{glob}` can never match: `*` stands only at either end"))
-                );
+        let globs = [
+            ("namespaces", &written.namespaces[..]),
+            ("excludedNamespaces", &written.excluded_namespaces),
+        ];
+        for (key, globs) in globs
+            .into_iter()
+            .chain([("name", std::slice::from_ref(&written.name))])
+        {
+            if let Some(glob) = globs
+                .iter()
+                .find(|glob| glob.trim_matches('*').contains('*'))
+            {
+                return Err(document.problem(
+                    &at(key),
+                    format!("`{glob}` can never match: `*` stands only at either end"),
+                ));
             }
         }
         let labels = selector(document, &at("labelSelector"))?.unwrap_or_default();
-        Ok(Self { kinds, written, labels, namespace_labels: selector(document, &at("namespaceSelector"))? })
+        Ok(Self {
+            kinds,
+            written,
+            labels,
+            namespace_labels: selector(document, &at("namespaceSelector"))?,
+        })
     }
 
     pub fn needs_namespaces(&self) -> bool {
@@ -152,34 +179,61 @@ impl Match {
 
     /// An error if the answer depends on a Namespace that is not known.
     pub fn includes(&self, candidate: &Candidate) -> Result<bool, String> {
-        let Candidate { object, generated, .. } = *candidate;
+        let Candidate {
+            object, generated, ..
+        } = *candidate;
         let (written, metadata) = (&self.written, object.field("metadata"));
         let is_namespaced = !is_namespace(object) && !candidate.namespace.is_empty();
         // A Namespace counts as being in itself. Other objects that are in none pass every test of namespaces.
-        let namespace = if is_namespace(object) { metadata.field("name").str() } else { candidate.namespace };
+        let namespace = if is_namespace(object) {
+            metadata.field("name").str()
+        } else {
+            candidate.namespace
+        };
         let is_in = |globs: &[String]| globs.iter().any(|glob| glob_matches(glob, namespace));
         let has_name = || {
             glob_matches(&written.name, metadata.field("name").str())
-                || (written.name.ends_with('*') && glob_matches(&written.name, metadata.field("generateName").str()))
+                || (written.name.ends_with('*')
+                    && glob_matches(&written.name, metadata.field("generateName").str()))
         };
         let fits = self.includes_kind(object.field("kind").str(), group_of(object))
-            && written.scope != Some(if is_namespaced { Scope::Cluster } else { Scope::Namespaced })
-            && written.source != Some(if generated { Origin::Original } else { Origin::Generated })
-            && (namespace.is_empty() || written.namespaces.is_empty() || is_in(&written.namespaces))
+            && written.scope
+                != Some(if is_namespaced {
+                    Scope::Cluster
+                } else {
+                    Scope::Namespaced
+                })
+            && written.source
+                != Some(if generated {
+                    Origin::Original
+                } else {
+                    Origin::Generated
+                })
+            && (namespace.is_empty()
+                || written.namespaces.is_empty()
+                || is_in(&written.namespaces))
             && (namespace.is_empty() || !is_in(&written.excluded_namespaces))
             && (written.name.is_empty() || has_name())
             && self.labels.matches(metadata.field("labels"));
         match &self.namespace_labels {
             Some(selector) if fits && is_namespace(object) => selects(selector, namespace, object),
-            Some(selector) if fits && is_namespaced => selects(selector, namespace, candidate.namespace_object),
+            Some(selector) if fits && is_namespaced => {
+                selects(selector, namespace, candidate.namespace_object)
+            }
             _ => Ok(fits),
         }
     }
 }
 
 fn selects(selector: &LabelSelector, name: &str, namespace: &Value) -> Result<bool, String> {
-    let (by_name, others): (Vec<_>, Vec<_>) = selector.0.iter().partition(|requirement| requirement.key == NAME_LABEL);
-    if !by_name.iter().all(|requirement| requirement.accepts(Some(name))) {
+    let (by_name, others): (Vec<_>, Vec<_>) = selector
+        .0
+        .iter()
+        .partition(|requirement| requirement.key == NAME_LABEL);
+    if !by_name
+        .iter()
+        .all(|requirement| requirement.accepts(Some(name)))
+    {
         return Ok(false);
     }
     if !others.is_empty() && namespace.is_absent() {
@@ -188,9 +242,13 @@ fn selects(selector: &LabelSelector, name: &str, namespace: &Value) -> Result<bo
              add its manifest, or use --inventory or --live"
         ));
     }
-    Ok(others
-        .iter()
-        .all(|requirement| requirement.accepts(namespace.at(&["metadata", "labels", &requirement.key]).text())))
+    Ok(others.iter().all(|requirement| {
+        requirement.accepts(
+            namespace
+                .at(&["metadata", "labels", &requirement.key])
+                .text(),
+        )
+    }))
 }
 
 fn selector(document: &Document, path: &FieldPath) -> Result<Option<LabelSelector>, Problem> {
@@ -199,9 +257,12 @@ fn selector(document: &Document, path: &FieldPath) -> Result<Option<LabelSelecto
         let requirement = crate::model::Requirement::from_value(expression);
         let cause = match (requirement.operator, requirement.values.is_empty()) {
             _ if requirement.key.is_empty() => "an expression needs a `key`",
-            (Operator::In | Operator::NotIn, false) | (Operator::Exists | Operator::DoesNotExist, true) => continue,
+            (Operator::In | Operator::NotIn, false)
+            | (Operator::Exists | Operator::DoesNotExist, true) => continue,
             (Operator::In | Operator::NotIn, true) => "In and NotIn need `values`",
-            (Operator::Exists | Operator::DoesNotExist, false) => "Exists and DoesNotExist take no `values`",
+            (Operator::Exists | Operator::DoesNotExist, false) => {
+                "Exists and DoesNotExist take no `values`"
+            }
             _ => "the operators are In, NotIn, Exists and DoesNotExist",
         };
         return Err(document.problem(&path.clone().key("matchExpressions").index(index), cause));

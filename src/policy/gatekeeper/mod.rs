@@ -36,7 +36,12 @@ impl Objects {
     pub fn read(documents: &[Document], as_gator: bool) -> Result<Self, Vec<Problem>> {
         let (mut objects, mut problems) = (Self::default(), Vec::new());
         let documents = distinct(documents, &mut problems);
-        let having = |role| documents.iter().copied().filter(move |document| document.role() == Some(role));
+        let having = |role| {
+            documents
+                .iter()
+                .copied()
+                .filter(move |document| document.role() == Some(role))
+        };
         for document in having(Role::Template) {
             match Template::read(document) {
                 Ok(template) => drop(objects.templates.insert(template.kind.clone(), template)),
@@ -51,16 +56,27 @@ impl Objects {
                     Err(problem) => problems.push(problem),
                 },
                 // Its template is broken, and that has been said.
-                None if having(Role::Template).any(|template| template::kind_of(template) == kind) => {}
+                None if having(Role::Template)
+                    .any(|template| template::kind_of(template) == kind) => {}
                 None => {
                     let hint = did_you_mean(kind, objects.templates.keys().map(String::as_str));
-                    problems.push(document.refuse(&["kind"], format!("no ConstraintTemplate defines its kind{hint}")));
+                    problems.push(document.refuse(
+                        &["kind"],
+                        format!("no ConstraintTemplate defines its kind{hint}"),
+                    ));
                 }
             }
         }
-        problems.extend(having(Role::Setup).filter_map(|document| objects.setup.add(document).err()));
-        problems.extend(having(Role::Expansion).filter_map(|document| objects.expansions.add(document).err()));
-        if problems.is_empty() { Ok(objects) } else { Err(problems) }
+        problems
+            .extend(having(Role::Setup).filter_map(|document| objects.setup.add(document).err()));
+        problems.extend(
+            having(Role::Expansion).filter_map(|document| objects.expansions.add(document).err()),
+        );
+        if problems.is_empty() {
+            Ok(objects)
+        } else {
+            Err(problems)
+        }
     }
 }
 

@@ -28,8 +28,17 @@ impl Schema {
         let value = match value {
             Value::Object(_) => self.fields(schema, value, at)?,
             Value::Array(_) => {
-                let item = |(index, item)| self.member(schema.field("items"), item, at.clone().index(index));
-                array(value.items().iter().enumerate().map(item).collect::<Result<Vec<_>, _>>()?)
+                let item = |(index, item)| {
+                    self.member(schema.field("items"), item, at.clone().index(index))
+                };
+                array(
+                    value
+                        .items()
+                        .iter()
+                        .enumerate()
+                        .map(item)
+                        .collect::<Result<Vec<_>, _>>()?,
+                )
             }
             scalar => scalar.clone(),
         };
@@ -47,24 +56,47 @@ impl Schema {
     }
 
     fn fields(self, schema: &Value, value: &Value, at: &FieldPath) -> Result<Value, Breach> {
-        let (named, others) = (schema.field("properties"), schema.field("additionalProperties"));
-        let is_open =
-            self.keeps_unknown || others.is_true() || schema.field("x-kubernetes-preserve-unknown-fields").is_true();
+        let (named, others) = (
+            schema.field("properties"),
+            schema.field("additionalProperties"),
+        );
+        let is_open = self.keeps_unknown
+            || others.is_true()
+            || schema
+                .field("x-kubernetes-preserve-unknown-fields")
+                .is_true();
         let mut fields = Vec::new();
-        for (key, given) in value.entries().filter(|(key, _)| named.field(key).is_absent()) {
+        for (key, given) in value
+            .entries()
+            .filter(|(key, _)| named.field(key).is_absent())
+        {
             if !others.is_object() && (!is_open || *others == Value::Bool(false)) {
                 let hint = did_you_mean(key, named.entries().map(|(key, _)| key));
-                return Err((at.clone().key(key), format!("is not in the template's schema{hint}")));
+                return Err((
+                    at.clone().key(key),
+                    format!("is not in the template's schema{hint}"),
+                ));
             }
-            let kept =
-                if others.is_object() { self.apply(others, given, &at.clone().key(key))? } else { given.clone() };
+            let kept = if others.is_object() {
+                self.apply(others, given, &at.clone().key(key))?
+            } else {
+                given.clone()
+            };
             fields.push((key, kept));
         }
         for (key, own) in named.entries().filter(|(_, own)| !own.is_absent()) {
-            fields.push((key, self.apply(own, value.field(key), &at.clone().key(key))?));
+            fields.push((
+                key,
+                self.apply(own, value.field(key), &at.clone().key(key))?,
+            ));
         }
         let value = object(fields);
-        match schema.field("required").items().iter().find(|key| *value.field(key.str()) == Value::Undefined) {
+        match schema
+            .field("required")
+            .items()
+            .iter()
+            .find(|key| *value.field(key.str()) == Value::Undefined)
+        {
             Some(key) => Err((at.clone().key(key.str()), "is required".to_owned())),
             None => Ok(value),
         }
@@ -85,7 +117,11 @@ fn check_type(schema: &Value, value: &Value) -> Result<(), String> {
         "object" => (value.is_object(), "a mapping"),
         _ => (true, ""),
     };
-    if fits { Ok(()) } else { Err(format!("must be {wanted}")) }
+    if fits {
+        Ok(())
+    } else {
+        Err(format!("must be {wanted}"))
+    }
 }
 
 fn check_bounds(schema: &Value, value: &Value) -> Result<(), String> {
@@ -94,8 +130,8 @@ fn check_bounds(schema: &Value, value: &Value) -> Result<(), String> {
         return Err(format!("must be one of {}", to_json(allowed)));
     }
     if let (Some(pattern), Some(text)) = (schema.field("pattern").text(), value.text()) {
-        let pattern =
-            regex::Regex::new(pattern).map_err(|_| format!("has a pattern that cannot be read: {pattern}"))?;
+        let pattern = regex::Regex::new(pattern)
+            .map_err(|_| format!("has a pattern that cannot be read: {pattern}"))?;
         if !pattern.is_match(text) {
             return Err(format!("must match {pattern}"));
         }
@@ -108,13 +144,18 @@ fn check_bounds(schema: &Value, value: &Value) -> Result<(), String> {
         _ => return Ok(()),
     };
     let is_open = |key| matches!(value, Value::Number(_)) && schema.field(key).is_true();
-    let breaks =
-        |key: &str, is_past: &dyn Fn(f64) -> bool| match float(schema.field(key)).filter(|bound| is_past(*bound)) {
-            Some(bound) => Err(format!("breaks the schema's {key} of {bound}")),
-            None => Ok(()),
-        };
-    breaks(least, &|bound| size < bound || (size == bound && is_open("exclusiveMinimum")))?;
-    breaks(most, &|bound| size > bound || (size == bound && is_open("exclusiveMaximum")))?;
+    let breaks = |key: &str, is_past: &dyn Fn(f64) -> bool| match float(schema.field(key))
+        .filter(|bound| is_past(*bound))
+    {
+        Some(bound) => Err(format!("breaks the schema's {key} of {bound}")),
+        None => Ok(()),
+    };
+    breaks(least, &|bound| {
+        size < bound || (size == bound && is_open("exclusiveMinimum"))
+    })?;
+    breaks(most, &|bound| {
+        size > bound || (size == bound && is_open("exclusiveMaximum"))
+    })?;
     breaks("multipleOf", &|step| {
         matches!(value, Value::Number(_)) && (size / step - (size / step).round()).abs() > 1e-9
     })
@@ -125,7 +166,13 @@ fn float(value: &Value) -> Option<f64> {
 }
 
 fn check_alternatives(schema: &Value, value: &Value, at: &FieldPath) -> Result<(), Breach> {
-    let check = |part: &Value| Schema { keeps_unknown: true }.apply(part, value, at).map(drop);
+    let check = |part: &Value| {
+        Schema {
+            keeps_unknown: true,
+        }
+        .apply(part, value, at)
+        .map(drop)
+    };
     schema.field("allOf").items().iter().try_for_each(check)?;
     let fitting = |key| {
         Some(schema.field(key).items())
@@ -135,10 +182,15 @@ fn check_alternatives(schema: &Value, value: &Value, at: &FieldPath) -> Result<(
     let broken = [
         ("anyOf", fitting("anyOf") == Some(0)),
         ("oneOf", fitting("oneOf").is_some_and(|count| count != 1)),
-        ("not", schema.field("not").is_object() && check(schema.field("not")).is_ok()),
+        (
+            "not",
+            schema.field("not").is_object() && check(schema.field("not")).is_ok(),
+        ),
     ];
     broken
         .iter()
         .find(|(_, broken)| *broken)
-        .map_or(Ok(()), |(key, _)| Err((at.clone(), format!("breaks the schema's {key}"))))
+        .map_or(Ok(()), |(key, _)| {
+            Err((at.clone(), format!("breaks the schema's {key}")))
+        })
 }

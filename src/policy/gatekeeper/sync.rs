@@ -32,13 +32,23 @@ struct Synced {
 
 impl Setup {
     pub(super) fn add(&mut self, document: &Document) -> Result<(), Problem> {
-        for list in [FieldPath::of(&["spec", "sync", "syncOnly"]), FieldPath::of(&["spec", "gvks"])] {
-            for (index, Synced { group, kind }) in document.parse::<Vec<Synced>>(&list)?.into_iter().enumerate() {
+        for list in [
+            FieldPath::of(&["spec", "sync", "syncOnly"]),
+            FieldPath::of(&["spec", "gvks"]),
+        ] {
+            for (index, Synced { group, kind }) in document
+                .parse::<Vec<Synced>>(&list)?
+                .into_iter()
+                .enumerate()
+            {
                 let kinds = kinds_in(&[group], &[kind]);
-                self.synced.extend(kinds.map_err(|cause| document.problem(&list.clone().index(index), cause))?);
+                self.synced.extend(
+                    kinds.map_err(|cause| document.problem(&list.clone().index(index), cause))?,
+                );
             }
         }
-        self.exemptions.extend(document.parse::<Vec<Exemption>>(&FieldPath::of(&["spec", "match"]))?);
+        self.exemptions
+            .extend(document.parse::<Vec<Exemption>>(&FieldPath::of(&["spec", "match"]))?);
         Ok(())
     }
 
@@ -47,7 +57,9 @@ impl Setup {
         match point {
             Point::Admission => self.excludes(namespace, "webhook"),
             Point::Audit => self.excludes(namespace, "audit"),
-            Point::Files => self.excludes(namespace, "webhook") && self.excludes(namespace, "audit"),
+            Point::Files => {
+                self.excludes(namespace, "webhook") && self.excludes(namespace, "audit")
+            }
         }
     }
 
@@ -57,8 +69,14 @@ impl Setup {
 
     fn excludes(&self, namespace: &str, process: &str) -> bool {
         let applies = |exemption: &Exemption| {
-            exemption.processes.iter().any(|own| own == process || own == "*")
-                && exemption.excluded_namespaces.iter().any(|glob| glob_matches(glob, namespace))
+            exemption
+                .processes
+                .iter()
+                .any(|own| own == process || own == "*")
+                && exemption
+                    .excluded_namespaces
+                    .iter()
+                    .any(|glob| glob_matches(glob, namespace))
         };
         !namespace.is_empty() && self.exemptions.iter().any(applies)
     }
@@ -66,20 +84,32 @@ impl Setup {
 
 /// The group that was meant, where an `apiVersion` or the core group's nickname stands in its place.
 pub(super) fn meant_group(written: &str) -> Option<&str> {
-    if matches!(written, "v1" | "core") { Some("") } else { written.split_once('/').map(|(group, _)| group) }
+    if matches!(written, "v1" | "core") {
+        Some("")
+    } else {
+        written.split_once('/').map(|(group, _)| group)
+    }
 }
 
 /// Each kind in each group, without the pairs that Kubernetes is known not to have. An empty list, or `*`, is any.
 pub(super) fn kinds_in(groups: &[String], names: &[String]) -> Result<Vec<Kind>, String> {
     let listed = |list: &[String]| -> Vec<Option<String>> {
         let is_any = list.is_empty() || list.iter().any(|item| item == "*");
-        if is_any { vec![None] } else { list.iter().cloned().map(Some).collect() }
+        if is_any {
+            vec![None]
+        } else {
+            list.iter().cloned().map(Some).collect()
+        }
     };
     let mut kinds = Vec::new();
-    for (name, group) in
-        listed(names).iter().flat_map(|name| listed(groups).into_iter().map(move |group| (name, group)))
+    for (name, group) in listed(names)
+        .iter()
+        .flat_map(|name| listed(groups).into_iter().map(move |group| (name, group)))
     {
-        let kind = Kind { name: name.clone().unwrap_or_else(|| "*".to_owned()), group };
+        let kind = Kind {
+            name: name.clone().unwrap_or_else(|| "*".to_owned()),
+            group,
+        };
         if kind.group.as_deref().and_then(meant_group).is_some() {
             continue;
         }

@@ -47,33 +47,66 @@ impl Template {
             return Err(document.refuse(&KIND, "spec.crd.spec.names.kind is missing"));
         }
         let targets = FieldPath::of(&["spec", "targets"]);
-        let position =
-            document.value().follow(&targets).items().iter().position(|own| own.field("target").str() == TARGET);
-        let position = position.ok_or_else(|| document.problem(&targets, format!("it has no target {TARGET}")))?;
+        let position = document
+            .value()
+            .follow(&targets)
+            .items()
+            .iter()
+            .position(|own| own.field("target").str() == TARGET);
+        let position = position
+            .ok_or_else(|| document.problem(&targets, format!("it has no target {TARGET}")))?;
         let target = targets.index(position);
 
-        let (namespace, code) = (format!("{NAMESPACE_PREFIX}{kind}"), rego_in(document, &target)?);
+        let (namespace, code) = (
+            format!("{NAMESPACE_PREFIX}{kind}"),
+            rego_in(document, &target)?,
+        );
         let libs = code.clone().key("libs");
-        let libs = (0..document.parse::<Vec<String>>(&libs)?.len()).map(|index| libs.clone().index(index));
-        let sources = [code.clone().key("rego")].into_iter().chain(libs).map(|path| document.source(&path, &namespace));
+        let libs =
+            (0..document.parse::<Vec<String>>(&libs)?.len()).map(|index| libs.clone().index(index));
+        let sources = [code.clone().key("rego")]
+            .into_iter()
+            .chain(libs)
+            .map(|path| document.source(&path, &namespace));
         let sources: Vec<Source> = sources.collect::<Result<_, _>>()?;
-        if sources.iter().any(|source| source.text.len() > POLICY_BYTES) {
-            let cause = format!("its Rego is larger than the limit of {} MiB for one policy", POLICY_BYTES / MIB);
+        if sources
+            .iter()
+            .any(|source| source.text.len() > POLICY_BYTES)
+        {
+            let cause = format!(
+                "its Rego is larger than the limit of {} MiB for one policy",
+                POLICY_BYTES / MIB
+            );
             return Err(document.problem(&code, cause));
         }
         let operations = document.parse(&target.key("operations"))?;
-        Ok(Self { document: document.clone(), kind, namespace, sources, operations, synced: required_sync(document)? })
+        Ok(Self {
+            document: document.clone(),
+            kind,
+            namespace,
+            sources,
+            operations,
+            synced: required_sync(document)?,
+        })
     }
 
     pub(super) fn schema(&self) -> &Value {
-        self.document.value().at(&VALIDATION).field("openAPIV3Schema")
+        self.document
+            .value()
+            .at(&VALIDATION)
+            .field("openAPIV3Schema")
     }
 
     /// Before v1, a schema was only advice: whatever it did not name was kept.
     pub(super) fn keeps_unknown_parameters(&self) -> bool {
         match self.document.value().at(&VALIDATION).field("legacySchema") {
             Value::Bool(legacy) => *legacy,
-            _ => !self.document.value().field("apiVersion").str().ends_with("/v1"),
+            _ => !self
+                .document
+                .value()
+                .field("apiVersion")
+                .str()
+                .ends_with("/v1"),
         }
     }
 
@@ -89,12 +122,16 @@ fn rego_in(document: &Document, target: &FieldPath) -> Result<FieldPath, Problem
         return Ok(target.clone());
     }
     let (code, at) = (written.field("code").items(), target.clone().key("code"));
-    let engine = |name: &str| code.iter().position(|entry| entry.field("engine").str() == name);
+    let engine = |name: &str| {
+        code.iter()
+            .position(|entry| entry.field("engine").str() == name)
+    };
     match (engine("Rego"), engine("K8sNativeValidation")) {
         (Some(rego), _) => Ok(at.index(rego).key("source")),
-        (None, Some(cel)) => {
-            Err(document.problem(&at.index(cel), "it has only CEL (K8sNativeValidation), and Moorline runs Rego"))
-        }
+        (None, Some(cel)) => Err(document.problem(
+            &at.index(cel),
+            "it has only CEL (K8sNativeValidation), and Moorline runs Rego",
+        )),
         (None, None) => Err(document.problem(target, "it has no Rego")),
     }
 }
@@ -106,9 +143,19 @@ fn required_sync(document: &Document) -> Result<Vec<Kind>, Problem> {
         return Ok(Vec::new());
     }
     let refuse = |cause: String| {
-        document.refuse(&["metadata", "annotations", REQUIRES_SYNC], format!("{REQUIRES_SYNC}: {cause}"))
+        document.refuse(
+            &["metadata", "annotations", REQUIRES_SYNC],
+            format!("{REQUIRES_SYNC}: {cause}"),
+        )
     };
-    let required: Vec<Vec<Requirement>> = serde_json::from_str(text).map_err(|error| refuse(error.to_string()))?;
-    let kinds = required.iter().flatten().map(|requirement| kinds_in(&requirement.groups, &requirement.kinds));
-    Ok(kinds.collect::<Result<Vec<_>, _>>().map_err(refuse)?.concat())
+    let required: Vec<Vec<Requirement>> =
+        serde_json::from_str(text).map_err(|error| refuse(error.to_string()))?;
+    let kinds = required
+        .iter()
+        .flatten()
+        .map(|requirement| kinds_in(&requirement.groups, &requirement.kinds));
+    Ok(kinds
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(refuse)?
+        .concat())
 }

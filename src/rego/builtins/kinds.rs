@@ -57,7 +57,11 @@ impl Kinds {
     }
 
     pub fn names(self) -> impl Iterator<Item = &'static str> {
-        KINDS.iter().enumerate().filter(move |(index, _)| self.0 & 1 << index != 0).map(|(_, (_, name))| *name)
+        KINDS
+            .iter()
+            .enumerate()
+            .filter(move |(index, _)| self.0 & 1 << index != 0)
+            .map(|(_, (_, name))| *name)
     }
 }
 
@@ -68,6 +72,12 @@ impl fmt::Display for Kinds {
             "array" | "object" => format!("an {name}"),
             _ => format!("a {name}"),
         };
-        out.write_str(&self.names().map(with_article).collect::<Vec<_>>().join(" or "))
+        out.write_str(
+            &self
+                .names()
+                .map(with_article)
+                .collect::<Vec<_>>()
+                .join(" or "),
+        )
     }
 }

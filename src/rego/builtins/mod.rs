@@ -18,7 +18,9 @@ use std::sync::LazyLock;
 use regorus::unstable::{BUILTINS, Expr, Ref, Source, Span};
 use rustc_hash::FxHashMap;
 
-use crate::model::limits::{BUILTIN_BYTES, BUILTIN_ITEMS, BUILTIN_STEPS, EVALUATION_BYTES, MIB, NESTING};
+use crate::model::limits::{
+    BUILTIN_BYTES, BUILTIN_ITEMS, BUILTIN_STEPS, EVALUATION_BYTES, MIB, NESTING,
+};
 use crate::model::{Fields, Value};
 pub use kinds::Kinds;
 
@@ -83,7 +85,10 @@ impl Effects {
         if self.built_bytes.get() <= EVALUATION_BYTES {
             return Ok(());
         }
-        Err(Stop::Fatal(format!("the evaluation has built more than the limit of {} MiB", EVALUATION_BYTES / MIB)))
+        Err(Stop::Fatal(format!(
+            "the evaluation has built more than the limit of {} MiB",
+            EVALUATION_BYTES / MIB
+        )))
     }
 }
 
@@ -97,12 +102,18 @@ pub fn is_function(name: &str) -> bool {
 
 /// Those that a policy can name.
 pub fn all() -> impl Iterator<Item = &'static Builtin> {
-    table::TABLE.iter().filter(|builtin| !builtin.name.starts_with("internal."))
+    table::TABLE
+        .iter()
+        .filter(|builtin| !builtin.name.starts_with("internal."))
 }
 
 pub fn find(name: &str) -> Option<&'static Builtin> {
-    static BY_NAME: LazyLock<FxHashMap<&str, &Builtin>> =
-        LazyLock::new(|| table::TABLE.iter().map(|builtin| (builtin.name, builtin)).collect());
+    static BY_NAME: LazyLock<FxHashMap<&str, &Builtin>> = LazyLock::new(|| {
+        table::TABLE
+            .iter()
+            .map(|builtin| (builtin.name, builtin))
+            .collect()
+    });
     BY_NAME.get(name).copied()
 }
 
@@ -133,13 +144,19 @@ impl Builtin {
     pub fn refusal(&self, in_tests: bool) -> Option<String> {
         match self.how {
             How::Refused(reason) => Some(format!("{} is not available: {reason}", self.name)),
-            How::InTests(_) if !in_tests => Some(format!("{} is available only in tests", self.name)),
+            How::InTests(_) if !in_tests => {
+                Some(format!("{} is available only in tests", self.name))
+            }
             _ => None,
         }
     }
 
     pub fn call(&self, args: &[Value], effects: &Effects) -> Result<Value, String> {
-        if !args.iter().zip(self.params()).all(|(arg, wanted)| Kinds::of(arg).overlaps(*wanted)) {
+        if !args
+            .iter()
+            .zip(self.params())
+            .all(|(arg, wanted)| Kinds::of(arg).overlaps(*wanted))
+        {
             return Ok(Value::Undefined);
         }
         let answer = match self.how {
@@ -151,7 +168,10 @@ impl Builtin {
         match answer.and_then(|value| self.account(&value, effects).map(|()| value)) {
             Ok(value) => Ok(value),
             Err(Stop::Undefined) => Ok(Value::Undefined),
-            Err(Stop::Fatal(reason)) => Err(format!("{}: {reason}", self.name.trim_start_matches("internal."))),
+            Err(Stop::Fatal(reason)) => Err(format!(
+                "{}: {reason}",
+                self.name.trim_start_matches("internal.")
+            )),
         }
     }
 
@@ -162,7 +182,11 @@ impl Builtin {
             Value::String(text) => room_for_bytes(text.len()).map(|()| text.len())?,
             _ => room_for_items(size(result)).map(|()| size(result) * size_of::<Value>())?,
         };
-        if bytes < LARGE_RESULT { Ok(()) } else { effects.spend(bytes) }
+        if bytes < LARGE_RESULT {
+            Ok(())
+        } else {
+            effects.spend(bytes)
+        }
     }
 }
 
@@ -177,11 +201,17 @@ fn borrowed(name: &str, args: &[Value]) -> Answer {
         });
     }
     PLACES.with(|places| {
-        let ((span, places), (call, _)) =
-            places.as_ref().zip(BUILTINS.get(name)).ok_or_else(|| Stop::Fatal("regorus lacks it".to_owned()))?;
-        call(span, &places[..args.len()], args, false).map_err(|error| match error.root_cause().to_string() {
-            cause if cause.contains("nesting limit") => Stop::Fatal("its argument is nested too deeply".to_owned()),
-            _ => Stop::Undefined,
+        let ((span, places), (call, _)) = places
+            .as_ref()
+            .zip(BUILTINS.get(name))
+            .ok_or_else(|| Stop::Fatal("regorus lacks it".to_owned()))?;
+        call(span, &places[..args.len()], args, false).map_err(|error| {
+            match error.root_cause().to_string() {
+                cause if cause.contains("nesting limit") => {
+                    Stop::Fatal("its argument is nested too deeply".to_owned())
+                }
+                _ => Stop::Undefined,
+            }
         })
     })
 }
@@ -204,11 +234,19 @@ fn too_many() -> String {
 }
 
 fn room_for_bytes(bytes: usize) -> Answer<()> {
-    if bytes <= BUILTIN_BYTES { Ok(()) } else { Err(Stop::Fatal(format!("the result would be {}", too_long()))) }
+    if bytes <= BUILTIN_BYTES {
+        Ok(())
+    } else {
+        Err(Stop::Fatal(format!("the result would be {}", too_long())))
+    }
 }
 
 fn room_for_items(items: usize) -> Answer<()> {
-    if items <= BUILTIN_ITEMS { Ok(()) } else { Err(Stop::Fatal(format!("the result would be {}", too_many()))) }
+    if items <= BUILTIN_ITEMS {
+        Ok(())
+    } else {
+        Err(Stop::Fatal(format!("the result would be {}", too_many())))
+    }
 }
 
 /// The time limit is not looked at during a call.
@@ -216,7 +254,9 @@ fn time_for_pairs(these: usize, those: usize) -> Answer<()> {
     if these.saturating_mul(those) <= BUILTIN_STEPS {
         return Ok(());
     }
-    Err(Stop::Fatal(format!("it would take more than the limit of {BUILTIN_STEPS} steps")))
+    Err(Stop::Fatal(format!(
+        "it would take more than the limit of {BUILTIN_STEPS} steps"
+    )))
 }
 
 /// Whether a value is small enough to be written out. Parts that are shared can make a small one stand for a vast one.
@@ -229,11 +269,16 @@ pub fn measure(value: &Value) -> Result<usize, String> {
         match value {
             _ if totals.0 > BUILTIN_ITEMS => Err(too_many()),
             _ if totals.1 > BUILTIN_BYTES => Err(too_long()),
-            _ if depth > DEEPEST => Err(format!("nested deeper than the limit of {DEEPEST} levels")),
-            Value::Object(fields) => {
-                fields.iter().flat_map(|(key, value)| [key, value]).try_for_each(|part| add(part, depth + 1, totals))
+            _ if depth > DEEPEST => {
+                Err(format!("nested deeper than the limit of {DEEPEST} levels"))
             }
-            _ => value.members().try_for_each(|member| add(member, depth + 1, totals)),
+            Value::Object(fields) => fields
+                .iter()
+                .flat_map(|(key, value)| [key, value])
+                .try_for_each(|part| add(part, depth + 1, totals)),
+            _ => value
+                .members()
+                .try_for_each(|member| add(member, depth + 1, totals)),
         }
     }
     let mut totals = (0, 0);
@@ -254,5 +299,8 @@ fn integer(value: &Value) -> Answer<i64> {
 
 /// The members of a collection, which all have to be strings.
 fn texts(collection: &Value) -> Answer<Vec<&str>> {
-    collection.members().map(|member| member.text().defined()).collect()
+    collection
+        .members()
+        .map(|member| member.text().defined())
+        .collect()
 }

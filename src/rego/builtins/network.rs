@@ -11,12 +11,24 @@ use crate::model::value::{Set, array, set};
 use crate::model::{Fields, Value};
 
 fn network(value: &Value) -> Answer<IpNet> {
-    let (address, length) = value.str().split_once('/').filter(|(_, length)| !length.starts_with('+')).defined()?;
-    Ok(IpNet::new(address.parse().defined()?, length.parse().defined()?).defined()?.trunc())
+    let (address, length) = value
+        .str()
+        .split_once('/')
+        .filter(|(_, length)| !length.starts_with('+'))
+        .defined()?;
+    Ok(
+        IpNet::new(address.parse().defined()?, length.parse().defined()?)
+            .defined()?
+            .trunc(),
+    )
 }
 
 fn network_or_address(value: &Value) -> Answer<IpNet> {
-    value.str().parse::<IpAddr>().map(|address| address.to_canonical().into()).or_else(|_| network(value))
+    value
+        .str()
+        .parse::<IpAddr>()
+        .map(|address| address.to_canonical().into())
+        .or_else(|_| network(value))
 }
 
 pub fn is_valid(args: &[Value]) -> Answer {
@@ -24,7 +36,9 @@ pub fn is_valid(args: &[Value]) -> Answer {
 }
 
 pub fn contains(args: &[Value]) -> Answer {
-    Ok(network(&args[0])?.contains(&network_or_address(&args[1])?).into())
+    Ok(network(&args[0])?
+        .contains(&network_or_address(&args[1])?)
+        .into())
 }
 
 pub fn intersects(args: &[Value]) -> Answer {
@@ -36,7 +50,10 @@ pub fn intersects(args: &[Value]) -> Answer {
 pub fn contains_matches(args: &[Value]) -> Answer {
     let [networks, candidates] = [&args[0], &args[1]].map(|arg| match arg {
         Value::String(_) => vec![(arg.clone(), arg)],
-        _ => entries(arg).into_iter().map(|(key, member)| (key, member.items().first().unwrap_or(member))).collect(),
+        _ => entries(arg)
+            .into_iter()
+            .map(|(key, member)| (key, member.items().first().unwrap_or(member)))
+            .collect(),
     });
     room_for_items(size(&args[0]) * size(&args[1]) / 16)?;
     let mut pairs = Set::new();
@@ -62,14 +79,20 @@ pub fn expand(args: &[Value]) -> Answer {
 }
 
 pub fn merge(args: &[Value]) -> Answer {
-    let networks = args[0].members().map(|member| match member.str().parse::<IpAddr>() {
-        // A bare address stands for its class's network, and keeps its host part unless it is merged.
-        Ok(address @ IpAddr::V4(first)) => {
-            IpNet::new(address, [8, 8, 16, 24][usize::from(first.octets()[0] >> 6)]).defined()
-        }
-        _ => network(member),
-    });
-    let given: BTreeMap<_, _> = networks.map(|next| next.map(|next| (next.trunc(), next))).collect::<Answer<_>>()?;
+    let networks = args[0]
+        .members()
+        .map(|member| match member.str().parse::<IpAddr>() {
+            // A bare address stands for its class's network, and keeps its host part unless it is merged.
+            Ok(address @ IpAddr::V4(first)) => {
+                IpNet::new(address, [8, 8, 16, 24][usize::from(first.octets()[0] >> 6)]).defined()
+            }
+            _ => network(member),
+        });
+    let given: BTreeMap<_, _> = networks
+        .map(|next| next.map(|next| (next.trunc(), next)))
+        .collect::<Answer<_>>()?;
     let merged = IpNet::aggregate(&given.keys().copied().collect());
-    Ok(set(merged.iter().map(|network| given.get(network).unwrap_or(network).to_string())))
+    Ok(set(merged.iter().map(|network| {
+        given.get(network).unwrap_or(network).to_string()
+    })))
 }

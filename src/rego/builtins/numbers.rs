@@ -8,12 +8,19 @@ use crate::model::{Fields, Value};
 const MOST_BITS: i64 = 1024;
 
 fn too_large() -> Stop {
-    Stop::Fatal(format!("the result would be larger than the limit of {MOST_BITS} bits"))
+    Stop::Fatal(format!(
+        "the result would be larger than the limit of {MOST_BITS} bits"
+    ))
 }
 
 pub fn float(value: &Value) -> f64 {
-    let Value::Number(number) = value else { return f64::NAN };
-    number.as_f64().or_else(|| number.format_decimal().parse().ok()).unwrap_or(f64::NAN)
+    let Value::Number(number) = value else {
+        return f64::NAN;
+    };
+    number
+        .as_f64()
+        .or_else(|| number.format_decimal().parse().ok())
+        .unwrap_or(f64::NAN)
 }
 
 /// OPA calculates with more precision than it reads, so that there 0.1 + 0.2 is 0.3.
@@ -26,13 +33,20 @@ fn settled(result: anyhow::Result<impl Into<Value>>) -> Answer {
     let short: f64 = format!("{exact:.14e}").parse().defined()?;
     match exact {
         _ if !exact.is_finite() => Err(too_large()),
-        _ if exact.fract() != 0.0 && (short - exact).abs() <= 2.0 * f64::EPSILON * exact.abs() => Ok(number(short)),
+        _ if exact.fract() != 0.0 && (short - exact).abs() <= 2.0 * f64::EPSILON * exact.abs() => {
+            Ok(number(short))
+        }
         _ => Ok(value),
     }
 }
 
 pub fn plus(args: &[Value]) -> Answer {
-    settled(args[0].as_number().defined()?.add(args[1].as_number().defined()?))
+    settled(
+        args[0]
+            .as_number()
+            .defined()?
+            .add(args[1].as_number().defined()?),
+    )
 }
 
 pub fn minus(args: &[Value]) -> Answer {
@@ -44,42 +58,82 @@ pub fn minus(args: &[Value]) -> Answer {
 }
 
 pub fn multiply(args: &[Value]) -> Answer {
-    settled(args[0].as_number().defined()?.mul(args[1].as_number().defined()?))
+    settled(
+        args[0]
+            .as_number()
+            .defined()?
+            .mul(args[1].as_number().defined()?),
+    )
 }
 
 pub fn divide(args: &[Value]) -> Answer {
-    let quotient =
-        Value::from(args[0].as_number().defined()?.clone().divide(args[1].as_number().defined()?).defined()?);
-    if args.iter().all(|arg| arg.as_i64().is_ok()) { Ok(quotient) } else { settled(Ok(quotient)) }
+    let quotient = Value::from(
+        args[0]
+            .as_number()
+            .defined()?
+            .clone()
+            .divide(args[1].as_number().defined()?)
+            .defined()?,
+    );
+    if args.iter().all(|arg| arg.as_i64().is_ok()) {
+        Ok(quotient)
+    } else {
+        settled(Ok(quotient))
+    }
 }
 
 pub fn remainder(args: &[Value]) -> Answer {
-    Ok(args[0].as_number().defined()?.clone().modulo(args[1].as_number().defined()?).defined()?.into())
+    Ok(args[0]
+        .as_number()
+        .defined()?
+        .clone()
+        .modulo(args[1].as_number().defined()?)
+        .defined()?
+        .into())
 }
 
 pub fn sum(args: &[Value]) -> Answer {
-    args[0].members().try_fold(0.into(), |total, next| plus(&[total, next.clone()]))
+    args[0]
+        .members()
+        .try_fold(0.into(), |total, next| plus(&[total, next.clone()]))
 }
 
 pub fn product(args: &[Value]) -> Answer {
-    args[0].members().try_fold(1.into(), |total, next| multiply(&[total, next.clone()]))
+    args[0]
+        .members()
+        .try_fold(1.into(), |total, next| multiply(&[total, next.clone()]))
 }
 
 pub fn shift_left(args: &[Value]) -> Answer {
     if float(&args[1]) > MOST_BITS as f64 {
         return Err(too_large());
     }
-    borrowed("bits.lsh", args)
-        .and_then(|shifted| if float(&shifted).is_infinite() { Err(too_large()) } else { Ok(shifted) })
+    borrowed("bits.lsh", args).and_then(|shifted| {
+        if float(&shifted).is_infinite() {
+            Err(too_large())
+        } else {
+            Ok(shifted)
+        }
+    })
 }
 
 pub fn range(args: &[Value]) -> Answer {
     let whole = |value: &Value| value.as_i128().defined();
-    let (from, to, step) = (whole(&args[0])?, whole(&args[1])?, args.get(2).map_or(Ok(1), whole)?);
-    let steps = from.abs_diff(to) / u128::try_from(step).ok().filter(|step| *step > 0).defined()?;
+    let (from, to, step) = (
+        whole(&args[0])?,
+        whole(&args[1])?,
+        args.get(2).map_or(Ok(1), whole)?,
+    );
+    let steps = from.abs_diff(to)
+        / u128::try_from(step)
+            .ok()
+            .filter(|step| *step > 0)
+            .defined()?;
     room_for_items(usize::try_from(steps).map_or(usize::MAX, |steps| steps.saturating_add(1)))?;
     let step = if from <= to { step } else { -step };
-    Ok(array((0..=steps as i128).map(|index| from.wrapping_add(index.wrapping_mul(step)))))
+    Ok(array(
+        (0..=steps as i128).map(|index| from.wrapping_add(index.wrapping_mul(step))),
+    ))
 }
 
 /// A decimal number as Go reads one.
@@ -87,7 +141,11 @@ fn decimal(text: &str) -> Answer {
     if let Ok(whole) = text.parse::<i128>() {
         return Ok(whole.into());
     }
-    text.parse::<f64>().ok().filter(|float| float.is_finite()).map(number).defined()
+    text.parse::<f64>()
+        .ok()
+        .filter(|float| float.is_finite())
+        .map(number)
+        .defined()
 }
 
 pub fn to_number(args: &[Value]) -> Answer {
@@ -128,9 +186,20 @@ fn amount_and_unit(text: &str) -> Answer<(Value, &str)> {
 }
 
 fn multiplier(unit: &str) -> Answer {
-    let (letter, base) = unit.strip_suffix('i').map_or((unit, 1000u64), |letter| (letter, 1024));
-    let power = ["k", "m", "g", "t", "p", "e"].iter().position(|known| *known == letter).map(|index| index + 1);
-    Ok(base.pow(if unit.is_empty() { 0 } else { power.defined()? as u32 }).into())
+    let (letter, base) = unit
+        .strip_suffix('i')
+        .map_or((unit, 1000u64), |letter| (letter, 1024));
+    let power = ["k", "m", "g", "t", "p", "e"]
+        .iter()
+        .position(|known| *known == letter)
+        .map(|index| index + 1);
+    Ok(base
+        .pow(if unit.is_empty() {
+            0
+        } else {
+            power.defined()? as u32
+        })
+        .into())
 }
 
 pub fn units(args: &[Value]) -> Answer {
@@ -144,6 +213,9 @@ pub fn units(args: &[Value]) -> Answer {
 pub fn bytes(args: &[Value]) -> Answer {
     let text = args[0].str().replace('"', "").to_lowercase();
     let (amount, unit) = amount_and_unit(&text)?;
-    let unit = unit.strip_suffix('b').filter(|rest| !rest.is_empty()).unwrap_or(unit);
+    let unit = unit
+        .strip_suffix('b')
+        .filter(|rest| !rest.is_empty())
+        .unwrap_or(unit);
     multiply(&[amount, multiplier(unit)?]).map(|bytes| truncated(&bytes).into())
 }

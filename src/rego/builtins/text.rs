@@ -73,7 +73,11 @@ pub fn template(args: &[Value]) -> Answer {
         match part.members().take(2).collect::<Vec<_>>()[..] {
             [] => out += "<undefined>",
             [only] => out += &shown(only)?,
-            _ => return Err(Stop::Fatal("an expression in the string has more than one value".to_owned())),
+            _ => {
+                return Err(Stop::Fatal(
+                    "an expression in the string has more than one value".to_owned(),
+                ));
+            }
         }
         room_for_bytes(out.len())?;
     }
@@ -88,9 +92,16 @@ pub fn print(args: &[Value], effects: &Effects) -> Answer {
         if values.is_empty() {
             values.push("<undefined>".to_owned());
         }
-        let longer = lines.iter().flat_map(|line| values.iter().map(move |value| format!("{line} {value}")));
-        lines =
-            longer.map(|line| effects.spend(line.len() + size_of::<String>()).map(|()| line)).collect::<Answer<_>>()?;
+        let longer = lines
+            .iter()
+            .flat_map(|line| values.iter().map(move |value| format!("{line} {value}")));
+        lines = longer
+            .map(|line| {
+                effects
+                    .spend(line.len() + size_of::<String>())
+                    .map(|()| line)
+            })
+            .collect::<Answer<_>>()?;
     }
     effects.prints.borrow_mut().extend(lines);
     Ok(true.into())

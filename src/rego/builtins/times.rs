@@ -13,7 +13,10 @@ const ZONE: &str = "MST";
 const MARK: &str = "\u{1}";
 
 pub fn now(_: &[Value], effects: &Effects) -> Answer {
-    Ok((*effects.now.get_or_init(|| Timestamp::now().as_nanosecond() as i64)).into())
+    Ok((*effects
+        .now
+        .get_or_init(|| Timestamp::now().as_nanosecond() as i64))
+    .into())
 }
 
 /// As in Go, a day past the end of a month runs over into the next.
@@ -21,10 +24,26 @@ pub fn add_date(args: &[Value]) -> Answer {
     let [nanoseconds, years, months, days] = [0, 1, 2, 3].map(|index| integer(&args[index]).ok());
     let add = || {
         let time = Offset::UTC.to_datetime(Timestamp::from_nanosecond(nanoseconds?.into()).ok()?);
-        let months = Span::new().try_months(years?.checked_mul(12)?.checked_add(months?)?).ok()?;
-        let days = Span::new().try_days(days?.checked_add(i64::from(time.day()) - 1)?).ok()?;
-        let date: Date = time.date().first_of_month().checked_add(months).ok()?.checked_add(days).ok()?;
-        i64::try_from(Offset::UTC.to_timestamp(date.to_datetime(time.time())).ok()?.as_nanosecond()).ok()
+        let months = Span::new()
+            .try_months(years?.checked_mul(12)?.checked_add(months?)?)
+            .ok()?;
+        let days = Span::new()
+            .try_days(days?.checked_add(i64::from(time.day()) - 1)?)
+            .ok()?;
+        let date: Date = time
+            .date()
+            .first_of_month()
+            .checked_add(months)
+            .ok()?
+            .checked_add(days)
+            .ok()?;
+        i64::try_from(
+            Offset::UTC
+                .to_timestamp(date.to_datetime(time.time()))
+                .ok()?
+                .as_nanosecond(),
+        )
+        .ok()
     };
     add().map(Value::from).defined()
 }
@@ -49,7 +68,10 @@ fn layout(name: &str) -> &str {
 pub fn parse(args: &[Value]) -> Answer {
     let layout = layout(args[0].str());
     let end = if layout.ends_with(ZONE) { "" } else { MARK };
-    borrowed("time.parse_ns", &[layout, args[1].str()].map(|text| format!("{text}{end}").into()))
+    borrowed(
+        "time.parse_ns",
+        &[layout, args[1].str()].map(|text| format!("{text}{end}").into()),
+    )
 }
 
 /// Go takes no space or small letter for `T` and `Z`, and no leap second.
@@ -61,20 +83,29 @@ pub fn parse_rfc3339(args: &[Value]) -> Answer {
 
 /// regorus would write an offset for the zone's abbreviation.
 pub fn format(args: &[Value]) -> Answer {
-    let [instant, zone, Value::String(name)] = args[0].items() else { return borrowed("time.format", args) };
+    let [instant, zone, Value::String(name)] = args[0].items() else {
+        return borrowed("time.format", args);
+    };
     let marked = layout(name).replace(ZONE, MARK);
-    let text = borrowed("time.format", &[array([instant.clone(), zone.clone(), marked.into()])])?;
+    let text = borrowed(
+        "time.format",
+        &[array([instant.clone(), zone.clone(), marked.into()])],
+    )?;
     if !text.str().contains(MARK) {
         return Ok(text);
     }
     let zone = match zone.str() {
         "" | "UTC" => TimeZone::UTC,
         "Local" => TimeZone::system(),
-        name => TimeZone::get(name)
-            .map_err(|_| Stop::Fatal("this machine's time zone database lacks the zone".to_owned()))?,
+        name => TimeZone::get(name).map_err(|_| {
+            Stop::Fatal("this machine's time zone database lacks the zone".to_owned())
+        })?,
     };
     let instant = Timestamp::from_nanosecond(integer(instant)?.into()).defined()?;
-    Ok(text.str().replace(MARK, zone.to_offset_info(instant).abbreviation()).into())
+    Ok(text
+        .str()
+        .replace(MARK, zone.to_offset_info(instant).abbreviation())
+        .into())
 }
 
 /// Years down to seconds, between the two times as the first one's zone shows them.
@@ -82,17 +113,29 @@ pub fn diff(args: &[Value]) -> Answer {
     let instant = |time: &Value| time.items().first().unwrap_or(time).clone();
     let zone = args[0].items().get(1).cloned().unwrap_or("UTC".into());
     let parts = |time: &Value| {
-        borrowed("time.date", std::slice::from_ref(time))?.as_array().defined()?;
+        borrowed("time.date", std::slice::from_ref(time))?
+            .as_array()
+            .defined()?;
         let zoned = [array([instant(time), zone.clone()])];
-        let (date, clock) = (borrowed("time.date", &zoned)?, borrowed("time.clock", &zoned)?);
-        let parts = date.items().iter().chain(clock.items()).map(integer).collect::<Answer<Vec<_>>>()?;
+        let (date, clock) = (
+            borrowed("time.date", &zoned)?,
+            borrowed("time.clock", &zoned)?,
+        );
+        let parts = date
+            .items()
+            .iter()
+            .chain(clock.items())
+            .map(integer)
+            .collect::<Answer<Vec<_>>>()?;
         <[i64; 6]>::try_from(parts).defined()
     };
     let (mut from, mut to) = (parts(&args[0])?, parts(&args[1])?);
     if instant(&args[0]) > instant(&args[1]) {
         (from, to) = (to, from);
     }
-    let days = Date::new(from[0] as i16, from[1] as i8, 1).defined()?.days_in_month();
+    let days = Date::new(from[0] as i16, from[1] as i8, 1)
+        .defined()?
+        .days_in_month();
     let mut between: [i64; 6] = std::array::from_fn(|index| to[index] - from[index]);
     for (index, size) in [(5, 60), (4, 60), (3, 24), (2, days.into()), (1, 12)] {
         if between[index] < 0 {
@@ -111,7 +154,10 @@ pub fn parse_duration(args: &[Value]) -> Answer {
             "w" => 7.0 * 24.0,
             _ => 365.0 * 24.0,
         };
-        found[1].parse::<f64>().map_or_else(|_| found[0].to_owned(), |amount| format!("{}h", amount * hours))
+        found[1].parse::<f64>().map_or_else(
+            |_| found[0].to_owned(),
+            |amount| format!("{}h", amount * hours),
+        )
     };
     let text = patterns::compiled(r"([\d.]+)([dwy])")?.replace_all(args[0].str(), in_hours);
     borrowed("time.parse_duration_ns", &[text.as_ref().into()])

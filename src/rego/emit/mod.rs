@@ -47,7 +47,16 @@ impl<'a> Emitter<'a> {
     pub fn new(rules: &'a Rules, link: &'a Link, replaced: &'a [Target]) -> Self {
         let units = rules.all.iter().map(|_| Unit::default()).collect();
         let (tables, known, predicates, draft) = Default::default();
-        Self { rules, link, replaced, tables, known, predicates, units, draft }
+        Self {
+            rules,
+            link,
+            replaced,
+            tables,
+            known,
+            predicates,
+            units,
+            draft,
+        }
     }
 
     pub fn finish(self) -> (Vec<Unit>, Tables) {
@@ -57,7 +66,14 @@ impl<'a> Emitter<'a> {
     pub fn document(&mut self, pattern: &[Option<String>]) -> usize {
         let (path, rules) = (constant_start(pattern), self.rules.matching(pattern));
         let objects = self.rules.objects_below(&path);
-        position(&mut self.tables.documents, Document { path, rules, objects })
+        position(
+            &mut self.tables.documents,
+            Document {
+                path,
+                rules,
+                objects,
+            },
+        )
     }
 
     fn put(&mut self, text: impl std::fmt::Display) {
@@ -72,7 +88,11 @@ impl<'a> Emitter<'a> {
 
     /// Writes a unit apart from the one that is under way.
     fn apart(&mut self, write: impl FnOnce(&mut Self)) -> Unit {
-        let draft = Draft { place: self.draft.place, read: self.draft.read.clone(), ..Draft::default() };
+        let draft = Draft {
+            place: self.draft.place,
+            read: self.draft.read.clone(),
+            ..Draft::default()
+        };
         let outer = std::mem::replace(&mut self.draft, draft);
         write(self);
         std::mem::replace(&mut self.draft, outer).unit
@@ -90,7 +110,16 @@ impl<'a> Emitter<'a> {
     pub fn rule(&mut self, id: RuleId, definitions: &'a [Definition]) {
         let rule = &self.rules.all[id];
         if let [Definition { branches, .. }] = definitions
-            && let (Shape::Complete, [Branch { value: Term::Const(value), body, .. }]) = (rule.shape, &branches[..])
+            && let (
+                Shape::Complete,
+                [
+                    Branch {
+                        value: Term::Const(value),
+                        body,
+                        ..
+                    },
+                ],
+            ) = (rule.shape, &branches[..])
             && body.is_empty()
         {
             self.known.insert(id, value.clone());
@@ -113,7 +142,9 @@ impl<'a> Emitter<'a> {
         let mut mentions = FxHashSet::default();
         self.draft.read.clear();
         definition.walk(&mut |node, _| match node {
-            Node::Term(Term::Var(var)) if !mentions.insert(*var) => _ = self.draft.read.insert(*var),
+            Node::Term(Term::Var(var)) if !mentions.insert(*var) => {
+                _ = self.draft.read.insert(*var)
+            }
             _ => {}
         });
         for (index, param) in definition.params.iter().enumerate() {
@@ -133,7 +164,10 @@ impl<'a> Emitter<'a> {
             let Branch { line, value, body } = &definition.branches[0];
             self.start_line(*line);
             if self.rules.all[id].shape == Shape::Object {
-                self.put(format_args!("[{}, {}, {line}, ", definition.is_member, definition.module));
+                self.put(format_args!(
+                    "[{}, {}, {line}, ",
+                    definition.is_member, definition.module
+                ));
                 self.comprehension(Collection::Array, value, body, 4);
                 self.put("],");
             } else {
@@ -146,24 +180,43 @@ impl<'a> Emitter<'a> {
 
     /// A rule or function that has one value.
     fn single(&mut self, name: &str, arity: usize, definitions: &[Definition]) {
-        let (defaults, others): (Vec<_>, Vec<_>) = definitions.iter().partition(|definition| definition.is_default);
-        let mut values =
-            others.iter().flat_map(|definition| &definition.branches).map(|branch| branch.value.constant());
+        let (defaults, others): (Vec<_>, Vec<_>) = definitions
+            .iter()
+            .partition(|definition| definition.is_default);
+        let mut values = others
+            .iter()
+            .flat_map(|definition| &definition.branches)
+            .map(|branch| branch.value.constant());
         let first = values.next().flatten();
         // Definitions that cannot disagree are tried in turn, up to the first that holds.
         if others.len() <= 1 || (first.is_some() && values.all(|value| value == first)) {
             self.chain(name, arity, &[others, defaults].concat());
         } else if defaults.is_empty() {
-            others.into_iter().for_each(|definition| self.chain(name, arity, &[definition]));
+            others
+                .into_iter()
+                .for_each(|definition| self.chain(name, arity, &[definition]));
         } else {
             let inner = self.helper(|emitter, name| {
-                others.iter().for_each(|definition| emitter.chain(name, arity.max(1), &[definition]));
+                others
+                    .iter()
+                    .for_each(|definition| emitter.chain(name, arity.max(1), &[definition]));
             });
             let params: Vec<_> = (0..arity).map(Term::Var).collect();
-            let args = if arity == 0 { vec![Term::Const(Value::Null)] } else { params.clone() };
-            let branch =
-                Branch { line: others[0].line, value: Term::Call(Callee::Function(inner), args), body: Vec::new() };
-            let outer = Definition { params, branches: vec![branch], ..others[0].clone() };
+            let args = if arity == 0 {
+                vec![Term::Const(Value::Null)]
+            } else {
+                params.clone()
+            };
+            let branch = Branch {
+                line: others[0].line,
+                value: Term::Call(Callee::Function(inner), args),
+                body: Vec::new(),
+            };
+            let outer = Definition {
+                params,
+                branches: vec![branch],
+                ..others[0].clone()
+            };
             self.chain(name, arity, &[&outer, defaults[0]]);
         }
     }
@@ -198,7 +251,10 @@ impl<'a> Emitter<'a> {
     fn branch(&mut self, value: &Term, body: &[Statement]) {
         let line = self.draft.place.1;
         let literal = value.constant().and_then(terms::scalar);
-        self.put(format_args!(" := {} if {{", literal.as_deref().unwrap_or("out")));
+        self.put(format_args!(
+            " := {} if {{",
+            literal.as_deref().unwrap_or("out")
+        ));
         self.body(body, 2);
         if literal.is_none() {
             self.put(if body.is_empty() { "" } else { ";" });
@@ -258,28 +314,52 @@ impl<'a> Emitter<'a> {
                 self.put(format_args!("v{name} := "));
                 self.place(value);
             }
-            Claim::Member { key: Term::Var(key), value: Term::Var(value), domain } if self.is_collection(domain) => {
+            Claim::Member {
+                key: Term::Var(key),
+                value: Term::Var(value),
+                domain,
+            } if self.is_collection(domain) => {
                 let domain = self.captured(|emitter| emitter.term(domain, depth + 2));
-                let key = if self.draft.read.contains(key) { format!("v{}, ", self.bind(*key)) } else { String::new() };
+                let key = if self.draft.read.contains(key) {
+                    format!("v{}, ", self.bind(*key))
+                } else {
+                    String::new()
+                };
                 let value = self.bind(*value);
                 self.put(format_args!("some {key}v{value} in "));
                 self.place(domain);
             }
             // This is slower than `some v in c`, but no error when `c` is not a collection.
-            Claim::Member { key: Term::Var(key), value: Term::Var(value), domain } => {
+            Claim::Member {
+                key: Term::Var(key),
+                value: Term::Var(value),
+                domain,
+            } => {
                 let domain = self.captured(|emitter| emitter.indexable(domain, depth + 2));
-                let key = if self.draft.read.contains(key) { format!("v{}", self.bind(*key)) } else { "_".to_owned() };
+                let key = if self.draft.read.contains(key) {
+                    format!("v{}", self.bind(*key))
+                } else {
+                    "_".to_owned()
+                };
                 let value = self.bind(*value);
                 self.put(format_args!("v{value} := "));
                 self.place(domain);
                 self.put(format_args!("[{key}]"));
             }
             Claim::Every { .. } if depth > terms::DEEPEST_TERM => {
-                let holds =
-                    Term::Collect(Collection::Array, Box::new(Term::Const(true.into())), vec![statement.clone()]);
+                let holds = Term::Collect(
+                    Collection::Array,
+                    Box::new(Term::Const(true.into())),
+                    vec![statement.clone()],
+                );
                 self.term(&holds.indexed([Term::Const(0.into())]), depth);
             }
-            Claim::Every { key: Term::Var(key), value: Term::Var(value), domain, body } => {
+            Claim::Every {
+                key: Term::Var(key),
+                value: Term::Var(value),
+                domain,
+                body,
+            } => {
                 let domain = self.captured(|emitter| emitter.term(domain, depth + 1));
                 let (key, value) = (self.bind(*key), self.bind(*value));
                 self.put(format_args!("every v{key}, v{value} in "));
@@ -294,8 +374,11 @@ impl<'a> Emitter<'a> {
 }
 
 fn position<T: PartialEq>(table: &mut Vec<T>, item: T) -> usize {
-    table.iter().position(|known| *known == item).unwrap_or_else(|| {
-        table.push(item);
-        table.len() - 1
-    })
+    table
+        .iter()
+        .position(|known| *known == item)
+        .unwrap_or_else(|| {
+            table.push(item);
+            table.len() - 1
+        })
 }

@@ -38,7 +38,8 @@ pub fn scalar(value: &Value) -> Option<String> {
         Value::Bool(flag) => Some(flag.to_string()),
         Value::Number(number) => number.as_i64().map(|whole| whole.to_string()),
         Value::String(text)
-            if text.len() <= LONGEST_LITERAL && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) =>
+            if text.len() <= LONGEST_LITERAL
+                && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) =>
         {
             serde_json::to_string(&**text).ok()
         }
@@ -47,7 +48,8 @@ pub fn scalar(value: &Value) -> Option<String> {
 }
 
 fn is_identifier(text: &str) -> bool {
-    text.starts_with(|first: char| first.is_ascii_alphabetic()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 impl Emitter<'_> {
@@ -59,7 +61,9 @@ impl Emitter<'_> {
             Term::Input if self.draft.is_scoped => self.put(format_args!("{}()", extension::INPUT)),
             Term::Input => self.put("input"),
             Term::Data(pattern) => self.data(pattern),
-            _ if depth > DEEPEST_TERM || self.draft.rereads > MOST_REREADS => self.outline(term, depth),
+            _ if depth > DEEPEST_TERM || self.draft.rereads > MOST_REREADS => {
+                self.outline(term, depth)
+            }
             Term::Ref(base, keys) => self.reference(base, keys, depth),
             Term::Array(items) => self.list("[", items, "]", depth + 1),
             Term::Set(items) => self.list("{", items, "}", depth + 1),
@@ -73,7 +77,9 @@ impl Emitter<'_> {
                 }
                 self.put("}");
             }
-            Term::Collect(collection, head, body) => self.comprehension(*collection, head, body, depth),
+            Term::Collect(collection, head, body) => {
+                self.comprehension(*collection, head, body, depth)
+            }
             Term::Call(callee, args) => self.call(callee, args, depth),
             Term::Name(_) => unreachable!("resolving leaves no name"),
         }
@@ -86,14 +92,20 @@ impl Emitter<'_> {
             Term::Call(callee @ Callee::Builtin(name), args) if !self.is_mocked(callee) => {
                 if name == "internal.member_2" {
                     // A short array is a literal, where a set takes a call to fetch.
-                    let few =
-                        self.value_of(&args[1]).filter(|set| set.as_set().is_ok_and(|set| set.len() <= LITERAL_ITEMS));
+                    let few = self
+                        .value_of(&args[1])
+                        .filter(|set| set.as_set().is_ok_and(|set| set.len() <= LITERAL_ITEMS));
                     let few = few.map(|set| Term::Const(array(set.members().cloned())));
                     return self.infix(&args[0], "in", few.as_ref().unwrap_or(&args[1]), depth);
                 }
                 // A bare call makes regorus look for an output argument, each time.
-                let is_test = builtins::find(name).is_some_and(|builtin| builtin.result() == Kinds::BOOLEAN);
-                self.put(if is_test && operator(name, args).is_none() { "true == " } else { "" });
+                let is_test =
+                    builtins::find(name).is_some_and(|builtin| builtin.result() == Kinds::BOOLEAN);
+                self.put(if is_test && operator(name, args).is_none() {
+                    "true == "
+                } else {
+                    ""
+                });
                 self.term(term, depth + 1);
             }
             Term::Set(_) | Term::Object(_) | Term::Collect(..) => self.boxed(term, depth),
@@ -112,13 +124,19 @@ impl Emitter<'_> {
     /// A term that a key can follow.
     pub(super) fn indexable(&mut self, term: &Term, depth: usize) {
         match term {
-            Term::Call(Callee::Builtin(name), args) if operator(name, args).is_some() => self.boxed(term, depth),
+            Term::Call(Callee::Builtin(name), args) if operator(name, args).is_some() => {
+                self.boxed(term, depth)
+            }
             _ => self.term(term, depth),
         }
     }
 
     fn boxed(&mut self, term: &Term, depth: usize) {
-        self.call(&Callee::Builtin("internal.same".to_owned()), std::slice::from_ref(term), depth);
+        self.call(
+            &Callee::Builtin("internal.same".to_owned()),
+            std::slice::from_ref(term),
+            depth,
+        );
     }
 
     fn list(&mut self, open: &str, items: &[Term], close: &str, depth: usize) {
@@ -137,17 +155,26 @@ impl Emitter<'_> {
     }
 
     fn constant(&mut self, value: &Value) {
-        let few = value.as_array().ok().filter(|items| items.len() <= LITERAL_ITEMS);
+        let few = value
+            .as_array()
+            .ok()
+            .filter(|items| items.len() <= LITERAL_ITEMS);
         let literal = match few {
-            Some(items) => {
-                items.iter().map(scalar).collect::<Option<Vec<_>>>().map(|all| format!("[{}]", all.join(", ")))
-            }
+            Some(items) => items
+                .iter()
+                .map(scalar)
+                .collect::<Option<Vec<_>>>()
+                .map(|all| format!("[{}]", all.join(", "))),
             None => scalar(value),
         };
         match literal {
             Some(literal) => self.put(literal),
             None => {
-                self.put(format!("{}({})", extension::CONSTANT, self.tables.constants.len()));
+                self.put(format!(
+                    "{}({})",
+                    extension::CONSTANT,
+                    self.tables.constants.len()
+                ));
                 self.tables.constants.push(value.clone());
             }
         }
@@ -155,13 +182,17 @@ impl Emitter<'_> {
 
     fn origin(&self, pattern: &[Option<String>]) -> Origin {
         let path = constant_start(pattern);
-        let is_replaced = |target: &Target| matches!(target, Target::Data(path) if overlaps(pattern, path));
+        let is_replaced =
+            |target: &Target| matches!(target, Target::Data(path) if overlaps(pattern, path));
         if self.replaced.iter().any(is_replaced) || !self.rules.objects_below(&path).is_empty() {
             return Origin::Several;
         }
         match self.rules.matching(pattern)[..] {
             [] => Origin::Known(documents::at(&self.link.data, &path).clone()),
-            [id] => match (path.strip_prefix(&self.rules.all[id].path[..]), self.known.get(&id)) {
+            [id] => match (
+                path.strip_prefix(&self.rules.all[id].path[..]),
+                self.known.get(&id),
+            ) {
                 (Some(rest), Some(value)) => Origin::Known(documents::at(value, rest).clone()),
                 (Some(rest), None) if rest.len() <= KEYS_AT_ONCE => Origin::Rule(id, rest.to_vec()),
                 _ => Origin::Several,
@@ -185,7 +216,8 @@ impl Emitter<'_> {
             Term::Data(pattern) => match self.origin(pattern) {
                 Origin::Known(value) => Kinds::of(&value),
                 Origin::Rule(id, keys) => {
-                    return keys.is_empty() && matches!(self.rules.all[id].shape, Shape::Set | Shape::Object);
+                    return keys.is_empty()
+                        && matches!(self.rules.all[id].shape, Shape::Set | Shape::Object);
                 }
                 Origin::Several => return false,
             },
@@ -202,7 +234,8 @@ impl Emitter<'_> {
             Origin::Known(value) => self.constant(&value),
             Origin::Rule(id, keys) => {
                 self.put(format_args!("{}({id})", extension::RULE));
-                keys.into_iter().for_each(|key| self.key(&Term::Const(key.into()), 0));
+                keys.into_iter()
+                    .for_each(|key| self.key(&Term::Const(key.into()), 0));
             }
             Origin::Several => {
                 let index = self.document(pattern);
@@ -213,7 +246,8 @@ impl Emitter<'_> {
 
     /// For a computed key that follows anything but a name and literal keys, regorus builds an error and drops it.
     fn reference(&mut self, base: &Term, keys: &[Term], depth: usize) {
-        let is_literal = |key: &Term| key.text().is_some() && key.constant().and_then(scalar).is_some();
+        let is_literal =
+            |key: &Term| key.text().is_some() && key.constant().and_then(scalar).is_some();
         let is_plain = match base {
             Term::Var(_) | Term::Input => keys[..keys.len() - 1].iter().all(is_literal),
             Term::Call(Callee::Builtin(name), args) if operator(name, args).is_some() => false,
@@ -221,12 +255,21 @@ impl Emitter<'_> {
             _ => false,
         };
         if !is_plain || keys.len() > KEYS_AT_ONCE {
-            let is_stored = matches!(base, Term::Data(pattern) if self.rules.matching(pattern).is_empty());
-            let follow = if is_stored { "internal.stored" } else { "internal.at" };
-            return self.term(&Term::builtin(follow, vec![base.clone(), Term::Array(keys.to_vec())]), depth);
+            let is_stored =
+                matches!(base, Term::Data(pattern) if self.rules.matching(pattern).is_empty());
+            let follow = if is_stored {
+                "internal.stored"
+            } else {
+                "internal.at"
+            };
+            return self.term(
+                &Term::builtin(follow, vec![base.clone(), Term::Array(keys.to_vec())]),
+                depth,
+            );
         }
         self.term(base, depth + keys.len());
-        keys.iter().for_each(|key| self.key(key, depth + keys.len()));
+        keys.iter()
+            .for_each(|key| self.key(key, depth + keys.len()));
     }
 
     fn key(&mut self, key: &Term, depth: usize) {
@@ -240,11 +283,21 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn comprehension(&mut self, collection: Collection, head: &Term, body: &[Statement], depth: usize) {
+    pub(super) fn comprehension(
+        &mut self,
+        collection: Collection,
+        head: &Term,
+        body: &[Statement],
+        depth: usize,
+    ) {
         let line = self.draft.place.1;
         let statements = self.captured(|emitter| emitter.body(body, depth + 1));
         self.draft.place.1 = line;
-        self.put(if collection == Collection::Array { "[" } else { "{" });
+        self.put(if collection == Collection::Array {
+            "["
+        } else {
+            "{"
+        });
         if collection == Collection::Object {
             let part = |index: usize| match head {
                 Term::Array(pair) => pair[index].clone(),
@@ -259,7 +312,11 @@ impl Emitter<'_> {
         self.put(if body.is_empty() { " | true" } else { " |" });
         self.place(statements);
         self.start_line(line);
-        self.put(if collection == Collection::Array { "]" } else { "}" });
+        self.put(if collection == Collection::Array {
+            "]"
+        } else {
+            "}"
+        });
     }
 
     fn infix(&mut self, left: &Term, operator: &str, right: &Term, depth: usize) {
@@ -271,13 +328,20 @@ impl Emitter<'_> {
     }
 
     pub(super) fn is_mocked(&self, callee: &Callee) -> bool {
-        self.replaced.iter().any(|target| matches!(target, Target::Function(real) if real == callee))
+        self.replaced
+            .iter()
+            .any(|target| matches!(target, Target::Function(real) if real == callee))
     }
 
     fn callable(&mut self, callee: &Callee) -> usize {
         let callable = match callee {
             Callee::Function(id) => Callable::Function(*id),
-            Callee::Builtin(name) => match self.link.host_functions.iter().find(|(known, _)| known == name) {
+            Callee::Builtin(name) => match self
+                .link
+                .host_functions
+                .iter()
+                .find(|(known, _)| known == name)
+            {
                 Some((name, arity)) => Callable::Host(name, *arity),
                 None => Callable::Builtin(builtins::find(name).expect("calls are checked first")),
             },
@@ -314,7 +378,12 @@ impl Emitter<'_> {
             }
             _ => {
                 let index = self.callable(callee);
-                return self.list(&format!("{}({index}, [", extension::CALL), args, "])", depth + 3);
+                return self.list(
+                    &format!("{}({index}, [", extension::CALL),
+                    args,
+                    "])",
+                    depth + 3,
+                );
             }
         }
         self.list("(", args, ")", depth + 2);
@@ -322,7 +391,9 @@ impl Emitter<'_> {
 
     fn with(&mut self, targets: &[(Target, Option<Callee>)], args: &[Term], depth: usize) {
         let changes = targets.iter().map(|(target, mock)| match (target, mock) {
-            (Target::Function(real), Some(mock)) => Change::Mock(self.callable(real), self.callable(mock)),
+            (Target::Function(real), Some(mock)) => {
+                Change::Mock(self.callable(real), self.callable(mock))
+            }
             (Target::Function(real), None) => Change::Result(self.callable(real)),
             (Target::Data(path), _) => Change::Data(path.clone()),
             (Target::Input(path) | Target::Name(path), _) => Change::Input(path.clone()),
@@ -330,7 +401,12 @@ impl Emitter<'_> {
         let changes = changes.collect();
         let (index, (values, inner)) = (self.tables.scopes.len(), args.split_at(args.len() - 1));
         self.tables.scopes.push(changes);
-        self.list(&format!("{}({}({index}, [", extension::LEAVE, extension::ENTER), values, "]), ", depth + 5);
+        self.list(
+            &format!("{}({}({index}, [", extension::LEAVE, extension::ENTER),
+            values,
+            "]), ",
+            depth + 5,
+        );
         let was_scoped = std::mem::replace(&mut self.draft.is_scoped, true);
         self.list("", inner, ")", depth + 2);
         self.draft.is_scoped = was_scoped;
@@ -343,8 +419,16 @@ impl Emitter<'_> {
             Node::Term(Term::Var(var)) => _ = read.insert(*var),
             Node::Statement(statement) => match statement.claim {
                 Claim::Assign(Term::Var(var), _) => _ = bound.insert(var),
-                Claim::Member { key: Term::Var(key), value: Term::Var(value), .. }
-                | Claim::Every { key: Term::Var(key), value: Term::Var(value), .. } => bound.extend([key, value]),
+                Claim::Member {
+                    key: Term::Var(key),
+                    value: Term::Var(value),
+                    ..
+                }
+                | Claim::Every {
+                    key: Term::Var(key),
+                    value: Term::Var(value),
+                    ..
+                } => bound.extend([key, value]),
                 _ => {}
             },
             Node::Term(_) => {}
@@ -358,13 +442,24 @@ impl Emitter<'_> {
             emitter.branch(term, &[]);
         });
         let args: Vec<_> = free.iter().copied().map(Term::Var).collect();
-        self.call(&Callee::Function(id), if args.is_empty() { &[Term::Const(Value::Null)] } else { &args }, depth);
+        self.call(
+            &Callee::Function(id),
+            if args.is_empty() {
+                &[Term::Const(Value::Null)]
+            } else {
+                &args
+            },
+            depth,
+        );
     }
 }
 
 /// regorus's own operator, where that gives OPA's answer. It orders sets and objects the other way round.
 fn operator(name: &str, args: &[Term]) -> Option<&'static str> {
-    let has_scalar = || args.iter().any(|arg| matches!(arg, Term::Const(Value::Number(_) | Value::String(_))));
+    let has_scalar = || {
+        args.iter()
+            .any(|arg| matches!(arg, Term::Const(Value::Number(_) | Value::String(_))))
+    };
     match name {
         "equal" => Some("=="),
         "neq" => Some("!="),

@@ -16,12 +16,28 @@ pub struct Attempt<'a, 'b> {
 }
 
 impl Attempt<'_, '_> {
-    pub fn statement(&mut self, Statement { claim, negated, with, .. }: Statement) -> Option<()> {
+    pub fn statement(
+        &mut self,
+        Statement {
+            claim,
+            negated,
+            with,
+            ..
+        }: Statement,
+    ) -> Option<()> {
         if with.is_empty() {
-            return if negated { self.negation(claim) } else { self.claim(claim) };
+            return if negated {
+                self.negation(claim)
+            } else {
+                self.claim(claim)
+            };
         }
         let (mut targets, mut args) = (Vec::new(), Vec::new());
-        for With { target, replacement } in with {
+        for With {
+            target,
+            replacement,
+        } in with
+        {
             match replacement {
                 Replacement::Function(mock) => targets.push((target, Some(mock))),
                 Replacement::Value(mut value) => {
@@ -32,15 +48,27 @@ impl Attempt<'_, '_> {
             }
         }
         let (outer, mark) = (std::mem::take(&mut self.steps), self.planner.trail.len());
-        self.statement(Statement { line: self.line, claim, negated, with: Vec::new() })?;
+        self.statement(Statement {
+            line: self.line,
+            claim,
+            negated,
+            with: Vec::new(),
+        })?;
         let inner = std::mem::replace(&mut self.steps, outer);
         let mut outputs = self.planner.trail[mark..].to_vec();
         outputs.retain(|var| !matches!(self.planner.vars[*var].as_str(), TEMPORARY | "_"));
         self.planner.unbind_from(mark);
         let outputs = Term::Array(outputs.into_iter().map(Term::Var).collect());
-        args.push(Term::Collect(Collection::Array, Box::new(outputs.clone()), inner));
+        args.push(Term::Collect(
+            Collection::Array,
+            Box::new(outputs.clone()),
+            inner,
+        ));
         let solution = self.each(None, None, Term::Call(Callee::With(targets), args))?;
-        outputs.parts().enumerate().try_for_each(|(index, var)| self.matches(var.clone(), at(&solution, index)))
+        outputs
+            .parts()
+            .enumerate()
+            .try_for_each(|(index, var)| self.matches(var.clone(), at(&solution, index)))
     }
 
     fn claim(&mut self, claim: Claim) -> Option<()> {
@@ -52,17 +80,36 @@ impl Attempt<'_, '_> {
             }
             Claim::Unify(mut left, mut right)
             | Claim::Assign(mut left, mut right)
-            | Claim::Gives { output: mut left, call: mut right } => {
+            | Claim::Gives {
+                output: mut left,
+                call: mut right,
+            } => {
                 self.loops(&mut [&mut left, &mut right]);
                 self.unify(left, right)?;
             }
-            Claim::Member { key, value, mut domain } => {
+            Claim::Member {
+                key,
+                value,
+                mut domain,
+            } => {
                 self.ground([&mut domain])?;
                 self.each(Some(key), Some(value), domain)?;
             }
-            Claim::Every { key, value, mut domain, body } => {
+            Claim::Every {
+                key,
+                value,
+                mut domain,
+                body,
+            } => {
                 self.ground([&mut domain])?;
-                self.shares_only_bound(&body).then(|| self.push(Claim::Every { key, value, domain, body }))?;
+                self.shares_only_bound(&body).then(|| {
+                    self.push(Claim::Every {
+                        key,
+                        value,
+                        domain,
+                        body,
+                    })
+                })?;
             }
         }
         Some(())
@@ -73,23 +120,33 @@ impl Attempt<'_, '_> {
         let mut term = match claim {
             Claim::Holds(term) => term,
             Claim::Unify(left, right) => Term::builtin("equal", vec![left, right]),
-            Claim::Gives { mut call, mut output } => {
-                call.parts_mut().chain([&mut output]).try_for_each(|part| self.lift_calls(part))?;
+            Claim::Gives {
+                mut call,
+                mut output,
+            } => {
+                call.parts_mut()
+                    .chain([&mut output])
+                    .try_for_each(|part| self.lift_calls(part))?;
                 (self.is_ground(&call) && self.is_ground(&output)).then_some(())?;
                 self.lift_parts(&mut call);
-                let test = if is_walk(&call) { "internal.member_2" } else { "equal" };
+                let test = if is_walk(&call) {
+                    "internal.member_2"
+                } else {
+                    "equal"
+                };
                 let term = Term::builtin(test, vec![self.named(output), listed(call)]);
                 self.deny(term);
                 return Some(());
             }
             _ => return None,
         };
-        term.parts_mut().try_for_each(|part| self.lift_calls(part))?;
+        term.parts_mut()
+            .try_for_each(|part| self.lift_calls(part))?;
         self.is_ground(&term).then_some(())?;
         match &mut term {
-            Term::Call(Callee::Builtin(name), operands) if name == "equal" => {
-                operands.iter_mut().for_each(|operand| self.lift_parts(operand))
-            }
+            Term::Call(Callee::Builtin(name), operands) if name == "equal" => operands
+                .iter_mut()
+                .for_each(|operand| self.lift_parts(operand)),
             other => self.lift_parts(other),
         }
         self.deny(term);
@@ -97,7 +154,10 @@ impl Attempt<'_, '_> {
     }
 
     fn deny(&mut self, term: Term) {
-        self.steps.push(Statement { negated: true, ..Statement::new(self.line, Claim::Holds(term)) });
+        self.steps.push(Statement {
+            negated: true,
+            ..Statement::new(self.line, Claim::Holds(term))
+        });
     }
 
     fn lift_calls(&mut self, term: &mut Term) -> Option<()> {
@@ -134,7 +194,8 @@ impl Attempt<'_, '_> {
 
     fn shares_only_bound(&self, body: &[Statement]) -> bool {
         let mut all = true;
-        body.iter().for_each(|statement| statement.walk(&mut |node, _| all &= !self.is_awaited(node)));
+        body.iter()
+            .for_each(|statement| statement.walk(&mut |node, _| all &= !self.is_awaited(node)));
         all
     }
 
@@ -159,7 +220,9 @@ impl Attempt<'_, '_> {
         match term {
             Term::Var(_) => true,
             Term::Array(items) => items.iter().all(|item| self.is_pattern(item)),
-            Term::Object(fields) => fields.iter().all(|(key, value)| self.is_ground(key) && self.is_pattern(value)),
+            Term::Object(fields) => fields
+                .iter()
+                .all(|(key, value)| self.is_ground(key) && self.is_pattern(value)),
             _ => self.is_ground(term),
         }
     }
@@ -191,17 +254,24 @@ impl Attempt<'_, '_> {
     fn loops_in(&mut self, term: &mut Term) {
         term.parts_mut().for_each(|part| self.loops_in(part));
         if is_walk(term) && self.is_ground(term) {
-            *term = self.each(None, None, listed(term.take())).unwrap_or(Term::Const(Value::Undefined));
+            *term = self
+                .each(None, None, listed(term.take()))
+                .unwrap_or(Term::Const(Value::Undefined));
         }
         while let Term::Ref(base, keys) = term {
-            let Some(index) = keys.iter().position(|key| !self.is_ground(key)) else { return };
+            let Some(index) = keys.iter().position(|key| !self.is_ground(key)) else {
+                return;
+            };
             if !self.is_ground(base) || !self.is_pattern(&keys[index]) {
                 return;
             }
             let rest = keys.split_off(index + 1);
             let key = keys.pop();
             let domain = base.take().indexed(keys.drain(..));
-            *term = self.each(key, None, domain).unwrap_or(Term::Const(Value::Undefined)).indexed(rest);
+            *term = self
+                .each(key, None, domain)
+                .unwrap_or(Term::Const(Value::Undefined))
+                .indexed(rest);
         }
     }
 
@@ -220,7 +290,11 @@ impl Attempt<'_, '_> {
             self.planner.bind(var);
             Term::Var(var)
         });
-        self.push(Claim::Member { key, value: value.clone(), domain });
+        self.push(Claim::Member {
+            key,
+            value: value.clone(),
+            domain,
+        });
         for (mut pattern, var) in checks {
             self.loops(&mut [&mut pattern]);
             self.matches(pattern, var)?;
@@ -234,7 +308,10 @@ impl Attempt<'_, '_> {
             let is_ready = |(left, right): &(Term, Term)| {
                 (self.is_ground(right) && self.is_pattern(left))
                     || (self.is_ground(left) && self.is_pattern(right))
-                    || matches!((left, right), (Term::Array(_), Term::Array(_)) | (Term::Object(_), Term::Object(_)))
+                    || matches!(
+                        (left, right),
+                        (Term::Array(_), Term::Array(_)) | (Term::Object(_), Term::Object(_))
+                    )
             };
             match pairs.remove(pairs.iter().position(is_ready)?) {
                 (left, right) if self.is_ground(&right) => self.matches(left, right)?,
@@ -245,7 +322,14 @@ impl Attempt<'_, '_> {
                 (Term::Object(left), Term::Object(right)) if left.len() == right.len() => {
                     for (key, value) in left {
                         let key = key.constant()?;
-                        pairs.push((value, right.iter().find(|(other, _)| other.constant() == Some(key))?.1.clone()));
+                        pairs.push((
+                            value,
+                            right
+                                .iter()
+                                .find(|(other, _)| other.constant() == Some(key))?
+                                .1
+                                .clone(),
+                        ));
                     }
                 }
                 _ => return None,
@@ -265,17 +349,26 @@ impl Attempt<'_, '_> {
                 self.push(Claim::Assign(pattern, value));
                 return Some(());
             }
-            Term::Array(items) => {
-                ("internal.is_array_of", (0usize..).map(|index| Term::Const(index.into())).zip(items).collect())
-            }
+            Term::Array(items) => (
+                "internal.is_array_of",
+                (0usize..)
+                    .map(|index| Term::Const(index.into()))
+                    .zip(items)
+                    .collect(),
+            ),
             Term::Object(fields) if fields.iter().all(|(key, _)| self.is_ground(key)) => {
                 ("internal.is_object_of", fields)
             }
             _ => return None,
         };
         let value = self.named(value);
-        self.push(Claim::Holds(Term::builtin(check, vec![value.clone(), Term::Const(parts.len().into())])));
-        parts.into_iter().try_for_each(|(key, part)| self.matches(part, value.clone().indexed([key])))
+        self.push(Claim::Holds(Term::builtin(
+            check,
+            vec![value.clone(), Term::Const(parts.len().into())],
+        )));
+        parts
+            .into_iter()
+            .try_for_each(|(key, part)| self.matches(part, value.clone().indexed([key])))
     }
 }
 

@@ -18,12 +18,20 @@ pub type Marker<'a> = &'a mut dyn FnMut(usize) -> Term;
 /// Afterwards each parameter is a variable of its own, and an object's value is the array of its keys and value.
 pub fn plan<'a>(definition: &'a mut Definition, marker: Option<Marker<'a>>) -> Result<(), Mistake> {
     let vars = &mut definition.vars;
-    let mut planner = Planner { is_bound: vec![false; vars.len()], vars, trail: Vec::new(), marker };
+    let mut planner = Planner {
+        is_bound: vec![false; vars.len()],
+        vars,
+        trail: Vec::new(),
+        marker,
+    };
     let mut patterns = Vec::new();
     for param in &mut definition.params {
         if !matches!(param, Term::Var(var) if !planner.is_bound[*var]) {
             let var = Term::Var(planner.fresh());
-            patterns.push(Statement::new(definition.line, Claim::Unify(std::mem::replace(param, var.clone()), var)));
+            patterns.push(Statement::new(
+                definition.line,
+                Claim::Unify(std::mem::replace(param, var.clone()), var),
+            ));
         }
         if let Term::Var(var) = param {
             planner.bind(*var);
@@ -31,12 +39,21 @@ pub fn plan<'a>(definition: &'a mut Definition, marker: Option<Marker<'a>>) -> R
     }
     for branch in &mut definition.branches {
         if !definition.keys.is_empty() {
-            branch.value = Term::Array(definition.keys.drain(..).chain([branch.value.take()]).collect());
+            branch.value = Term::Array(
+                definition
+                    .keys
+                    .drain(..)
+                    .chain([branch.value.take()])
+                    .collect(),
+            );
         }
         branch.body.splice(..0, patterns.clone());
         planner.closure(&mut branch.value, &mut branch.body, branch.line)?;
         if let Some(marker) = &mut planner.marker {
-            branch.body.push(Statement::new(branch.line, Claim::Holds(marker(branch.line))));
+            branch.body.push(Statement::new(
+                branch.line,
+                Claim::Holds(marker(branch.line)),
+            ));
         }
     }
     Ok(())
@@ -63,21 +80,41 @@ impl Planner<'_> {
     }
 
     fn unbind_from(&mut self, mark: usize) {
-        self.trail.drain(mark..).for_each(|var| self.is_bound[var] = false);
+        self.trail
+            .drain(mark..)
+            .for_each(|var| self.is_bound[var] = false);
     }
 
-    fn closure(&mut self, head: &mut Term, body: &mut Vec<Statement>, line: usize) -> Result<(), Mistake> {
+    fn closure(
+        &mut self,
+        head: &mut Term,
+        body: &mut Vec<Statement>,
+        line: usize,
+    ) -> Result<(), Mistake> {
         let mut written: Vec<_> = body.drain(..).map(|statement| (statement, true)).collect();
         if head.constant().is_none() {
             let result = Term::Var(self.fresh());
-            written.push((Statement::new(line, Claim::Assign(result.clone(), std::mem::replace(head, result))), false));
+            written.push((
+                Statement::new(
+                    line,
+                    Claim::Assign(result.clone(), std::mem::replace(head, result)),
+                ),
+                false,
+            ));
         }
         let mark = self.trail.len();
         *body = self.order(written)?;
         self.unbind_from(mark);
         // A last step that only names the result is not worth taking.
-        while let Some(Statement { claim: Claim::Assign(Term::Var(var), term), line: at, .. }) = body.last_mut() {
-            if !matches!(head, Term::Var(result) if result == var) || (*at != line && can_fail(term)) {
+        while let Some(Statement {
+            claim: Claim::Assign(Term::Var(var), term),
+            line: at,
+            ..
+        }) = body.last_mut()
+        {
+            if !matches!(head, Term::Var(result) if result == var)
+                || (*at != line && can_fail(term))
+            {
                 break;
             }
             *head = term.take();
@@ -95,13 +132,20 @@ impl Planner<'_> {
             );
         }
         let mut shared = FxHashSet::default();
-        waiting.iter().for_each(|(statement, _)| own_vars(statement, &mut |var| _ = shared.insert(var)));
+        waiting
+            .iter()
+            .for_each(|(statement, _)| own_vars(statement, &mut |var| _ = shared.insert(var)));
         let mut planned = Vec::with_capacity(waiting.len());
         while !waiting.is_empty() {
             let (count, mut later) = (waiting.len(), Vec::new());
             for (statement, is_counted) in waiting {
                 let mark = self.trail.len();
-                let mut attempt = Attempt { planner: self, shared: &shared, line: statement.line, steps: Vec::new() };
+                let mut attempt = Attempt {
+                    planner: self,
+                    shared: &shared,
+                    line: statement.line,
+                    steps: Vec::new(),
+                };
                 let steps = attempt.statement(statement.clone()).map(|()| attempt.steps);
                 self.unbind_from(mark);
                 let Some(mut steps) = steps else {
@@ -109,7 +153,10 @@ impl Planner<'_> {
                     continue;
                 };
                 if let Some(marker) = self.marker.as_mut().filter(|_| is_counted) {
-                    planned.push(Statement::new(statement.line, Claim::Holds(marker(statement.line))));
+                    planned.push(Statement::new(
+                        statement.line,
+                        Claim::Holds(marker(statement.line)),
+                    ));
                 }
                 self.descend(&mut steps)?;
                 planned.append(&mut steps);
@@ -127,12 +174,23 @@ impl Planner<'_> {
         for Statement { claim, line, .. } in steps {
             match claim {
                 Claim::Holds(term) => self.descend_into(term, *line)?,
-                Claim::Assign(Term::Var(var), term) => self.descend_into(term, *line).map(|()| self.bind(*var))?,
-                Claim::Member { key: Term::Var(key), value: Term::Var(value), domain } => {
+                Claim::Assign(Term::Var(var), term) => {
+                    self.descend_into(term, *line).map(|()| self.bind(*var))?
+                }
+                Claim::Member {
+                    key: Term::Var(key),
+                    value: Term::Var(value),
+                    domain,
+                } => {
                     self.descend_into(domain, *line)?;
                     [*key, *value].into_iter().for_each(|var| self.bind(var));
                 }
-                Claim::Every { key: Term::Var(key), value: Term::Var(value), domain, body } => {
+                Claim::Every {
+                    key: Term::Var(key),
+                    value: Term::Var(value),
+                    domain,
+                    body,
+                } => {
                     self.descend_into(domain, *line)?;
                     let mark = self.trail.len();
                     [*key, *value].into_iter().for_each(|var| self.bind(var));
@@ -156,11 +214,17 @@ impl Planner<'_> {
                 self.unbind_from(mark);
                 Ok(())
             }
-            _ => term.parts_mut().try_for_each(|part| self.descend_into(part, line)),
+            _ => term
+                .parts_mut()
+                .try_for_each(|part| self.descend_into(part, line)),
         }
     }
 
-    fn unsafe_variable<T>(&self, statement: &Statement, shared: &FxHashSet<Var>) -> Result<T, Mistake> {
+    fn unsafe_variable<T>(
+        &self,
+        statement: &Statement,
+        shared: &FxHashSet<Var>,
+    ) -> Result<T, Mistake> {
         let mut found = None;
         statement.walk(&mut |node, _| match node {
             Node::Term(Term::Var(var)) if shared.contains(var) && !self.is_bound[*var] => {
@@ -171,9 +235,16 @@ impl Planner<'_> {
             }
             _ => {}
         });
-        let why = if statement.negated { "a variable gets no value under `not`" } else { "nothing gives it a value" };
+        let why = if statement.negated {
+            "a variable gets no value under `not`"
+        } else {
+            "nothing gives it a value"
+        };
         let name = found.map_or("_", |(_, name)| name);
-        mistake(statement.line, format!("the variable {name} is unsafe: it is no rule or import, and {why}"))
+        mistake(
+            statement.line,
+            format!("the variable {name} is unsafe: it is no rule or import, and {why}"),
+        )
     }
 }
 
@@ -192,6 +263,13 @@ fn own_vars(statement: &Statement, visit: &mut impl FnMut(Var)) {
             _ => term.parts().for_each(|part| of_term(part, visit)),
         }
     }
-    let quantified = if matches!(statement.claim, Claim::Every { .. }) { 2 } else { 0 };
-    statement.terms().skip(quantified).for_each(|term| of_term(term, visit));
+    let quantified = if matches!(statement.claim, Claim::Every { .. }) {
+        2
+    } else {
+        0
+    };
+    statement
+        .terms()
+        .skip(quantified)
+        .for_each(|term| of_term(term, visit));
 }

@@ -21,14 +21,20 @@ impl Parser<'_> {
 
     fn deepen(&mut self) -> Parsed<()> {
         self.deepest += 1;
-        if self.deepest > NESTING { too_deep(self.peek().line) } else { Ok(()) }
+        if self.deepest > NESTING {
+            too_deep(self.peek().line)
+        } else {
+            Ok(())
+        }
     }
 
     /// The next operator's builtin, and how tightly it binds.
     pub(super) fn operator(&self) -> Option<(&'static str, u8)> {
         Some(match self.sign() {
             "in" if self.starts_reference() => return None,
-            "in" if !matches!(self.ahead(1).text, ":=" | "=") || self.ahead(1).kind != Kind::Symbol => {
+            "in" if !matches!(self.ahead(1).text, ":=" | "=")
+                || self.ahead(1).kind != Kind::Symbol =>
+            {
                 ("internal.member_2", MEMBERSHIP)
             }
             "==" => ("equal", RELATION),
@@ -49,7 +55,8 @@ impl Parser<'_> {
     }
 
     fn operations(&mut self, mut left: Term, loosest: u8) -> Parsed<Term> {
-        while let Some((name, binding)) = self.operator().filter(|(_, binding)| *binding >= loosest) {
+        while let Some((name, binding)) = self.operator().filter(|(_, binding)| *binding >= loosest)
+        {
             self.at += 1;
             self.deepen()?;
             left = Term::builtin(name, vec![left, self.binding(binding + 1)?]);
@@ -58,7 +65,11 @@ impl Parser<'_> {
     }
 
     fn binding(&mut self, loosest: u8) -> Parsed<Term> {
-        self.nested(|parser| parser.term().and_then(|left| parser.operations(left, loosest)))
+        self.nested(|parser| {
+            parser
+                .term()
+                .and_then(|left| parser.operations(left, loosest))
+        })
     }
 
     pub(super) fn expression(&mut self) -> Parsed<Term> {
@@ -77,7 +88,10 @@ impl Parser<'_> {
         }
         let value = self.relation()?;
         self.expect("in")?;
-        Ok(Term::builtin("internal.member_3", vec![first, value, self.relation()?]))
+        Ok(Term::builtin(
+            "internal.member_3",
+            vec![first, value, self.relation()?],
+        ))
     }
 
     fn term(&mut self) -> Parsed<Term> {
@@ -93,7 +107,9 @@ impl Parser<'_> {
             (Kind::Quoted, text) => return quoted(text, token.line),
             (Kind::TemplateStart, _) => return self.template(),
             (Kind::Word, "null") if !starts_ref => return Ok(Term::Const(Value::Null)),
-            (Kind::Word, word @ ("true" | "false")) if !starts_ref => return Ok(Term::Const((word == "true").into())),
+            (Kind::Word, word @ ("true" | "false")) if !starts_ref => {
+                return Ok(Term::Const((word == "true").into()));
+            }
             (Kind::Symbol, "(") => {
                 let inner = self.pair_or_expression()?;
                 self.expect(")")?;
@@ -113,7 +129,9 @@ impl Parser<'_> {
         if !(self.peek().glued && self.eat("(")) {
             return Ok(term);
         }
-        let Some(name) = term.dotted() else { return mistake(token.line, "only a function's name can be called") };
+        let Some(name) = term.dotted() else {
+            return mistake(token.line, "only a function's name can be called");
+        };
         let args = self.items(")", Vec::new())?;
         if name == ["set"] && args.is_empty() {
             return Ok(Term::Set(args).folded());
@@ -201,7 +219,11 @@ impl Parser<'_> {
         };
         let mut fields = match self.first_item("}")? {
             (value, Some(body)) => {
-                return Ok(Term::Collect(Collection::Object, Box::new(Term::Array(vec![key, value])), body));
+                return Ok(Term::Collect(
+                    Collection::Object,
+                    Box::new(Term::Array(vec![key, value])),
+                    body,
+                ));
             }
             (value, None) => vec![(key, value)],
         };
@@ -218,14 +240,21 @@ impl Parser<'_> {
         while self.peek().kind != Kind::TemplateEnd {
             let line = self.peek().line;
             if self.eat("{") {
-                parts.push(every_value(self.pair_or_expression()?, self.modifiers()?, line));
+                parts.push(every_value(
+                    self.pair_or_expression()?,
+                    self.modifiers()?,
+                    line,
+                ));
                 self.expect("}")?;
             } else {
                 parts.push(Term::Array(vec![self.term()?]).folded());
             }
         }
         self.at += 1;
-        Ok(Term::builtin("internal.template_string", vec![Term::Array(parts)]))
+        Ok(Term::builtin(
+            "internal.template_string",
+            vec![Term::Array(parts)],
+        ))
     }
 }
 
@@ -235,7 +264,10 @@ pub fn every_value(term: Term, with: Vec<With>, line: usize) -> Term {
     Term::Collect(
         Collection::Set,
         Box::new(name()),
-        vec![Statement { with, ..Statement::new(line, Claim::Assign(name(), term)) }],
+        vec![Statement {
+            with,
+            ..Statement::new(line, Claim::Assign(name(), term))
+        }],
     )
 }
 
@@ -244,11 +276,16 @@ fn number(text: &str, line: usize) -> Parsed<Term> {
     let value = match (digits, text.parse::<i64>(), text.parse::<f64>()) {
         ([b'0', b'0'..=b'9', ..], ..) => None,
         (_, Ok(whole), _) => Some(whole.into()),
-        _ if digits.len() < 400 && digits.iter().all(u8::is_ascii_digit) => Value::from_numeric_string(text).ok(),
+        _ if digits.len() < 400 && digits.iter().all(u8::is_ascii_digit) => {
+            Value::from_numeric_string(text).ok()
+        }
         (.., Ok(float)) if float.is_finite() => Some(crate::model::value::number(float)),
         _ => None,
     };
-    value.map_or_else(|| mistake(line, format!("{text} is not a number that can be read")), |n| Ok(Term::Const(n)))
+    value.map_or_else(
+        || mistake(line, format!("{text} is not a number that can be read")),
+        |n| Ok(Term::Const(n)),
+    )
 }
 
 fn quoted(text: &str, line: usize) -> Parsed<Term> {
@@ -257,6 +294,9 @@ fn quoted(text: &str, line: usize) -> Parsed<Term> {
     }
     match serde_json::from_str::<String>(&format!("\"{text}\"")) {
         Ok(text) => Ok(Term::Const(text.into())),
-        Err(_) => mistake(line, "this string has an invalid escape: double the backslash, or use a `raw string`"),
+        Err(_) => mistake(
+            line,
+            "this string has an invalid escape: double the backslash, or use a `raw string`",
+        ),
     }
 }

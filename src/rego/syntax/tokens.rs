@@ -28,7 +28,10 @@ pub struct Token<'a> {
 }
 
 pub fn too_deep<T>(line: usize) -> Result<T, Mistake> {
-    mistake(line, format!("nested deeper than the limit of {NESTING} levels"))
+    mistake(
+        line,
+        format!("nested deeper than the limit of {NESTING} levels"),
+    )
 }
 
 pub fn scan(text: &str, lines_before: usize) -> Result<(Vec<Token<'_>>, Vec<Annotation>), Mistake> {
@@ -57,7 +60,13 @@ struct Scanner<'a> {
 impl Scanner<'_> {
     fn push(&mut self, kind: Kind, length: usize) {
         let (text, rest) = self.rest.split_at(length);
-        self.tokens.push(Token { kind, text, line: self.line, glued: self.glued, starts_line: self.starts_line });
+        self.tokens.push(Token {
+            kind,
+            text,
+            line: self.line,
+            glued: self.glued,
+            starts_line: self.starts_line,
+        });
         if kind == Kind::Raw {
             self.line += text.matches('\n').count();
         }
@@ -69,7 +78,12 @@ impl Scanner<'_> {
     }
 
     fn run_of(&self, from: usize, belongs: impl Fn(u8) -> bool) -> usize {
-        from + self.rest.bytes().skip(from).take_while(|byte| belongs(*byte)).count()
+        from + self
+            .rest
+            .bytes()
+            .skip(from)
+            .take_while(|byte| belongs(*byte))
+            .count()
     }
 
     /// Scans to the end of the text or, inside templates, past the brace that closes the expression.
@@ -85,9 +99,10 @@ impl Scanner<'_> {
                     self.skip(1);
                 }
                 [b'#', ..] => self.comment(),
-                [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => {
-                    self.push(Kind::Word, self.run_of(0, |byte| byte.is_ascii_alphanumeric() || byte == b'_'))
-                }
+                [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => self.push(
+                    Kind::Word,
+                    self.run_of(0, |byte| byte.is_ascii_alphanumeric() || byte == b'_'),
+                ),
                 [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => self.number(),
                 [quote @ (b'"' | b'`'), ..] => {
                     self.skip(1);
@@ -116,16 +131,24 @@ impl Scanner<'_> {
     fn comment(&mut self) {
         let length = self.run_of(0, |byte| byte != b'\n');
         if self.starts_line && self.rest[1..length].trim() == "METADATA" {
-            let lines = self.rest.lines().skip(1).map_while(|line| line.strip_prefix('#'));
+            let lines = self
+                .rest
+                .lines()
+                .skip(1)
+                .map_while(|line| line.strip_prefix('#'));
             let lines = lines.take_while(|line| line.trim() != "METADATA");
-            self.annotations.push(Annotation { line: self.line, yaml: lines.flat_map(|line| [line, "\n"]).collect() });
+            self.annotations.push(Annotation {
+                line: self.line,
+                yaml: lines.flat_map(|line| [line, "\n"]).collect(),
+            });
         }
         self.skip(length);
     }
 
     fn number(&mut self) {
         let mut length = self.run_of(0, |byte| byte.is_ascii_alphanumeric() || byte == b'.');
-        if self.rest[..length].ends_with(['e', 'E']) && self.rest[length..].starts_with(['+', '-']) {
+        if self.rest[..length].ends_with(['e', 'E']) && self.rest[length..].starts_with(['+', '-'])
+        {
             length = self.run_of(length + 1, |byte| byte.is_ascii_digit());
         }
         self.push(Kind::Number, length);
@@ -133,7 +156,11 @@ impl Scanner<'_> {
 
     /// Scans up to the closing quote or, in a template, the next expression.
     fn string(&mut self, quote: u8, in_template: bool) -> Result<(), Mistake> {
-        let kind = if quote == b'"' { Kind::Quoted } else { Kind::Raw };
+        let kind = if quote == b'"' {
+            Kind::Quoted
+        } else {
+            Kind::Raw
+        };
         let mut length = 0;
         loop {
             match self.rest.as_bytes()[length..] {

@@ -20,17 +20,34 @@ const NESTINGS: [(&str, &str); 12] = [
 ];
 
 fn nested((open, close): (&str, &str), levels: usize) -> Result<Json, String> {
-    evaluate(&format!("package t\nr := [x | x := {}input.n{}]", open.repeat(levels), close.repeat(levels)))
+    evaluate(&format!(
+        "package t\nr := [x | x := {}input.n{}]",
+        open.repeat(levels),
+        close.repeat(levels)
+    ))
 }
 
 #[test]
 fn source_that_is_nested_too_deeply_is_refused() {
     for nesting in NESTINGS {
         let problem = nested(nesting, 20_000).unwrap_err();
-        assert!(problem.starts_with("t.rego:2: nested deeper than the limit"), "{nesting:?}: {problem}");
+        assert!(
+            problem.starts_with("t.rego:2: nested deeper than the limit"),
+            "{nesting:?}: {problem}"
+        );
     }
-    assert_problem(&format!("r := input{}", ".a".repeat(20_000)), "nested deeper than the limit");
-    assert_problem(&format!("r if {}true{}", "every _ in [1] {".repeat(20_000), "}".repeat(20_000)), "nested deeper");
+    assert_problem(
+        &format!("r := input{}", ".a".repeat(20_000)),
+        "nested deeper than the limit",
+    );
+    assert_problem(
+        &format!(
+            "r if {}true{}",
+            "every _ in [1] {".repeat(20_000),
+            "}".repeat(20_000)
+        ),
+        "nested deeper",
+    );
 }
 
 #[test]
@@ -38,8 +55,11 @@ fn the_deepest_source_that_is_read_can_be_evaluated() {
     for nesting in NESTINGS {
         let levels: Vec<_> = (1..=NESTING).collect();
         let is_read = |levels: &usize| {
-            let text =
-                format!("package t\nr := [x | x := {}1{}]", nesting.0.repeat(*levels), nesting.1.repeat(*levels));
+            let text = format!(
+                "package t\nr := [x | x := {}1{}]",
+                nesting.0.repeat(*levels),
+                nesting.1.repeat(*levels)
+            );
             on_a_worker_stack(|| parse(vec![source("t.rego", &text)]).is_ok())
         };
         let deepest = levels.partition_point(is_read);
@@ -50,16 +70,25 @@ fn the_deepest_source_that_is_read_can_be_evaluated() {
 
 #[test]
 fn a_long_chain_of_rules_or_functions() {
-    let chain = |length: usize, link: &dyn Fn(usize) -> String| (0..length).map(link).collect::<String>();
+    let chain =
+        |length: usize, link: &dyn Fn(usize) -> String| (0..length).map(link).collect::<String>();
     let rules = |length| {
-        let links = chain(length, &|n| format!("p{n} := abs(abs(abs(abs(abs(abs(p{} + 1))))))\n", n + 1));
+        let links = chain(length, &|n| {
+            format!("p{n} := abs(abs(abs(abs(abs(abs(p{} + 1))))))\n", n + 1)
+        });
         format!("r := p0\n{links}p{length} := input.n")
     };
     assert_eq!(value(&rules(NESTING - 5)), json!(NESTING - 4));
-    assert_problem(&rules(2 * NESTING), "rules depend on each other deeper than the limit");
+    assert_problem(
+        &rules(2 * NESTING),
+        "rules depend on each other deeper than the limit",
+    );
 
     let functions = |length| {
-        format!("r := f0(0)\n{}f{length}(x) := x", chain(length, &|n| format!("f{n}(x) := f{}(x + 1)\n", n + 1)))
+        format!(
+            "r := f0(0)\n{}f{length}(x) := x",
+            chain(length, &|n| format!("f{n}(x) := f{}(x + 1)\n", n + 1))
+        )
     };
     assert_eq!(value(&functions(NESTING)), json!(NESTING));
 }
@@ -68,23 +97,37 @@ fn a_long_chain_of_rules_or_functions() {
 fn a_long_body() {
     let body = |length: usize| format!("r if {{\n{}}}", "input.n\n".repeat(length));
     assert_eq!(value(&body(BODY_STATEMENTS)), json!(true));
-    assert_problem(&body(BODY_STATEMENTS + 1), "t.rego:3: this body is longer than the limit");
+    assert_problem(
+        &body(BODY_STATEMENTS + 1),
+        "t.rego:3: this body is longer than the limit",
+    );
 }
 
 #[test]
 fn a_long_list_of_else_branches() {
-    let branches: String = (2..500).map(|n| format!("else := {n} if input.n == {n}\n")).collect();
-    assert_eq!(value(&format!("r := 0 if false\n{branches}else := 1")), json!(1));
+    let branches: String = (2..500)
+        .map(|n| format!("else := {n} if input.n == {n}\n"))
+        .collect();
+    assert_eq!(
+        value(&format!("r := 0 if false\n{branches}else := 1")),
+        json!(1)
+    );
 }
 
 /// `mib` is a string of 1 MiB, `many` an array of 50,000 strings, and `vast` stands for 2^40 values.
 fn assert_capped(call: &str, wanted: &str) {
-    let doublings: String = (0..40).map(|n| format!("d{} := [d{n}, d{n}]\n", n + 1)).collect();
+    let doublings: String = (0..40)
+        .map(|n| format!("d{} := [d{n}, d{n}]\n", n + 1))
+        .collect();
     let given = "kib := sprintf(\"%1024s\", [\"\"])\nmib := replace(kib, \" \", kib)\nmany := split(sprintf(\"%50000s\", [\"\"]), \"\")";
-    let problem =
-        evaluate(&format!("package t\nr := [{call}] == 0\n{given}\nd0 := 1\n{doublings}vast := {{\"a\": d40}}"));
+    let problem = evaluate(&format!(
+        "package t\nr := [{call}] == 0\n{given}\nd0 := 1\n{doublings}vast := {{\"a\": d40}}"
+    ));
     let problem = problem.expect_err(call);
-    assert!(problem.starts_with("t.rego:2: ") && problem.contains(wanted), "{call}: {problem}");
+    assert!(
+        problem.starts_with("t.rego:2: ") && problem.contains(wanted),
+        "{call}: {problem}"
+    );
 }
 
 #[test]
@@ -117,7 +160,10 @@ fn a_collection_that_would_be_too_large() {
     ] {
         assert_capped(call, "larger than the limit");
     }
-    assert_eq!(value(&format!("r := count(numbers.range(1, {BUILTIN_ITEMS}))")), json!(BUILTIN_ITEMS));
+    assert_eq!(
+        value(&format!("r := count(numbers.range(1, {BUILTIN_ITEMS}))")),
+        json!(BUILTIN_ITEMS)
+    );
 }
 
 #[test]
@@ -131,7 +177,10 @@ fn a_small_value_that_stands_for_a_vast_one() {
     ] {
         assert_capped(call, "larger than the limit");
     }
-    assert_capped("json.patch(vast, [{\"op\": \"remove\", \"path\": \"a\"}])", "larger than the limit");
+    assert_capped(
+        "json.patch(vast, [{\"op\": \"remove\", \"path\": \"a\"}])",
+        "larger than the limit",
+    );
     assert_capped("print(vast)", "larger than the limit");
 }
 
@@ -151,20 +200,30 @@ fn a_call_that_would_take_too_many_steps() {
 fn numbers_and_patterns_that_would_be_too_large() {
     assert_capped("bits.lsh(1, 1000000000)", "larger than the limit");
     assert_capped("product(numbers.range(1, 1000))", "larger than the limit");
-    assert_capped("regex.match(`((\\pL{1000}){1000}){1000}`, \"a\")", "too large to compile");
+    assert_capped(
+        "regex.match(`((\\pL{1000}){1000}){1000}`, \"a\")",
+        "too large to compile",
+    );
 }
 
 #[test]
 fn many_large_results_add_up() {
-    assert_capped("[concat(\"\", [mib, mib]) | some _ in many]", "the evaluation has built more than the limit");
+    assert_capped(
+        "[concat(\"\", [mib, mib]) | some _ in many]",
+        "the evaluation has built more than the limit",
+    );
 }
 
 #[test]
 fn a_loop_is_cut_off_at_the_time_limit() {
-    let endless =
-        "xs := numbers.range(1, 1000)\nr if { some a in xs; some b in xs; some c in xs; a + b == -1 * c }\nq := 1";
+    let endless = "xs := numbers.range(1, 1000)\nr if { some a in xs; some b in xs; some c in xs; a + b == -1 * c }\nq := 1";
     let program = modules(endless).link(settings(&["t.r", "t.q"])).unwrap();
     let results = run(&program, &[0, 1], Duration::from_millis(200));
-    assert_eq!(results, [Err("t.rego:3: evaluation took longer than the time limit of 200ms".to_owned())]);
+    assert_eq!(
+        results,
+        [Err(
+            "t.rego:3: evaluation took longer than the time limit of 200ms".to_owned()
+        )]
+    );
     assert_eq!(run(&program, &[1], LONG), [Ok(json!(1))]);
 }

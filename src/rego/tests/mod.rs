@@ -18,12 +18,21 @@ struct TestHost;
 
 impl Host for TestHost {
     fn call(&self, function: &str, entry: usize, _: &[Value]) -> Result<Value, String> {
-        if function == "moorline.entry" { Ok(entry.into()) } else { Err("the host failed".to_owned()) }
+        if function == "moorline.entry" {
+            Ok(entry.into())
+        } else {
+            Err("the host failed".to_owned())
+        }
     }
 }
 
 fn source(file: &str, text: &str) -> Source {
-    Source { file: file.to_owned(), text: text.to_owned(), lines_before: 0, namespace: None }
+    Source {
+        file: file.to_owned(),
+        text: text.to_owned(),
+        lines_before: 0,
+        namespace: None,
+    }
 }
 
 fn path(dotted: &str) -> Vec<String> {
@@ -31,8 +40,17 @@ fn path(dotted: &str) -> Vec<String> {
 }
 
 fn settings(entries: &[&str]) -> Link {
-    let (data, entries) = (from_json(&json!({"config": {"size": 2}})), entries.iter().copied().map(path).collect());
-    Link { data, host_functions: HOSTED, entries, coverage: false, tests: false }
+    let (data, entries) = (
+        from_json(&json!({"config": {"size": 2}})),
+        entries.iter().copied().map(path).collect(),
+    );
+    Link {
+        data,
+        host_functions: HOSTED,
+        entries,
+        coverage: false,
+        tests: false,
+    }
 }
 
 fn modules(rules: &str) -> Modules {
@@ -40,10 +58,21 @@ fn modules(rules: &str) -> Modules {
 }
 
 fn run(program: &Program, entries: &[usize], limit: Duration) -> Vec<Result<Json, String>> {
-    let run = program.run(&from_json(&json!({"n": 1, "xs": [1, 2]})), entries, Rc::new(TestHost), limit);
-    let plain =
-        |result: Result<Value, Failure>| result.map(|value| to_json(&value)).map_err(|it| it.problem.to_string());
-    run.results.into_iter().map(|(_, result)| plain(result)).collect()
+    let run = program.run(
+        &from_json(&json!({"n": 1, "xs": [1, 2]})),
+        entries,
+        Rc::new(TestHost),
+        limit,
+    );
+    let plain = |result: Result<Value, Failure>| {
+        result
+            .map(|value| to_json(&value))
+            .map_err(|it| it.problem.to_string())
+    };
+    run.results
+        .into_iter()
+        .map(|(_, result)| plain(result))
+        .collect()
 }
 
 fn on_a_worker_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
@@ -54,8 +83,14 @@ fn on_a_worker_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 /// The value of `data.t.r`, or the first problem.
 fn evaluate(text: &str) -> Result<Json, String> {
     on_a_worker_stack(|| {
-        let program = parse(vec![source("t.rego", text)]).and_then(|modules| modules.link(settings(&["t.r"])));
-        run(&program.map_err(|problems| problems[0].to_string())?, &[0], LONG).remove(0)
+        let program = parse(vec![source("t.rego", text)])
+            .and_then(|modules| modules.link(settings(&["t.r"])));
+        run(
+            &program.map_err(|problems| problems[0].to_string())?,
+            &[0],
+            LONG,
+        )
+        .remove(0)
     })
 }
 
@@ -71,12 +106,15 @@ fn assert_problem(rules: &str, wanted: &str) {
 
 #[test]
 fn recorded_answers_of_opa() {
-    let cases: Vec<Json> = serde_json::from_str(include_str!("../../../testdata/cases/rego.json")).unwrap();
+    let cases: Vec<Json> =
+        serde_json::from_str(include_str!("../../../testdata/cases/rego.json")).unwrap();
     assert_eq!(cases.len(), 61);
     for case in cases {
         let answer = evaluate(case["source"].as_str().unwrap());
         assert_eq!(
-            answer.clone().map_or(json!("error"), |value| json!([value])),
+            answer
+                .clone()
+                .map_or(json!("error"), |value| json!([value])),
             case["opa"],
             "{}: {answer:?}",
             case["name"]

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair,
-    KeyUsagePurpose, PKCS_ECDSA_P256_SHA256,
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
+    KeyPair, KeyUsagePurpose, PKCS_ECDSA_P256_SHA256,
 };
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
@@ -28,37 +28,59 @@ pub fn issue(names: &[String], now: i64, lifetime: Duration) -> Result<Issued, r
     let params = |names: &[String], common_name: String| {
         let mut params = CertificateParams::new(names)?;
         (params.not_before, params.not_after) = (start - BACKDATING, start + lifetime);
-        params.distinguished_name.push(DnType::CommonName, common_name);
+        params
+            .distinguished_name
+            .push(DnType::CommonName, common_name);
         Ok::<_, rcgen::Error>(params)
     };
     let mut authority = params(&[], format!("Moorline authority {now}"))?;
     authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     authority.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-    let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?)?;
+    let authority =
+        CertifiedIssuer::self_signed(authority, KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?)?;
 
     let mut server = params(names, "Moorline".into())?;
     server.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
     server.use_authority_key_identifier_extension = true;
     let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
     let certificate = server.signed_by(&key, &authority)?.pem();
-    Ok(Issued { authority: authority.pem(), certificate, key: key.serialize_pem() })
+    Ok(Issued {
+        authority: authority.pem(),
+        certificate,
+        key: key.serialize_pem(),
+    })
 }
 
 /// In seconds since 1970.
 pub fn expiry(certificate: &CertificateDer) -> Option<i64> {
-    Some(x509_parser::parse_x509_certificate(certificate).ok()?.1.validity().not_after.timestamp())
+    Some(
+        x509_parser::parse_x509_certificate(certificate)
+            .ok()?
+            .1
+            .validity()
+            .not_after
+            .timestamp(),
+    )
 }
 
 pub fn covers(certificate: &CertificateDer, names: &[String]) -> bool {
-    let Ok(parsed) = ParsedCertificate::try_from(certificate) else { return false };
+    let Ok(parsed) = ParsedCertificate::try_from(certificate) else {
+        return false;
+    };
     let is_covered = |name: ServerName| rustls::client::verify_server_name(&parsed, &name).is_ok();
-    names.iter().all(|name| ServerName::try_from(name.as_str()).is_ok_and(is_covered))
+    names
+        .iter()
+        .all(|name| ServerName::try_from(name.as_str()).is_ok_and(is_covered))
 }
 
 /// The first few authorities of these bundles that have not expired, each once.
 pub fn bundle<'a>(bundles: impl IntoIterator<Item = &'a [u8]>, now: i64) -> Vec<u8> {
     let mut kept: Vec<CertificateDer> = Vec::new();
-    for authority in bundles.into_iter().flat_map(CertificateDer::pem_slice_iter).flatten() {
+    for authority in bundles
+        .into_iter()
+        .flat_map(CertificateDer::pem_slice_iter)
+        .flatten()
+    {
         if kept.len() < AUTHORITIES_KEPT
             && expiry(&authority).is_some_and(|end| end > now)
             && !kept.contains(&authority)
@@ -66,8 +88,15 @@ pub fn bundle<'a>(bundles: impl IntoIterator<Item = &'a [u8]>, now: i64) -> Vec<
             kept.push(authority);
         }
     }
-    let blocks: Vec<pem::Pem> = kept.iter().map(|authority| pem::Pem::new("CERTIFICATE", authority.to_vec())).collect();
-    pem::encode_many_config(&blocks, pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF)).into()
+    let blocks: Vec<pem::Pem> = kept
+        .iter()
+        .map(|authority| pem::Pem::new("CERTIFICATE", authority.to_vec()))
+        .collect();
+    pem::encode_many_config(
+        &blocks,
+        pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF),
+    )
+    .into()
 }
 
 #[cfg(test)]
@@ -77,15 +106,27 @@ mod tests {
     const NOW: i64 = 1_800_000_000;
 
     fn issued(now: i64) -> Issued {
-        issue(&["moorline.moorline.svc".into(), "127.0.0.1".into()], now, Duration::from_secs(100)).unwrap()
+        issue(
+            &["moorline.moorline.svc".into(), "127.0.0.1".into()],
+            now,
+            Duration::from_secs(100),
+        )
+        .unwrap()
     }
 
     #[test]
     fn a_certificate_has_its_names_and_its_lifetime() {
-        let certificate = CertificateDer::from_pem_slice(issued(NOW).certificate.as_bytes()).unwrap();
+        let certificate =
+            CertificateDer::from_pem_slice(issued(NOW).certificate.as_bytes()).unwrap();
         assert_eq!(expiry(&certificate), Some(NOW + 100));
-        assert!(covers(&certificate, &["127.0.0.1".into(), "moorline.moorline.svc".into()]));
-        assert!(!covers(&certificate, &["127.0.0.1".into(), "other.moorline.svc".into()]));
+        assert!(covers(
+            &certificate,
+            &["127.0.0.1".into(), "moorline.moorline.svc".into()]
+        ));
+        assert!(!covers(
+            &certificate,
+            &["127.0.0.1".into(), "other.moorline.svc".into()]
+        ));
     }
 
     #[test]

@@ -34,7 +34,11 @@ pub struct Managed {
 }
 
 fn entry<'a>(secret: &'a Secret, key: &str) -> &'a [u8] {
-    secret.data.as_ref().and_then(|data| data.get(key)).map_or(&[], |bytes| &bytes.0)
+    secret
+        .data
+        .as_ref()
+        .and_then(|data| data.get(key))
+        .map_or(&[], |bytes| &bytes.0)
 }
 
 fn pair(secret: &Secret) -> anyhow::Result<Pair> {
@@ -42,7 +46,11 @@ fn pair(secret: &Secret) -> anyhow::Result<Pair> {
 }
 
 fn bundles(registration: &ValidatingWebhookConfiguration) -> impl Iterator<Item = &[u8]> {
-    let bundles = registration.webhooks.iter().flatten().map(|webhook| &webhook.client_config.ca_bundle);
+    let bundles = registration
+        .webhooks
+        .iter()
+        .flatten()
+        .map(|webhook| &webhook.client_config.ca_bundle);
     bundles.map(|bundle| bundle.as_ref().map_or(&[][..], |bytes| &bytes.0))
 }
 
@@ -59,11 +67,16 @@ impl Managed {
         let round = ROUND.min(self.lifetime / 20);
         let (mut failure, mut trusted) = (Failure::default(), None);
         loop {
-            let result = tokio::time::timeout(ROUND, self.reconcile(&self.cluster.connection.client())).await;
+            let result =
+                tokio::time::timeout(ROUND, self.reconcile(&self.cluster.connection.client()))
+                    .await;
             let pause = match result.context("the API server did not answer").flatten() {
                 Ok(pair) => {
-                    let has_spread = trusted.replace(pair.key.cert.clone()).is_some_and(|last| last == pair.key.cert);
-                    let has_none = state.metrics.certificate_expiry.get() <= jiff::Timestamp::now().as_second();
+                    let has_spread = trusted
+                        .replace(pair.key.cert.clone())
+                        .is_some_and(|last| last == pair.key.cert);
+                    let has_none = state.metrics.certificate_expiry.get()
+                        <= jiff::Timestamp::now().as_second();
                     if has_spread || has_none {
                         pair.serve(&state);
                     }
@@ -85,20 +98,30 @@ impl Managed {
         let registrations = Api::<ValidatingWebhookConfiguration>::all(client.clone());
         let about = || format!("ValidatingWebhookConfiguration {}", self.registration);
         // Read before the Secret, so that a bundle from an older Secret can never be written over a newer one.
-        let registration = registrations.get_opt(&self.registration).await.with_context(about)?;
+        let registration = registrations
+            .get_opt(&self.registration)
+            .await
+            .with_context(about)?;
         let secret = self.current_secret(client, registration.as_ref()).await;
-        let secret = secret.with_context(|| format!("Secret {}/{}", self.namespace, self.secret))?;
+        let secret =
+            secret.with_context(|| format!("Secret {}/{}", self.namespace, self.secret))?;
 
         // With no registration, as after an emergency removal, there is nobody to convince.
         let bundle = entry(&secret, "ca.crt");
-        if let Some(registration) = registration.filter(|found| bundles(found).any(|held| held != bundle)) {
+        if let Some(registration) =
+            registration.filter(|found| bundles(found).any(|held| held != bundle))
+        {
             let config = json!({"caBundle": ByteString(bundle.to_vec())});
             let webhooks = registration.webhooks.iter().flatten();
-            let webhooks: Vec<_> =
-                webhooks.map(|webhook| json!({"name": webhook.name, "clientConfig": config})).collect();
+            let webhooks: Vec<_> = webhooks
+                .map(|webhook| json!({"name": webhook.name, "clientConfig": config}))
+                .collect();
             let patch = json!({"metadata": {"resourceVersion": registration.resource_version()}, "webhooks": webhooks});
             let (params, patch) = (PatchParams::default(), Patch::Strategic(patch));
-            registrations.patch(&self.registration, &params, &patch).await.with_context(about)?;
+            registrations
+                .patch(&self.registration, &params, &patch)
+                .await
+                .with_context(about)?;
             tracing::info!(registration = self.registration, "caBundle updated");
         }
         pair(&secret)
@@ -113,12 +136,17 @@ impl Managed {
         let mut secret = secrets.get_opt(&self.secret).await?.unwrap_or_default();
         ensure!(
             secret.annotations().contains_key(ISSUED)
-                || secret.data.iter().flatten().all(|(_, held)| held.0.is_empty()),
+                || secret
+                    .data
+                    .iter()
+                    .flatten()
+                    .all(|(_, held)| held.0.is_empty()),
             "it holds data that Moorline did not issue and will not replace; mount it, and pass --tls-cert and --tls-key"
         );
         let now = jiff::Timestamp::now();
         let renewal = now.as_second() + (self.lifetime / 3).as_secs() as i64;
-        let is_good = |pair: Pair| pair.expiry > renewal && issue::covers(&pair.key.cert[0], &self.names);
+        let is_good =
+            |pair: Pair| pair.expiry > renewal && issue::covers(&pair.key.cert[0], &self.names);
         if pair(&secret).is_ok_and(is_good) && !entry(&secret, "ca.crt").is_empty() {
             return Ok(secret);
         }
@@ -126,14 +154,32 @@ impl Managed {
         let issued = issue::issue(&self.names, now.as_second(), self.lifetime)?;
         // If the Secret was emptied, only the registration remembers what the replicas are serving under.
         let known = [issued.authority.as_bytes(), entry(&secret, "ca.crt")];
-        let bundle =
-            issue::bundle(known.into_iter().chain(registration.into_iter().flat_map(bundles)), now.as_second());
-        let data = [("ca.crt", bundle), ("tls.crt", issued.certificate.into()), ("tls.key", issued.key.into())];
-        secret.data = Some(data.into_iter().map(|(key, bytes)| (key.to_owned(), ByteString(bytes))).collect());
-        secret.annotations_mut().insert(ISSUED.into(), now.to_string());
+        let bundle = issue::bundle(
+            known
+                .into_iter()
+                .chain(registration.into_iter().flat_map(bundles)),
+            now.as_second(),
+        );
+        let data = [
+            ("ca.crt", bundle),
+            ("tls.crt", issued.certificate.into()),
+            ("tls.key", issued.key.into()),
+        ];
+        secret.data = Some(
+            data.into_iter()
+                .map(|(key, bytes)| (key.to_owned(), ByteString(bytes)))
+                .collect(),
+        );
+        secret
+            .annotations_mut()
+            .insert(ISSUED.into(), now.to_string());
         secret.metadata.name = Some(self.secret.clone());
         let written = match secret.metadata.resource_version {
-            Some(_) => secrets.replace(&self.secret, &PostParams::default(), &secret).await?,
+            Some(_) => {
+                secrets
+                    .replace(&self.secret, &PostParams::default(), &secret)
+                    .await?
+            }
             None => secrets.create(&PostParams::default(), &secret).await?,
         };
         tracing::info!(secret = self.secret, "certificate issued");

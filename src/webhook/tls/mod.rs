@@ -38,14 +38,20 @@ impl ResolvesServerCert for Served {
     }
 }
 
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, and builds without CMake")]
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, and builds without CMake"
+)]
 fn provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
 pub fn acceptor(served: Arc<Served>) -> Result<TlsAcceptor, rustls::Error> {
     let builder = rustls::ServerConfig::builder_with_provider(provider().into());
-    let mut config = builder.with_safe_default_protocol_versions()?.with_no_client_auth().with_cert_resolver(served);
+    let mut config = builder
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_cert_resolver(served);
     config.alpn_protocols = vec![b"http/1.1".to_vec()];
     Ok(Arc::new(config).into())
 }
@@ -59,23 +65,39 @@ struct Pair {
 impl Pair {
     fn parse(certificate: &[u8], key: &[u8]) -> anyhow::Result<Self> {
         let chain: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(certificate).collect();
-        let chain = chain.ok().filter(|chain| !chain.is_empty()).context("the certificate is not in PEM form")?;
+        let chain = chain
+            .ok()
+            .filter(|chain| !chain.is_empty())
+            .context("the certificate is not in PEM form")?;
         // The parser's own message may quote the key.
-        let key = PrivateKeyDer::from_pem_slice(key).ok().context("the key is not an unencrypted key in PEM form")?;
+        let key = PrivateKeyDer::from_pem_slice(key)
+            .ok()
+            .context("the key is not an unencrypted key in PEM form")?;
         let expiry = issue::expiry(&chain[0]).context("the certificate is not X.509")?;
         let key = CertifiedKey::new(chain, provider().key_provider.load_private_key(key)?);
-        ensure!(key.keys_match().is_ok(), "the key does not belong to the certificate");
+        ensure!(
+            key.keys_match().is_ok(),
+            "the key does not belong to the certificate"
+        );
         Ok(Self { key, expiry })
     }
 
     fn read(certificate: &Path, key: &Path) -> anyhow::Result<Self> {
-        let read = |file: &Path| std::fs::read(file).with_context(|| format!("{} cannot be read", file.display()));
+        let read = |file: &Path| {
+            std::fs::read(file).with_context(|| format!("{} cannot be read", file.display()))
+        };
         Self::parse(&read(certificate)?, &read(key)?)
             .with_context(|| format!("{} and {}", certificate.display(), key.display()))
     }
 
     fn serve(self, state: &State) {
-        if state.certificate.0.load().as_ref().is_none_or(|served| served.cert != self.key.cert) {
+        if state
+            .certificate
+            .0
+            .load()
+            .as_ref()
+            .is_none_or(|served| served.cert != self.key.cert)
+        {
             state.certificate.0.store(Some(self.key.into()));
             state.metrics.certificate_expiry.set(self.expiry);
             let expires = jiff::Timestamp::from_second(self.expiry).unwrap_or(jiff::Timestamp::MAX);
@@ -91,7 +113,10 @@ struct Failure(Option<String>);
 impl Failure {
     fn note(&mut self, state: &State, error: Option<anyhow::Error>) {
         let cause = error.map(|error| format!("{error:#}"));
-        state.metrics.certificate_failing.set(cause.is_some().into());
+        state
+            .metrics
+            .certificate_failing
+            .set(cause.is_some().into());
         if cause.is_some() && cause != self.0 {
             tracing::error!(error = cause, "certificate not loaded");
         }
@@ -108,11 +133,18 @@ pub(super) fn follow_files(
 ) -> anyhow::Result<()> {
     Pair::read(&certificate, &key)?.serve(&state);
     let mut failure = Failure::default();
-    std::thread::Builder::new().name("certificate".into()).spawn(move || {
-        loop {
-            std::thread::sleep(poll);
-            failure.note(&state, Pair::read(&certificate, &key).map(|pair| pair.serve(&state)).err());
-        }
-    })?;
+    std::thread::Builder::new()
+        .name("certificate".into())
+        .spawn(move || {
+            loop {
+                std::thread::sleep(poll);
+                failure.note(
+                    &state,
+                    Pair::read(&certificate, &key)
+                        .map(|pair| pair.serve(&state))
+                        .err(),
+                );
+            }
+        })?;
     Ok(())
 }

@@ -32,18 +32,27 @@ struct Offer {
 
 impl Extender {
     pub fn start() -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
         let (address, offers) = (listener.local_addr().unwrap(), Offers::default());
         let noted = offers.clone();
         runtime.spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
                 let noted = noted.clone();
-                let service = hyper::service::service_fn(move |request| filter(request, noted.clone()));
+                let service =
+                    hyper::service::service_fn(move |request| filter(request, noted.clone()));
                 tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
             }
         });
-        Self { address, offers, _runtime: runtime }
+        Self {
+            address,
+            offers,
+            _runtime: runtime,
+        }
     }
 
     /// Makes the scheduler try every node, and preempt nothing.
@@ -63,12 +72,24 @@ impl Extender {
 
     /// The scheduler does not ask about a pod that passes on no node.
     pub fn offered(&self, pod: &str) -> BTreeSet<String> {
-        self.offers.lock().unwrap().get(pod).cloned().unwrap_or_default()
+        self.offers
+            .lock()
+            .unwrap()
+            .get(pod)
+            .cloned()
+            .unwrap_or_default()
     }
 }
 
-async fn filter(request: http::Request<Incoming>, offers: Offers) -> Result<http::Response<String>, Infallible> {
-    let offer: Offer = serde_json::from_slice(&request.into_body().collect().await.unwrap().to_bytes()).unwrap();
-    offers.lock().unwrap().insert(offer.pod["metadata"]["name"].as_str().unwrap().to_owned(), offer.node_names);
+async fn filter(
+    request: http::Request<Incoming>,
+    offers: Offers,
+) -> Result<http::Response<String>, Infallible> {
+    let offer: Offer =
+        serde_json::from_slice(&request.into_body().collect().await.unwrap().to_bytes()).unwrap();
+    offers.lock().unwrap().insert(
+        offer.pod["metadata"]["name"].as_str().unwrap().to_owned(),
+        offer.node_names,
+    );
     Ok(http::Response::new(json!({"NodeNames": []}).to_string()))
 }

@@ -24,18 +24,34 @@ const CONDITIONS: [&str; 7] = [
 ];
 /// Each resource, what a container may ask for in rising order, and what a node may have.
 const RESOURCES: [(&str, &[&str], &[&str]); 3] = [
-    ("cpu", &["0", "0.0001", "500m", "1", "1.5", "2"], &["1", "1500m", "2", "3", "4", "8", "16"]),
-    ("memory", &["0", "0.1Gi", "512Mi", "1G", "1Gi", "2e9"], &["1G", "1Gi", "2Gi", "3Gi", "8Gi", "16Gi", "32Gi"]),
-    ("ephemeral-storage", &["0", "100m", "10Gi", "20Gi"], &["20Gi", "30Gi", "100Gi"]),
+    (
+        "cpu",
+        &["0", "0.0001", "500m", "1", "1.5", "2"],
+        &["1", "1500m", "2", "3", "4", "8", "16"],
+    ),
+    (
+        "memory",
+        &["0", "0.1Gi", "512Mi", "1G", "1Gi", "2e9"],
+        &["1G", "1Gi", "2Gi", "3Gi", "8Gi", "16Gi", "32Gi"],
+    ),
+    (
+        "ephemeral-storage",
+        &["0", "100m", "10Gi", "20Gi"],
+        &["20Gi", "30Gi", "100Gi"],
+    ),
 ];
 
 /// What admission reads, each with its collection.
 pub fn surroundings() -> Vec<(&'static str, Value)> {
     let namespace = |name: &str, key: &str, value: &str| {
         let annotations = json!({format!("scheduler.alpha.kubernetes.io/{key}"): value});
-        ("/api/v1/namespaces", json!({"metadata": {"name": name, "annotations": annotations}}))
+        (
+            "/api/v1/namespaces",
+            json!({"metadata": {"name": name, "annotations": annotations}}),
+        )
     };
-    let limits = |entry: Value| json!({"metadata": {"name": "limits"}, "spec": {"limits": [entry]}});
+    let limits =
+        |entry: Value| json!({"metadata": {"name": "limits"}, "spec": {"limits": [entry]}});
     let class = json!({
         "metadata": {"name": "sandbox"}, "handler": "sandbox",
         "overhead": {"podFixed": {"cpu": "500m", "memory": "512Mi"}},
@@ -43,18 +59,30 @@ pub fn surroundings() -> Vec<(&'static str, Value)> {
     });
     vec![
         namespace("selecting", "node-selector", "tenant=yes"),
-        namespace("tolerating", "defaultTolerations", r#"[{"key": "dedicated", "operator": "Exists"}]"#),
+        namespace(
+            "tolerating",
+            "defaultTolerations",
+            r#"[{"key": "dedicated", "operator": "Exists"}]"#,
+        ),
         // It means nothing outside OpenShift.
         (
             "/api/v1/namespaces",
             json!({"metadata": {"name": "limited", "annotations": {"openshift.io/node-selector": "zone=a"}}}),
         ),
-        ("/api/v1/namespaces", json!({"metadata": {"name": "capped"}})),
+        (
+            "/api/v1/namespaces",
+            json!({"metadata": {"name": "capped"}}),
+        ),
         (
             "/api/v1/namespaces/limited/limitranges",
-            limits(json!({"type": "Container", "defaultRequest": {"cpu": "1"}, "default": {"memory": "2Gi"}})),
+            limits(
+                json!({"type": "Container", "defaultRequest": {"cpu": "1"}, "default": {"memory": "2Gi"}}),
+            ),
         ),
-        ("/api/v1/namespaces/capped/limitranges", limits(json!({"type": "Container", "max": {"cpu": "2"}}))),
+        (
+            "/api/v1/namespaces/capped/limitranges",
+            limits(json!({"type": "Container", "max": {"cpu": "2"}})),
+        ),
         ("/apis/node.k8s.io/v1/runtimeclasses", class),
     ]
 }
@@ -66,9 +94,13 @@ pub struct Random {
 
 impl Random {
     pub fn new(nodes: usize) -> Self {
-        let seed = std::env::var("MOORLINE_SEED").map_or(1, |seed| seed.parse().expect("MOORLINE_SEED is a number"));
+        let seed = std::env::var("MOORLINE_SEED")
+            .map_or(1, |seed| seed.parse().expect("MOORLINE_SEED is a number"));
         println!("MOORLINE_SEED={seed}");
-        Self { rng: fastrand::Rng::with_seed(seed), nodes }
+        Self {
+            rng: fastrand::Rng::with_seed(seed),
+            nodes,
+        }
     }
 
     pub fn nodes(&mut self) -> Vec<Value> {
@@ -79,11 +111,14 @@ impl Random {
     pub fn pod(&mut self, number: usize) -> Value {
         let mut spec = self.spec();
         if self.chance(4) {
-            spec["nodeSelector"][self.pick(&["tenant", "sandbox"])] = self.pick(&["yes", "no"]).into();
+            spec["nodeSelector"][self.pick(&["tenant", "sandbox"])] =
+                self.pick(&["yes", "no"]).into();
         }
         if self.chance(20) {
-            let (name, amounts) = self.pick(&[("cpu", ["2", "3", "4"]), ("memory", ["2Gi", "3Gi", "16Gi"])]);
-            spec["resources"][self.pick(&["requests", "limits"])][name] = self.pick(&amounts).into();
+            let (name, amounts) =
+                self.pick(&[("cpu", ["2", "3", "4"]), ("memory", ["2Gi", "3Gi", "16Gi"])]);
+            spec["resources"][self.pick(&["requests", "limits"])][name] =
+                self.pick(&amounts).into();
         }
         let metadata = json!({"name": format!("p{number}"), "namespace": self.pick(&NAMESPACES)});
         json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
@@ -119,13 +154,22 @@ impl Random {
 
     fn node(&mut self, number: usize) -> Value {
         let mut labels = json!({"kubernetes.io/hostname": self.node_name()});
-        for (key, values) in LABELS.into_iter().chain([("tenant", &["yes"][..]), ("sandbox", &["yes"])]) {
+        for (key, values) in LABELS
+            .into_iter()
+            .chain([("tenant", &["yes"][..]), ("sandbox", &["yes"])])
+        {
             if self.chance(75) {
                 labels[key] = self.pick(values).into();
             }
         }
         let mut taints = self.some(&[0, 0, 1, 1, 1, 2, 3], |random| {
-            let effect = random.pick(&["NoSchedule", "NoSchedule", "NoExecute", "NoExecute", "PreferNoSchedule"]);
+            let effect = random.pick(&[
+                "NoSchedule",
+                "NoSchedule",
+                "NoExecute",
+                "NoExecute",
+                "PreferNoSchedule",
+            ]);
             let key = random.taint_key();
             json!({"value": random.pick(&TAINT_VALUES), "key": key, "effect": effect})
         });
@@ -134,14 +178,20 @@ impl Random {
         taints.dedup_by_key(|taint| identity(taint));
         let mut size = Map::new();
         let others = [("pods", &["110"][..], 97), (GPU, &["0", "1", "2"], 60)];
-        for (name, amounts, percent) in RESOURCES.map(|(name, _, had)| (name, had, 94)).into_iter().chain(others) {
+        for (name, amounts, percent) in RESOURCES
+            .map(|(name, _, had)| (name, had, 94))
+            .into_iter()
+            .chain(others)
+        {
             if self.chance(percent) {
                 size.insert(name.to_owned(), self.pick(amounts).into());
             }
         }
         let status = match self.chance(10) {
             true => json!({"capacity": size}),
-            false => json!({"capacity": {"cpu": "64", "memory": "256Gi", "pods": "110"}, "allocatable": size}),
+            false => {
+                json!({"capacity": {"cpu": "64", "memory": "256Gi", "pods": "110"}, "allocatable": size})
+            }
         };
         json!({
             "metadata": {"name": format!("n{number}"), "labels": labels},
@@ -186,8 +236,7 @@ impl Random {
                 json!({"nodeSelectorTerms": self.some(&[1, 1, 2, 3], Self::term)});
         }
         if self.chance(10) {
-            spec["affinity"]["nodeAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"] =
-                json!([{"weight": 1, "preference": {"matchExpressions": [{"key": "rare", "operator": "Exists"}]}}]);
+            spec["affinity"]["nodeAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"] = json!([{"weight": 1, "preference": {"matchExpressions": [{"key": "rare", "operator": "Exists"}]}}]);
         }
         if self.chance(15) {
             spec["runtimeClassName"] = "sandbox".into();
@@ -199,7 +248,10 @@ impl Random {
         let mut resources = json!({});
         for (name, amounts, _) in RESOURCES {
             let low = self.rng.usize(..amounts.len());
-            for (side, amount) in [("requests", amounts[low]), ("limits", self.pick(&amounts[low..]))] {
+            for (side, amount) in [
+                ("requests", amounts[low]),
+                ("limits", self.pick(&amounts[low..])),
+            ] {
                 if self.chance(22) {
                     resources[side][name] = amount.into();
                 }
@@ -236,9 +288,22 @@ impl Random {
     }
 
     fn expression(&mut self) -> Value {
-        let operator = self.pick(&["In", "In", "NotIn", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]);
+        let operator = self.pick(&[
+            "In",
+            "In",
+            "NotIn",
+            "NotIn",
+            "Exists",
+            "DoesNotExist",
+            "Gt",
+            "Lt",
+        ]);
         let compares = matches!(operator, "Gt" | "Lt");
-        let (key, values) = if compares { LABELS[2] } else { self.pick(&LABELS) };
+        let (key, values) = if compares {
+            LABELS[2]
+        } else {
+            self.pick(&LABELS)
+        };
         let counts: &[usize] = match operator {
             "In" | "NotIn" => &[1, 2, 3],
             _ if compares => &[1],

@@ -15,19 +15,42 @@ pub struct Api {
 impl Api {
     /// For a test that needs the response's headers.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.client.request(method, format!("{}{path}", self.url)).bearer_auth(&self.token)
+        self.client
+            .request(method, format!("{}{path}", self.url))
+            .bearer_auth(&self.token)
     }
 
     /// A refusal comes back as its status code and message. PATCH is a JSON merge patch.
     pub fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Value, String> {
-        let media = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+        let media = if method == Method::PATCH {
+            "application/merge-patch+json"
+        } else {
+            "application/json"
+        };
         let body = body.map(Value::to_string).unwrap_or_default();
-        let response = self.request(method, path).header("content-type", media).body(body).send();
+        let response = self
+            .request(method, path)
+            .header("content-type", media)
+            .body(body)
+            .send();
         let response = response.map_err(|error| format!("{error:?}"))?;
-        let (status, text) = (response.status(), response.text().map_err(|error| format!("{error:?}"))?);
+        let (status, text) = (
+            response.status(),
+            response.text().map_err(|error| format!("{error:?}"))?,
+        );
         let answer = serde_json::from_str(&text).unwrap_or_else(|_| json!({"message": text}));
-        let refusal = |answer: &Value| format!("{}: {}", status.as_u16(), answer["message"].as_str().unwrap_or(&text));
-        if status.is_success() { Ok(answer) } else { Err(refusal(&answer)) }
+        let refusal = |answer: &Value| {
+            format!(
+                "{}: {}",
+                status.as_u16(),
+                answer["message"].as_str().unwrap_or(&text)
+            )
+        };
+        if status.is_success() {
+            Ok(answer)
+        } else {
+            Err(refusal(&answer))
+        }
     }
 
     pub fn get(&self, path: &str) -> Result<Value, String> {
@@ -58,20 +81,25 @@ impl Api {
     }
 
     pub fn create_all(&self, collection: &str, objects: &[Value]) {
-        self.in_parallel(objects, |api, object| drop(api.create(collection, object).unwrap()));
+        self.in_parallel(objects, |api, object| {
+            drop(api.create(collection, object).unwrap())
+        });
     }
 
     /// A Node with exactly these taints, ready and of a usual size unless it has a status of its own.
     pub fn create_node(&self, node: &Value) -> Result<Value, String> {
         let mut node = node.clone();
         if node["status"].is_null() {
-            let size = json!({"cpu": "8", "memory": "32Gi", "ephemeral-storage": "100Gi", "pods": "110"});
-            node["status"] =
-                json!({"capacity": size, "allocatable": size, "conditions": [{"type": "Ready", "status": "True"}]});
+            let size =
+                json!({"cpu": "8", "memory": "32Gi", "ephemeral-storage": "100Gi", "pods": "110"});
+            node["status"] = json!({"capacity": size, "allocatable": size, "conditions": [{"type": "Ready", "status": "True"}]});
         }
         self.create("/api/v1/nodes", &node)?;
         // Admission adds a not-ready taint.
-        let path = format!("/api/v1/nodes/{}", node["metadata"]["name"].as_str().unwrap());
+        let path = format!(
+            "/api/v1/nodes/{}",
+            node["metadata"]["name"].as_str().unwrap()
+        );
         self.patch(&path, &json!({"spec": {"taints": node["spec"]["taints"]}}))
     }
 

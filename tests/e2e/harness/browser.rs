@@ -26,61 +26,112 @@ impl Browser {
         let profile = TempDir::new().unwrap();
         let mut command = Command::new("sh");
         // Chromium reads descriptor 3 and writes 4.
-        command.args(["-c", r#"exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#, "sh"]);
-        command.arg(crate::tool("chromium").get_program()).args(FLAGS.split_whitespace());
+        command.args([
+            "-c",
+            r#"exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#,
+            "sh",
+        ]);
+        command
+            .arg(crate::tool("chromium").get_program())
+            .args(FLAGS.split_whitespace());
         command.arg(format!("--user-data-dir={}", profile.path().display()));
         // It will not start as root otherwise.
         command.args((profile.path().metadata().unwrap().uid() == 0).then_some("--no-sandbox"));
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let answers = BufReader::new(child.stdout.take().unwrap());
-        let mut browser = Self { child, answers, session: None, calls: 0, complaints: vec![], _profile: profile };
-        let target = browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
-        let mut attached = browser.call("Target.attachToTarget", json!({"targetId": target, "flatten": true}));
+        let mut browser = Self {
+            child,
+            answers,
+            session: None,
+            calls: 0,
+            complaints: vec![],
+            _profile: profile,
+        };
+        let target =
+            browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
+        let mut attached = browser.call(
+            "Target.attachToTarget",
+            json!({"targetId": target, "flatten": true}),
+        );
         browser.session = Some(attached["sessionId"].take());
         for domain in ["Runtime", "Log", "Network", "Page"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
-        browser.call("Page.navigate", json!({"url": format!("file://{}", page.display())}));
+        browser.call(
+            "Page.navigate",
+            json!({"url": format!("file://{}", page.display())}),
+        );
         let is_loaded = "location.protocol == 'file:' && document.readyState == 'complete'";
-        super::eventually("the page has loaded", || browser.evaluate(is_loaded) == true);
+        super::eventually("the page has loaded", || {
+            browser.evaluate(is_loaded) == true
+        });
         browser
     }
 
     /// The visible text of each element that matches.
     pub fn texts(&mut self, selector: &str) -> Vec<String> {
         let all = format!("[...document.querySelectorAll({})]", json!(selector));
-        let texts = self.evaluate(&format!("{all}.filter(it => it.checkVisibility()).map(it => it.innerText)"));
+        let texts = self.evaluate(&format!(
+            "{all}.filter(it => it.checkVisibility()).map(it => it.innerText)"
+        ));
         serde_json::from_value(texts).unwrap()
     }
 
     pub fn click(&mut self, selector: &str) {
-        self.evaluate(&format!("document.querySelector({}).click()", json!(selector)));
+        self.evaluate(&format!(
+            "document.querySelector({}).click()",
+            json!(selector)
+        ));
     }
 
     /// Types into a field, or picks an option.
     pub fn fill(&mut self, selector: &str, value: &str) {
-        let field = format!("Object.assign(document.querySelector({}), {})", json!(selector), json!({"value": value}));
+        let field = format!(
+            "Object.assign(document.querySelector({}), {})",
+            json!(selector),
+            json!({"value": value})
+        );
         self.evaluate(&format!("{field}.dispatchEvent(new Event('input'))"));
     }
 
     pub fn evaluate(&mut self, expression: &str) -> Value {
-        let mut answer = self.call("Runtime.evaluate", json!({"expression": expression, "returnByValue": true}));
-        assert!(answer["exceptionDetails"].is_null(), "{expression}: {answer}");
+        let mut answer = self.call(
+            "Runtime.evaluate",
+            json!({"expression": expression, "returnByValue": true}),
+        );
+        assert!(
+            answer["exceptionDetails"].is_null(),
+            "{expression}: {answer}"
+        );
         answer["result"]["value"].take()
     }
 
     fn call(&mut self, method: &str, params: Value) -> Value {
         self.calls += 1;
         let mut call = json!({"id": self.calls, "method": method, "params": params});
-        self.session.iter().for_each(|session| call["sessionId"] = session.clone());
+        self.session
+            .iter()
+            .for_each(|session| call["sessionId"] = session.clone());
         write!(self.child.stdin.as_ref().unwrap(), "{call}\0").unwrap();
         loop {
-            let bytes = self.answers.by_ref().split(0).next().expect("Chromium has ended").unwrap();
+            let bytes = self
+                .answers
+                .by_ref()
+                .split(0)
+                .next()
+                .expect("Chromium has ended")
+                .unwrap();
             let mut message: Value = serde_json::from_slice(&bytes).unwrap();
             match message["method"].as_str() {
                 Some("Page.javascriptDialogOpening") => panic!("{message}"),
                 Some("Network.requestWillBeSent") if message["params"]["type"] == "Document" => {}
-                Some("Network.requestWillBeSent" | "Runtime.exceptionThrown" | "Log.entryAdded") => {
+                Some(
+                    "Network.requestWillBeSent" | "Runtime.exceptionThrown" | "Log.entryAdded",
+                ) => {
                     self.complaints.push(message.to_string());
                 }
                 None if message["id"] == self.calls => {

@@ -34,17 +34,29 @@ impl Cluster {
     }
 
     pub fn with(options: Options) -> Self {
-        let folder = tempfile::Builder::new().prefix("moorline-cluster-").tempdir().unwrap();
+        let folder = tempfile::Builder::new()
+            .prefix("moorline-cluster-")
+            .tempdir()
+            .unwrap();
         let [etcd, peers, port] = free_ports();
-        let (etcd, peers) = (format!("http://127.0.0.1:{etcd}"), format!("http://127.0.0.1:{peers}"));
-        let (url, token) = (format!("https://127.0.0.1:{port}"), format!("{:032x}", fastrand::u128(..)));
+        let (etcd, peers) = (
+            format!("http://127.0.0.1:{etcd}"),
+            format!("http://127.0.0.1:{peers}"),
+        );
+        let (url, token) = (
+            format!("https://127.0.0.1:{port}"),
+            format!("{:032x}", fastrand::u128(..)),
+        );
         let ((certificate, key), accounts) = (self_signed(), rcgen::KeyPair::generate().unwrap());
         for (name, text) in [
             ("tls.crt", &certificate),
             ("tls.key", &key),
             ("accounts.key", &accounts.serialize_pem()),
             ("accounts.pub", &accounts.public_key_pem()),
-            ("tokens.csv", &format!("{token},admin,admin,system:masters\n")),
+            (
+                "tokens.csv",
+                &format!("{token},admin,admin,system:masters\n"),
+            ),
         ] {
             fs::write(folder.path().join(name), text).unwrap();
         }
@@ -56,8 +68,19 @@ impl Cluster {
              --service-account-key-file=accounts.pub --service-account-signing-key-file=accounts.key
              --service-account-issuer={url} --endpoint-reconciler-type=none --watch-cache=false"
         ));
-        let api = Api { client: https_client(&certificate), url, token };
-        let mut cluster = Self { api, options, api_server_flags, api_server: None, others: Vec::new(), folder };
+        let api = Api {
+            client: https_client(&certificate),
+            url,
+            token,
+        };
+        let mut cluster = Self {
+            api,
+            options,
+            api_server_flags,
+            api_server: None,
+            others: Vec::new(),
+            folder,
+        };
         cluster.kubeconfig_with("admin", json!({"token": cluster.api.token}));
         cluster.others.push(cluster.spawn(
             "etcd",
@@ -76,32 +99,50 @@ impl Cluster {
         let common = "--kubeconfig=admin.kubeconfig --secure-port=0 --leader-elect=false
                       --kube-api-qps=2000 --kube-api-burst=4000";
         if self.options.scheduler {
-            self.others.push(self.spawn("kube-scheduler", &words(common)));
+            self.others
+                .push(self.spawn("kube-scheduler", &words(common)));
         }
         if self.options.controllers {
             // No kubelet sends heartbeats, and the plugin folder would otherwise be made under /usr.
             let own = "--use-service-account-credentials --service-account-private-key-file=accounts.key
                        --root-ca-file=tls.crt --node-monitor-grace-period=720h --flex-volume-plugin-dir=flex";
-            self.others.push(self.spawn("kube-controller-manager", &words(&format!("{common} {own}"))));
+            self.others.push(self.spawn(
+                "kube-controller-manager",
+                &words(&format!("{common} {own}")),
+            ));
             self.wait_for("/api/v1/namespaces/kube-public/serviceaccounts/default");
         }
     }
 
     fn spawn(&self, program: &str, flags: &[String]) -> Process {
-        let more = self.options.flags.iter().filter(|(taker, _)| *taker == program).map(|(_, flag)| flag);
-        Process::start(self.isolated(program).args(flags).args(more), self.folder().join(format!("{program}.log")))
+        let more = self
+            .options
+            .flags
+            .iter()
+            .filter(|(taker, _)| *taker == program)
+            .map(|(_, flag)| flag);
+        Process::start(
+            self.isolated(program).args(flags).args(more),
+            self.folder().join(format!("{program}.log")),
+        )
     }
 
     /// With no proxy and no other cluster in its environment.
     fn isolated(&self, program: &str) -> Command {
         let mut command = tool(program);
-        command.env_clear().env("HOME", self.folder()).current_dir(self.folder());
+        command
+            .env_clear()
+            .env("HOME", self.folder())
+            .current_dir(self.folder());
         command
     }
 
     fn wait_for(&mut self, path: &str) {
         eventually_ok(&format!("the API server has {path}"), || {
-            self.api_server.iter_mut().chain(&mut self.others).for_each(Process::assert_running);
+            self.api_server
+                .iter_mut()
+                .chain(&mut self.others)
+                .for_each(Process::assert_running);
             self.api.get(path)
         });
     }
@@ -129,7 +170,8 @@ impl Cluster {
 
     /// Writes a kubeconfig whose `user` entry is this.
     pub fn kubeconfig_with(&self, name: &str, user: serde_json::Value) -> PathBuf {
-        let server = json!({"server": self.api.url, "certificate-authority": self.folder().join("tls.crt")});
+        let server =
+            json!({"server": self.api.url, "certificate-authority": self.folder().join("tls.crt")});
         let config = json!({
             "apiVersion": "v1", "kind": "Config", "current-context": "test",
             "clusters": [{"name": "test", "cluster": server}],
@@ -144,19 +186,33 @@ impl Cluster {
     /// A token of a ServiceAccount that exists.
     pub fn token(&self, namespace: &str, account: &str) -> String {
         let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token");
-        self.api.create(&path, &json!({"spec": {}})).unwrap()["status"]["token"].as_str().unwrap().to_owned()
+        self.api.create(&path, &json!({"spec": {}})).unwrap()["status"]["token"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     /// A kubeconfig with the rights of a ServiceAccount that exists.
     pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> PathBuf {
-        self.kubeconfig_with(&format!("{namespace}.{account}"), json!({"token": self.token(namespace, account)}))
+        self.kubeconfig_with(
+            &format!("{namespace}.{account}"),
+            json!({"token": self.token(namespace, account)}),
+        )
     }
 
     /// Runs kubectl as the administrator, whatever comes of it.
     pub fn try_kubectl(&self, args: &[&str], stdin: &str) -> Output {
         let mut command = self.isolated("kubectl");
-        command.arg("--kubeconfig").arg(self.kubeconfig()).args(args);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        command
+            .arg("--kubeconfig")
+            .arg(self.kubeconfig())
+            .args(args);
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut input = child.stdin.take().unwrap();
         std::thread::scope(|scope| {
             scope.spawn(move || input.write_all(stdin.as_bytes()));
@@ -168,7 +224,11 @@ impl Cluster {
     #[track_caller]
     pub fn kubectl(&self, args: &[&str]) -> String {
         let output = self.try_kubectl(args, "");
-        assert!(output.status.success(), "kubectl {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "kubectl {args:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -176,7 +236,11 @@ impl Cluster {
     pub fn try_apply(&self, yaml: &str) -> Result<String, String> {
         let output = self.try_kubectl(&["apply", "-f", "-"], yaml);
         let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-        if output.status.success() { Ok(stderr) } else { Err(stderr) }
+        if output.status.success() {
+            Ok(stderr)
+        } else {
+            Err(stderr)
+        }
     }
 
     /// Must succeed. Returns the warnings.

@@ -23,8 +23,12 @@ pub use webhook::{Webhook, install, serve};
 /// The binary under test. It can find no cluster but one that the test names.
 pub fn moorline() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_moorline"));
-    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
-    command.env("HOME", env!("CARGO_TARGET_TMPDIR")).current_dir(env!("CARGO_TARGET_TMPDIR"));
+    command
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap_or_default());
+    command
+        .env("HOME", env!("CARGO_TARGET_TMPDIR"))
+        .current_dir(env!("CARGO_TARGET_TMPDIR"));
     command
 }
 
@@ -37,11 +41,13 @@ pub fn eventually(what: &str, mut probe: impl FnMut() -> bool) {
 /// Loopback ports that differ, and that were free a moment ago.
 pub fn free_ports<const COUNT: usize>() -> [u16; COUNT] {
     let held = [(); COUNT].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-    held.each_ref().map(|listener| listener.local_addr().unwrap().port())
+    held.each_ref()
+        .map(|listener| listener.local_addr().unwrap().port())
 }
 
 /// A certificate for 127.0.0.1 that is its own authority, and its key, both as PEM.
 pub fn self_signed() -> (String, String) {
-    let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap();
+    let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned(), "localhost".to_owned()])
+        .unwrap();
     (made.cert.pem(), made.signing_key.serialize_pem())
 }

@@ -3,7 +3,9 @@ use std::process::Command;
 /// A program from the PATH, by its full path, so that it is still found with an empty environment.
 pub fn tool(name: &str) -> Command {
     let folders = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file());
+    let found = std::env::split_paths(&folders)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file());
     let package = match name {
         "kubectl" => "kubernetes-client",
         "helm" => "kubernetes-helm",

@@ -41,23 +41,40 @@ impl DerefMut for Webhook {
 /// With the administrator's rights.
 pub fn serve(cluster: &Cluster, flags: &[&str]) -> Command {
     let mut command = moorline();
-    command.args(["serve", "--kubeconfig"]).arg(cluster.kubeconfig()).args(flags);
+    command
+        .args(["serve", "--kubeconfig"])
+        .arg(cluster.kubeconfig())
+        .args(flags);
     command
 }
 
 /// What `moorline install` prints.
 pub fn install(flags: &[&str]) -> String {
     let output = moorline().arg("install").args(flags).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
 impl Cluster {
     /// The objects of a manifest, as kubectl reads them.
     pub fn parse(&self, yaml: &str) -> Vec<Value> {
-        let output = self.try_kubectl(&["label", "--local", "-f", "-", "-o", "json", "absent-"], yaml);
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap).collect()
+        let output = self.try_kubectl(
+            &["label", "--local", "-f", "-", "-o", "json", "absent-"],
+            yaml,
+        );
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        serde_json::Deserializer::from_slice(&output.stdout)
+            .into_iter()
+            .map(Result::unwrap)
+            .collect()
     }
 
     /// Puts in force the registration that `install` prints for these flags, in place of any other.
@@ -67,9 +84,12 @@ impl Cluster {
     }
 
     pub fn register_as(&self, mut registration: Value, url: &str, authority: &str) {
-        let client = json!({"url": url, "caBundle": data_encoding::BASE64.encode(authority.as_bytes())});
+        let client =
+            json!({"url": url, "caBundle": data_encoding::BASE64.encode(authority.as_bytes())});
         let webhooks = registration["webhooks"].as_array_mut().unwrap();
-        webhooks.iter_mut().for_each(|webhook| webhook["clientConfig"] = client.clone());
+        webhooks
+            .iter_mut()
+            .for_each(|webhook| webhook["clientConfig"] = client.clone());
         // It fails on one object alone, to show when the API server has taken up this registration.
         let name = format!("probe-{}.moorline.test", fastrand::u32(..));
         webhooks.push(json!({
@@ -88,12 +108,15 @@ impl Cluster {
 
     /// Returns when the API server no longer calls the webhook.
     pub fn unregister(&self) {
-        self.api.delete(&format!("{REGISTRATIONS}/moorline")).unwrap();
+        self.api
+            .delete(&format!("{REGISTRATIONS}/moorline"))
+            .unwrap();
         eventually_ok("the registration is gone", || self.probe());
     }
 
     fn probe(&self) -> Result<Value, String> {
         let event = json!({"metadata": {"name": "probe", "labels": {PROBE: "true"}}, "involvedObject": {"namespace": "default"}});
-        self.api.create("/api/v1/namespaces/default/events?dryRun=All", &event)
+        self.api
+            .create("/api/v1/namespaces/default/events?dryRun=All", &event)
     }
 }

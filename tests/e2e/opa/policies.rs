@@ -3,8 +3,7 @@
 use fastrand::Rng;
 
 const SCALARS: &str = r#"1 2 2 3 "a" "b" true false null input.n input.s input.t input.f input.z input.no input.o.a input.xs[1] data.base.a"#;
-const COLLECTIONS: &str =
-    "input.xs input.xs input.ss input.o input.os input.pairs input.none input.no input.n data.base.list";
+const COLLECTIONS: &str = "input.xs input.xs input.ss input.o input.os input.pairs input.none input.no input.n data.base.list";
 
 struct Writer<'a> {
     random: &'a mut Rng,
@@ -17,7 +16,13 @@ struct Writer<'a> {
 }
 
 pub fn policy(random: &mut Rng) -> String {
-    let mut writer = Writer { random, bound: Vec::new(), names: 0, rules: Vec::new(), functions: Vec::new() };
+    let mut writer = Writer {
+        random,
+        bound: Vec::new(),
+        names: 0,
+        rules: Vec::new(),
+        functions: Vec::new(),
+    };
     let rules: Vec<_> = (0..4).map(|index| writer.rule(index)).collect();
     let values = writer.rules.iter().map(|rule| format!("[v | v := {rule}]"));
     let calls = writer
@@ -33,7 +38,10 @@ pub fn policy(random: &mut Rng) -> String {
 
 impl Writer<'_> {
     fn word(&mut self, words: &str) -> String {
-        self.random.choice(words.split(' ').collect::<Vec<_>>()).unwrap().to_owned()
+        self.random
+            .choice(words.split(' ').collect::<Vec<_>>())
+            .unwrap()
+            .to_owned()
     }
 
     fn fresh(&mut self) -> String {
@@ -48,7 +56,10 @@ impl Writer<'_> {
             out += &match next {
                 'T' => self.term(depth),
                 'C' => self.collection(depth),
-                'F' => self.random.choice(&self.functions).map_or("opaque".to_owned(), String::clone),
+                'F' => self
+                    .random
+                    .choice(&self.functions)
+                    .map_or("opaque".to_owned(), String::clone),
                 'O' => self.word("== == != != < >= in"),
                 'N' => {
                     new.push(self.fresh());
@@ -88,7 +99,15 @@ impl Writer<'_> {
         match self.random.u8(..if depth == 0 { 4 } else { 8 }) {
             0 => format!("opaque({})", self.term(0)),
             1..=3 => self.word(COLLECTIONS),
-            4 | 5 => self.fill(&["[T, T]", "{opaque(T)}", "{\"a\": T, \"b\": T}", "[[T, T], [T]]"], depth - 1),
+            4 | 5 => self.fill(
+                &[
+                    "[T, T]",
+                    "{opaque(T)}",
+                    "{\"a\": T, \"b\": T}",
+                    "[[T, T], [T]]",
+                ],
+                depth - 1,
+            ),
             _ => {
                 let (body, head) = self.body(depth - 1, "opaque(T)");
                 if self.random.bool() {
@@ -143,9 +162,15 @@ impl Writer<'_> {
             "count as 7",
             "count as mock",
         ];
-        let mut modifier =
-            if self.random.u8(..8) == 0 { format!(" with {}", self.fill(&with, 0)) } else { String::new() };
-        if let (0, Some(rule)) = (self.random.u8(..16), self.random.choice(&self.rules).cloned()) {
+        let mut modifier = if self.random.u8(..8) == 0 {
+            format!(" with {}", self.fill(&with, 0))
+        } else {
+            String::new()
+        };
+        if let (0, Some(rule)) = (
+            self.random.u8(..16),
+            self.random.choice(&self.rules).cloned(),
+        ) {
             modifier += &format!(" with data.SELF.{rule} as {}", self.word("1 [2] false"));
         }
         let statement = match self.random.u8(..if depth == 0 { 9 } else { 10 }) {
@@ -153,9 +178,15 @@ impl Writer<'_> {
             6..=8 => self.fill(&testing, depth),
             _ => {
                 let outer = self.bound.len();
-                let start = self.fill(&["every N in opaque(C)", "every N, N in opaque(C)"], depth - 1);
+                let start = self.fill(
+                    &["every N in opaque(C)", "every N, N in opaque(C)"],
+                    depth - 1,
+                );
                 let (body, _) = self.body(depth - 1, "");
-                format!("{start} {{ {body}; [{}] }}", self.bound.split_off(outer).join(", "))
+                format!(
+                    "{start} {{ {body}; [{}] }}",
+                    self.bound.split_off(outer).join(", ")
+                )
             }
         };
         // OPA cannot compile a mocked builtin on `every`.
@@ -169,11 +200,16 @@ impl Writer<'_> {
     /// A body, and a head that may use its variables.
     fn body(&mut self, depth: u8, head: &str) -> (String, String) {
         let outer = self.bound.len();
-        let mut statements: Vec<_> = (0..self.random.u8(1..=3)).map(|_| self.statement(depth)).collect();
+        let mut statements: Vec<_> = (0..self.random.u8(1..=3))
+            .map(|_| self.statement(depth))
+            .collect();
         // OPA refuses a declared variable that nothing uses.
         statements.push(format!("opaque([{}])", self.bound[outer..].join(", ")));
         // Without declarations, the order is for the compiler to find.
-        if !statements.iter().any(|statement| statement.contains(":=") || statement.contains("some")) {
+        if !statements
+            .iter()
+            .any(|statement| statement.contains(":=") || statement.contains("some"))
+        {
             self.random.shuffle(&mut statements);
         }
         let head = self.fill(&[head], depth.min(1));
@@ -184,25 +220,56 @@ impl Writer<'_> {
     fn rule(&mut self, index: usize) -> String {
         let is_function = self.random.u8(..3) == 0;
         let name = format!("{}{index}", if is_function { "f" } else { "p" });
-        self.bound = if is_function { vec!["arg".to_owned()] } else { Vec::new() };
-        let (own, any) =
-            if is_function { (format!("{name}(arg)"), format!("{name}(_)")) } else { (name.clone(), name.clone()) };
+        self.bound = if is_function {
+            vec!["arg".to_owned()]
+        } else {
+            Vec::new()
+        };
+        let (own, any) = if is_function {
+            (format!("{name}(arg)"), format!("{name}(_)"))
+        } else {
+            (name.clone(), name.clone())
+        };
         let [(one, first), (two, second)] = [(); 2].map(|()| self.body(2, "json.marshal(T)"));
         let (value, other) = (self.fill(&["opaque(T)"], 1), self.fill(&["opaque(T)"], 0));
-        let [test, another] =
-            [(); 2].map(|()| self.fill(&["T", "not T", "arg O T", "not arg[T]", "F(arg)", "not F(arg)"], 0));
+        let [test, another] = [(); 2].map(|()| {
+            self.fill(
+                &[
+                    "T",
+                    "not T",
+                    "arg O T",
+                    "not arg[T]",
+                    "F(arg)",
+                    "not F(arg)",
+                ],
+                0,
+            )
+        });
         let text = match self.random.u8(..if is_function { 6 } else { 8 }) {
             4 if is_function => format!("{own} if {{ {test}; {another} }}"),
             5 if is_function => format!("{own} if {{ {test} }}\n{own} if {{ {another} }}"),
             0 => format!("{own} if {{ {one} }}\n{own} if {{ {two} }}"),
-            1 => format!("{own} := {value} if {{ {one} }} else := {other} if {{ {two} }} else := opaque(0)"),
-            2 => format!("default {any} := 0\n{own} := {value} if {{ {one} }}\n{own} := {value} if {{ {two} }}"),
+            1 => format!(
+                "{own} := {value} if {{ {one} }} else := {other} if {{ {two} }} else := opaque(0)"
+            ),
+            2 => format!(
+                "default {any} := 0\n{own} := {value} if {{ {one} }}\n{own} := {value} if {{ {two} }}"
+            ),
             3 => format!("{own} := [{first} | {one}]"),
-            4 | 5 => format!("{name} contains {first} if {{ {one} }}\n{name} contains {second} if {{ {two} }}"),
+            4 | 5 => format!(
+                "{name} contains {first} if {{ {one} }}\n{name} contains {second} if {{ {two} }}"
+            ),
             6 => format!("{name}[{first}] := {value} if {{ {one} }}"),
-            _ => format!("{name}[{first}].all contains {value} if {{ {one} }}\n{name}.fixed[{second}] if {{ {two} }}"),
+            _ => format!(
+                "{name}[{first}].all contains {value} if {{ {one} }}\n{name}.fixed[{second}] if {{ {two} }}"
+            ),
         };
-        if is_function { &mut self.functions } else { &mut self.rules }.push(name);
+        if is_function {
+            &mut self.functions
+        } else {
+            &mut self.rules
+        }
+        .push(name);
         text
     }
 }

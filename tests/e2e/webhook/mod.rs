@@ -24,7 +24,11 @@ fn workload(kind: &str, namespace: &str, name: &str, mut pod: Value) -> Value {
 
 /// Critical, and so denied unless it tolerates every taint.
 fn agent(namespace: &str, name: &str, tolerant: bool) -> Value {
-    let tolerations = if tolerant { json!([{"operator": "Exists"}]) } else { json!([]) };
+    let tolerations = if tolerant {
+        json!([{"operator": "Exists"}])
+    } else {
+        json!([])
+    };
     workload(
         "DaemonSet",
         namespace,
@@ -39,7 +43,10 @@ const SECRET: &str = "/api/v1/namespaces/moorline/secrets/moorline-tls";
 /// What the replicas have issued their certificate under.
 fn authority(cluster: &Cluster) -> String {
     let encoded = eventually_ok("the Secret is filled", || {
-        cluster.api.get(SECRET)?["data"]["ca.crt"].as_str().map(str::to_owned).ok_or(String::new())
+        cluster.api.get(SECRET)?["data"]["ca.crt"]
+            .as_str()
+            .map(str::to_owned)
+            .ok_or(String::new())
     });
     String::from_utf8(data_encoding::BASE64.decode(encoded.as_bytes()).unwrap()).unwrap()
 }

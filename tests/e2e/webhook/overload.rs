@@ -31,7 +31,9 @@ fn object(name: &str) -> Value {
 
 fn connect(server: &Server) -> TcpStream {
     let stream = TcpStream::connect(&server.address).unwrap();
-    stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    stream
+        .set_read_timeout(Some(Duration::from_secs(60)))
+        .unwrap();
     stream
 }
 
@@ -39,7 +41,10 @@ fn connect(server: &Server) -> TcpStream {
 fn begin(server: &Server, length: usize, sent: &[u8]) -> Tls {
     let mut stream = raw_client(&server.authority, connect(server));
     let head = format!("POST /validate HTTP/1.1\r\nhost: test\r\ncontent-length: {length}\r\n\r\n");
-    stream.write_all(head.as_bytes()).and_then(|()| stream.flush()).unwrap();
+    stream
+        .write_all(head.as_bytes())
+        .and_then(|()| stream.flush())
+        .unwrap();
     // The server may refuse, and hang up, before all is sent.
     stream.write_all(sent).and_then(|()| stream.flush()).ok();
     stream
@@ -54,26 +59,48 @@ fn status(mut stream: Tls) -> String {
 /// How often each status came. Every verdict must be a denial.
 fn flood(server: &Server) -> BTreeMap<u16, usize> {
     let roots = reqwest::Certificate::from_pem_bundle(server.authority.as_bytes()).unwrap();
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only(roots).build().unwrap();
-    let (body, end) = (creation(&object("heavy")).to_string(), Instant::now() + FLOOD);
+    let client = reqwest::Client::builder()
+        .no_proxy()
+        .tls_certs_only(roots)
+        .build()
+        .unwrap();
+    let (body, end) = (
+        creation(&object("heavy")).to_string(),
+        Instant::now() + FLOOD,
+    );
     let one = || async {
         let mut statuses = Vec::new();
         while Instant::now() < end {
-            let Ok(response) = client.post(server.url("/validate")).body(body.clone()).send().await else {
+            let Ok(response) = client
+                .post(server.url("/validate"))
+                .body(body.clone())
+                .send()
+                .await
+            else {
                 statuses.push(BROKEN);
                 continue;
             };
             let (status, text) = (response.status().as_u16(), response.text().await.unwrap());
-            assert_eq!(text.contains(r#""allowed":false"#), status == 200, "{status}: {text}");
+            assert_eq!(
+                text.contains(r#""allowed":false"#),
+                status == 200,
+                "{status}: {text}"
+            );
             assert!(!text.contains(r#""allowed":true"#), "{text}");
             statuses.push(status);
             tokio::time::sleep(Duration::from_millis(250)).await;
         }
         statuses
     };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap();
     let mut counts = BTreeMap::new();
-    for status in runtime.block_on(futures_util::future::join_all((0..CLIENTS).map(|_| one()))).concat() {
+    for status in runtime
+        .block_on(futures_util::future::join_all((0..CLIENTS).map(|_| one())))
+        .concat()
+    {
         *counts.entry(status).or_default() += 1;
     }
     counts
@@ -88,10 +115,16 @@ fn it_sheds_load_answers_probes_admits_nothing_by_accident_and_recovers() {
     let mut statuses = std::thread::scope(|scope| {
         let flood = scope.spawn(|| flood(&server));
         // Together far past the budget for bodies, and never finished.
-        let hoarders =
-            scope.spawn(|| (0..8).map(|_| begin(&server, 8 << 20, &vec![b' '; 7 << 20])).collect::<Vec<_>>());
+        let hoarders = scope.spawn(|| {
+            (0..8)
+                .map(|_| begin(&server, 8 << 20, &vec![b' '; 7 << 20]))
+                .collect::<Vec<_>>()
+        });
         while !flood.is_finished() {
-            assert_eq!(["/healthz", "/readyz"].map(|path| server.get(path).unwrap().0), [200, 200]);
+            assert_eq!(
+                ["/healthz", "/readyz"].map(|path| server.get(path).unwrap().0),
+                [200, 200]
+            );
             assert!(server.metric("queued_requests") <= 256.0);
             assert_eq!(status(begin(&server, 1 << 30, b"")), "413");
             std::thread::sleep(Duration::from_millis(200));
@@ -99,15 +132,27 @@ fn it_sheds_load_answers_probes_admits_nothing_by_accident_and_recovers() {
         drop(hoarders.join().unwrap());
         flood.join().unwrap()
     });
-    assert!(statuses.remove(&BROKEN).unwrap_or_default() <= CLIENTS, "{statuses:?}");
-    assert_eq!(Vec::from_iter(statuses.keys().copied()), [200, 429], "{statuses:?}");
+    assert!(
+        statuses.remove(&BROKEN).unwrap_or_default() <= CLIENTS,
+        "{statuses:?}"
+    );
+    assert_eq!(
+        Vec::from_iter(statuses.keys().copied()),
+        [200, 429],
+        "{statuses:?}"
+    );
     assert!(statuses[&429] > 3 * statuses[&200], "{statuses:?}");
     assert_eq!(server.metric(r#"requests_total{verdict="allowed"}"#), 0.0);
 
-    slow.into_iter().for_each(|client| assert_eq!(status(client), "408"));
-    half_open.into_iter().for_each(|mut client| assert_eq!(client.read(&mut [0]).unwrap(), 0));
+    slow.into_iter()
+        .for_each(|client| assert_eq!(status(client), "408"));
+    half_open
+        .into_iter()
+        .for_each(|mut client| assert_eq!(client.read(&mut [0]).unwrap(), 0));
     server.wait_for_metric("connections", |open| open < 3.0);
-    eventually("it admits again", || server.create(&object("light")) == Answer::default());
+    eventually("it admits again", || {
+        server.create(&object("light")) == Answer::default()
+    });
     let mut large = creation(&object("light")).to_string().into_bytes();
     large.resize(8 << 20, b' ');
     assert_eq!(server.post(large).unwrap().0, 200);
@@ -117,8 +162,19 @@ fn it_sheds_load_answers_probes_admits_nothing_by_accident_and_recovers() {
 fn idle_clients_cannot_use_up_its_file_descriptors() {
     let project = Project::new(&[("p.rego", POLICY)]);
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", "ulimit -n 64 && exec \"$0\" \"$@\"", env!("CARGO_BIN_EXE_moorline")]).args(FLAGS.split(' '));
-    let mut server = Server::start(command.env_clear().env("HOME", project.path("")).current_dir(project.path("")));
+    command
+        .args([
+            "-c",
+            "ulimit -n 64 && exec \"$0\" \"$@\"",
+            env!("CARGO_BIN_EXE_moorline"),
+        ])
+        .args(FLAGS.split(' '));
+    let mut server = Server::start(
+        command
+            .env_clear()
+            .env("HOME", project.path(""))
+            .current_dir(project.path("")),
+    );
     let _idle: Vec<Tls> = (0..200).map(|_| begin(&server, 1000, b"")).collect();
     server.trust(&server.authority.clone());
     assert_eq!(server.get("/readyz").unwrap().0, 200);

@@ -13,7 +13,8 @@ use super::{MANAGED, SECRET, agent, authority, managed};
 use crate::harness::server::{Server, certificate, mount};
 use crate::harness::{Api, Cluster, eventually, serve};
 
-const POLICY: &str = "package main\ndeny contains \"forbidden name\" if input.metadata.name == \"forbidden\"";
+const POLICY: &str =
+    "package main\ndeny contains \"forbidden name\" if input.metadata.name == \"forbidden\"";
 
 /// Stands for a Service: each connection goes to the next endpoint that takes it.
 struct Service {
@@ -24,9 +25,16 @@ struct Service {
 
 impl Service {
     fn start() -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let (address, endpoints) = (listener.local_addr().unwrap(), Arc::new(Mutex::new(Vec::<String>::new())));
+        let (address, endpoints) = (
+            listener.local_addr().unwrap(),
+            Arc::new(Mutex::new(Vec::<String>::new())),
+        );
         let shared = endpoints.clone();
         runtime.spawn(async move {
             while let Ok((mut client, _)) = listener.accept().await {
@@ -35,18 +43,27 @@ impl Service {
                 tokio::spawn(async move {
                     for endpoint in endpoints {
                         if let Ok(mut replica) = TcpStream::connect(endpoint).await {
-                            tokio::io::copy_bidirectional(&mut client, &mut replica).await.ok();
+                            tokio::io::copy_bidirectional(&mut client, &mut replica)
+                                .await
+                                .ok();
                             return;
                         }
                     }
                 });
             }
         });
-        Self { address, endpoints, _runtime: runtime }
+        Self {
+            address,
+            endpoints,
+            _runtime: runtime,
+        }
     }
 
     fn route_to(&self, replicas: &[&Server]) {
-        *self.endpoints.lock().unwrap() = replicas.iter().map(|replica| replica.address.clone()).collect();
+        *self.endpoints.lock().unwrap() = replicas
+            .iter()
+            .map(|replica| replica.address.clone())
+            .collect();
     }
 }
 
@@ -65,7 +82,11 @@ struct Traffic(Arc<Tally>, Vec<JoinHandle<()>>);
 impl Traffic {
     fn start(api: &Api) -> Self {
         let tally = Arc::new(Tally::default());
-        let cases = [("fine", true, true), ("intolerant", false, false), ("forbidden", true, false)];
+        let cases = [
+            ("fine", true, true),
+            ("intolerant", false, false),
+            ("forbidden", true, false),
+        ];
         let clients = cases.map(|(name, tolerant, is_admitted)| {
             let (api, tally) = (api.clone(), tally.clone());
             std::thread::spawn(move || {
@@ -75,8 +96,14 @@ impl Traffic {
                         Err(failure) if !failure.contains("denied the request") => {
                             tally.failed.lock().unwrap().push(failure)
                         }
-                        verdict if verdict.is_ok() == is_admitted => drop(tally.right.fetch_add(1, Relaxed)),
-                        verdict => tally.wrong.lock().unwrap().push(format!("{name}: {verdict:?}")),
+                        verdict if verdict.is_ok() == is_admitted => {
+                            drop(tally.right.fetch_add(1, Relaxed))
+                        }
+                        verdict => tally
+                            .wrong
+                            .lock()
+                            .unwrap()
+                            .push(format!("{name}: {verdict:?}")),
                     }
                     std::thread::sleep(std::time::Duration::from_millis(20));
                 }
@@ -109,17 +136,28 @@ fn two_replicas_give_no_wrong_verdict_whatever_breaks() {
     let volume = cluster.folder().join("volume");
     mount(&volume, &[("p.rego", POLICY)]);
     let policies = ["-p", volume.to_str().unwrap()];
-    let flags = [&policies[..], &MANAGED, &["--tls-lifetime=100s", "--poll=100ms", "--drain-delay=2s"]].concat();
+    let flags = [
+        &policies[..],
+        &MANAGED,
+        &["--tls-lifetime=100s", "--poll=100ms", "--drain-delay=2s"],
+    ]
+    .concat();
     let [mut first, mut second] = [(); 2].map(|()| managed(&cluster, &mut serve(&cluster, &flags)));
     service.route_to(&[&first, &second]);
-    cluster.register(&policies, &format!("https://{}/validate", service.address), &first.authority);
+    cluster.register(
+        &policies,
+        &format!("https://{}/validate", service.address),
+        &first.authority,
+    );
     let traffic = Traffic::start(&cluster.api);
     assert_eq!(traffic.settle(), [""; 0]);
 
     let loaded = [&first, &second].map(|replica| replica.events("certificate loaded").len());
     cluster.api.patch(SECRET, &json!({"data": null})).unwrap();
     for (replica, before) in [&mut first, &mut second].into_iter().zip(loaded) {
-        eventually("the certificate is rotated", || replica.events("certificate loaded").len() > before);
+        eventually("the certificate is rotated", || {
+            replica.events("certificate loaded").len() > before
+        });
         replica.trust(&authority(&cluster));
     }
     assert_eq!(traffic.settle(), [""; 0], "while the certificate rotated");
@@ -132,7 +170,9 @@ fn two_replicas_give_no_wrong_verdict_whatever_breaks() {
     assert_eq!(traffic.settle(), [""; 0], "while a replica drained");
 
     mount(&volume, &[("p.rego", "package main\ndeny contains if {")]);
-    [&second, &third].iter().for_each(|replica| replica.wait_for_metric("reload_failing", |failing| failing == 1.0));
+    [&second, &third]
+        .iter()
+        .for_each(|replica| replica.wait_for_metric("reload_failing", |failing| failing == 1.0));
     assert_eq!(traffic.settle(), [""; 0], "while the policy was broken");
 
     second.child.kill().unwrap();
@@ -145,7 +185,10 @@ fn two_replicas_give_no_wrong_verdict_whatever_breaks() {
     assert!(third.create(&agent("default", "a", false)).denial.is_some());
     cluster.start_api_server();
     traffic.settle();
-    cluster.api.create_node(&json!({"metadata": {"name": "n1"}})).unwrap();
+    cluster
+        .api
+        .create_node(&json!({"metadata": {"name": "n1"}}))
+        .unwrap();
     third.trust(&authority(&cluster));
     third.wait_for_metric(r#"inventory_objects{kind="Node"}"#, |nodes| nodes == 1.0);
     third.wait_for_metric("inventory_age_seconds", |age| age == 0.0);
@@ -158,27 +201,52 @@ fn replicas_that_race_share_one_certificate_and_renew_it_in_time() {
     cluster.api.create_namespace("moorline");
     let flags = [&MANAGED[..], &["--tls-lifetime=24s"]].concat();
     let replicas = std::thread::scope(|scope| {
-        let starts = [(); 3].map(|()| scope.spawn(|| Server::start_with_own_certificate(&mut serve(&cluster, &flags))));
+        let starts = [(); 3].map(|()| {
+            scope.spawn(|| Server::start_with_own_certificate(&mut serve(&cluster, &flags)))
+        });
         starts.map(|start| start.join().unwrap())
     });
-    let time = |event: &serde_json::Value, key: &str| event[key].as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
+    let time = |event: &serde_json::Value, key: &str| {
+        event[key]
+            .as_str()
+            .unwrap()
+            .parse::<jiff::Timestamp>()
+            .unwrap()
+    };
     let served = replicas.each_ref().map(|replica| {
-        eventually("it is renewed", || replica.events("certificate loaded").len() > 1);
+        eventually("it is renewed", || {
+            replica.events("certificate loaded").len() > 1
+        });
         let loaded = replica.events("certificate loaded");
-        assert!(time(&loaded[1], "timestamp") < time(&loaded[0], "expires"), "{}", replica.log());
+        assert!(
+            time(&loaded[1], "timestamp") < time(&loaded[0], "expires"),
+            "{}",
+            replica.log()
+        );
         [time(&loaded[0], "expires"), time(&loaded[1], "expires")]
     });
     assert_eq!(served, [served[0]; 3]);
-    assert_eq!(replicas.iter().map(|replica| replica.events("certificate issued").len()).sum::<usize>(), 2);
+    assert_eq!(
+        replicas
+            .iter()
+            .map(|replica| replica.events("certificate issued").len())
+            .sum::<usize>(),
+        2
+    );
 
     // A Secret that someone else filled is never written to.
     drop(replicas);
     cluster.api.delete(SECRET).unwrap();
     let (own, key) = certificate();
     let secret = json!({"metadata": {"name": "moorline-tls"}, "stringData": {"tls.crt": own, "tls.key": key}});
-    let created = cluster.api.create("/api/v1/namespaces/moorline/secrets", &secret).unwrap();
+    let created = cluster
+        .api
+        .create("/api/v1/namespaces/moorline/secrets", &secret)
+        .unwrap();
     let replica = Server::start_with_own_certificate(&mut serve(&cluster, &flags));
-    eventually("it says why", || replica.log().contains("did not issue and will not replace"));
+    eventually("it says why", || {
+        replica.log().contains("did not issue and will not replace")
+    });
     assert_eq!(cluster.api.get(SECRET).unwrap(), created);
 }
 
@@ -186,11 +254,25 @@ fn replicas_that_race_share_one_certificate_and_renew_it_in_time() {
 fn it_is_not_ready_until_it_may_list_all_that_rules_need() {
     let cluster = Cluster::start();
     let mut command = crate::harness::moorline();
-    let server =
-        Server::start_unready(command.args(["serve", "--kubeconfig"]).arg(cluster.kubeconfig_of("default", "default")));
-    eventually("it names the missing right", || server.log().contains("nodes is forbidden"));
-    assert_eq!(["/healthz", "/readyz"].map(|path| server.get(path).unwrap().0), [200, 503]);
-    assert_eq!(server.post(crate::harness::server::creation(&agent("default", "a", true)).to_string()).unwrap().0, 503);
+    let server = Server::start_unready(
+        command
+            .args(["serve", "--kubeconfig"])
+            .arg(cluster.kubeconfig_of("default", "default")),
+    );
+    eventually("it names the missing right", || {
+        server.log().contains("nodes is forbidden")
+    });
+    assert_eq!(
+        ["/healthz", "/readyz"].map(|path| server.get(path).unwrap().0),
+        [200, 503]
+    );
+    assert_eq!(
+        server
+            .post(crate::harness::server::creation(&agent("default", "a", true)).to_string())
+            .unwrap()
+            .0,
+        503
+    );
     cluster.kubectl(&[
         "create",
         "clusterrolebinding",

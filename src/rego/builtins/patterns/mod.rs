@@ -28,14 +28,21 @@ pub(super) fn compiled(pattern: &str) -> Answer<Rc<Regex>> {
             return known.clone().defined();
         }
         let build = |pattern: String| {
-            RegexBuilder::new(&pattern).octal(true).size_limit(COMPILED_BYTES).nest_limit(2 * NESTING as u32).build()
+            RegexBuilder::new(&pattern)
+                .octal(true)
+                .size_limit(COMPILED_BYTES)
+                .nest_limit(2 * NESTING as u32)
+                .build()
         };
         let regex = match translate::regex(pattern).map(build) {
             Some(Ok(regex)) => Some(Rc::new(regex)),
             Some(Err(error))
-                if matches!(error, regex::Error::CompiledTooBig(_)) || error.to_string().contains("nested") =>
+                if matches!(error, regex::Error::CompiledTooBig(_))
+                    || error.to_string().contains("nested") =>
             {
-                return Err(Stop::Fatal("the pattern is too large to compile".to_owned()));
+                return Err(Stop::Fatal(
+                    "the pattern is too large to compile".to_owned(),
+                ));
             }
             _ => None,
         };
@@ -63,13 +70,24 @@ fn at_most(count: &Value) -> Answer<usize> {
 }
 
 pub fn find(args: &[Value]) -> Answer {
-    limited(compiled(args[0].str())?.find_iter(args[1].str()).take(at_most(&args[2])?).map(|found| found.as_str()))
+    limited(
+        compiled(args[0].str())?
+            .find_iter(args[1].str())
+            .take(at_most(&args[2])?)
+            .map(|found| found.as_str()),
+    )
 }
 
 pub fn find_groups(args: &[Value]) -> Answer {
     let regex = compiled(args[0].str())?;
     let matches = regex.captures_iter(args[1].str()).take(at_most(&args[2])?);
-    limited(matches.map(|groups| array(groups.iter().map(|group| group.map_or("", |found| found.as_str())))))
+    limited(matches.map(|groups| {
+        array(
+            groups
+                .iter()
+                .map(|group| group.map_or("", |found| found.as_str())),
+        )
+    }))
 }
 
 pub fn replace(args: &[Value]) -> Answer {
@@ -92,13 +110,18 @@ pub fn split(args: &[Value]) -> Answer {
     }
     // Go leaves out the empty piece beside an empty match at either end.
     let skips_first = regex.find(text).is_some_and(|first| first.end() == 0);
-    let skips_last = regex.find_iter(text).last().is_some_and(|last| last.start() == text.len());
+    let skips_last = regex
+        .find_iter(text)
+        .last()
+        .is_some_and(|last| last.start() == text.len());
     let count = regex.split(text).count() - usize::from(skips_last);
     limited(regex.split(text).take(count).skip(skips_first.into()))
 }
 
 pub fn template_match(args: &[Value]) -> Answer {
-    let (&[open], &[close]) = (args[2].str().as_bytes(), args[3].str().as_bytes()) else { return Err(Stop::Undefined) };
+    let (&[open], &[close]) = (args[2].str().as_bytes(), args[3].str().as_bytes()) else {
+        return Err(Stop::Undefined);
+    };
     let (mut pattern, mut depth) = ("^".to_owned(), 0usize);
     for next in args[0].str().chars() {
         if next == char::from(open) {
@@ -123,11 +146,20 @@ pub fn glob_match(args: &[Value]) -> Answer {
         each if each.iter().all(|delimiter| delimiter.chars().count() == 1) => each.concat(),
         _ => return Err(Stop::Undefined),
     };
-    Ok(compiled(&translate::glob(args[0].str(), &delimiters).defined()?)?.is_match(args[2].str()).into())
+    Ok(
+        compiled(&translate::glob(args[0].str(), &delimiters).defined()?)?
+            .is_match(args[2].str())
+            .into(),
+    )
 }
 
 pub fn glob_quote(args: &[Value]) -> Answer {
-    let escaped =
-        args[0].str().chars().flat_map(|next| r"*?\[]{}".contains(next).then_some('\\').into_iter().chain([next]));
+    let escaped = args[0].str().chars().flat_map(|next| {
+        r"*?\[]{}"
+            .contains(next)
+            .then_some('\\')
+            .into_iter()
+            .chain([next])
+    });
     Ok(escaped.collect::<String>().into())
 }

@@ -7,11 +7,18 @@ const MOST_REPEATS: u32 = 1000;
 
 /// A character that stands for itself, in either syntax and inside a class or out of it.
 pub fn literal(out: &mut String, next: char) {
-    if next.is_ascii_punctuation() { _ = write!(out, "\\x{:02x}", next as u32) } else { out.push(next) }
+    if next.is_ascii_punctuation() {
+        _ = write!(out, "\\x{:02x}", next as u32)
+    } else {
+        out.push(next)
+    }
 }
 
 fn eat(rest: &mut Chars, prefix: &str) -> bool {
-    rest.as_str().strip_prefix(prefix).map(|after| *rest = after.chars()).is_some()
+    rest.as_str()
+        .strip_prefix(prefix)
+        .map(|after| *rest = after.chars())
+        .is_some()
 }
 
 fn until<'a>(rest: &mut Chars<'a>, end: &str) -> Option<&'a str> {
@@ -30,9 +37,14 @@ pub fn regex(pattern: &str) -> Option<String> {
             _ if is_repeat => {
                 out.push(next);
                 if let Some(bounds) = bounds {
-                    let is_small =
-                        |count: &str| count.is_empty() || count.parse().is_ok_and(|count: u32| count <= MOST_REPEATS);
-                    bounds.split(',').all(is_small).then(|| _ = write!(out, "{bounds}}}"))?;
+                    let is_small = |count: &str| {
+                        count.is_empty()
+                            || count.parse().is_ok_and(|count: u32| count <= MOST_REPEATS)
+                    };
+                    bounds
+                        .split(',')
+                        .all(is_small)
+                        .then(|| _ = write!(out, "{bounds}}}"))?;
                 }
                 out += if eat(&mut rest, "?") { "?" } else { "" };
             }
@@ -40,15 +52,24 @@ pub fn regex(pattern: &str) -> Option<String> {
             '[' => class(&mut out, &mut rest)?,
             '(' if eat(&mut rest, "?") => {
                 let flags = rest.as_str().split([':', ')']).next()?;
-                (flags.starts_with(['P', '<']) || flags.chars().all(|flag| "imsU-".contains(flag))).then_some(())?;
+                (flags.starts_with(['P', '<']) || flags.chars().all(|flag| "imsU-".contains(flag)))
+                    .then_some(())?;
                 // Go lets groups share a name. The first is the one that the name finds.
-                match rest.as_str().split_inclusive('>').next().filter(|_| flags.starts_with(['P', '<'])) {
-                    Some(name) if out.contains(&format!("(?{name}")) => out += until(&mut rest, ">").map(|_| "(")?,
+                match rest
+                    .as_str()
+                    .split_inclusive('>')
+                    .next()
+                    .filter(|_| flags.starts_with(['P', '<']))
+                {
+                    Some(name) if out.contains(&format!("(?{name}")) => {
+                        out += until(&mut rest, ">").map(|_| "(")?
+                    }
                     _ => out += "(?",
                 }
             }
             '\\' if eat(&mut rest, "Q") => {
-                let text = until(&mut rest, r"\E").unwrap_or_else(|| std::mem::replace(&mut rest, "".chars()).as_str());
+                let text = until(&mut rest, r"\E")
+                    .unwrap_or_else(|| std::mem::replace(&mut rest, "".chars()).as_str());
                 text.chars().for_each(|next| literal(&mut out, next));
             }
             '\\' if eat(&mut rest, "b") => out += r"(?-u:\b)",
@@ -65,10 +86,16 @@ pub fn regex(pattern: &str) -> Option<String> {
 /// The `2,5` after a `{`. Where there is no such thing, the brace is a literal.
 fn bounds<'a>(rest: &mut Chars<'a>) -> Option<&'a str> {
     let text = rest.as_str();
-    let (inside, after) = text.split_at(text.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b',').count());
+    let (inside, after) = text.split_at(
+        text.bytes()
+            .take_while(|byte| byte.is_ascii_digit() || *byte == b',')
+            .count(),
+    );
     let (least, most) = inside.split_once(',').unwrap_or((inside, ""));
     let is_number = |text: &str| !text.contains(',') && (text.len() <= 1 || !text.starts_with('0'));
-    let after = after.strip_prefix('}').filter(|_| !least.is_empty() && is_number(least) && is_number(most))?;
+    let after = after
+        .strip_prefix('}')
+        .filter(|_| !least.is_empty() && is_number(least) && is_number(most))?;
     *rest = after.chars();
     Some(inside)
 }
@@ -82,9 +109,23 @@ fn escape(out: &mut String, rest: &mut Chars) -> Option<bool> {
         'w' | 'W' => _ = write!(out, "[{negation}0-9A-Za-z_]"),
         's' | 'S' => _ = write!(out, r"[{negation}\t\n\f\r ]"),
         'p' | 'P' => {
-            let name = if eat(rest, "{") { until(rest, "}")?.to_owned() } else { rest.next()?.to_string() };
-            let (name, is_inverse) = name.strip_prefix('^').map_or((&*name, false), |name| (name, true));
-            _ = write!(out, "\\{}{{{name}}}", if (next == 'P') == is_inverse { 'p' } else { 'P' });
+            let name = if eat(rest, "{") {
+                until(rest, "}")?.to_owned()
+            } else {
+                rest.next()?.to_string()
+            };
+            let (name, is_inverse) = name
+                .strip_prefix('^')
+                .map_or((&*name, false), |name| (name, true));
+            _ = write!(
+                out,
+                "\\{}{{{name}}}",
+                if (next == 'P') == is_inverse {
+                    'p'
+                } else {
+                    'P'
+                }
+            );
         }
         'x' if eat(rest, "{") => _ = write!(out, "\\x{{{}}}", until(rest, "}")?),
         'x' => out.extend(['\\', 'x', rest.next()?, rest.next()?]),
@@ -109,7 +150,9 @@ fn class(out: &mut String, rest: &mut Chars) -> Option<()> {
         if rest.as_str().starts_with("[:") && rest.as_str()[2..].contains(":]") {
             let name = until(rest, ":]")?;
             let known = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
-            known.split(' ').find(|known| name.get(2..).map(|name| name.trim_start_matches('^')) == Some(known))?;
+            known.split(' ').find(|known| {
+                name.get(2..).map(|name| name.trim_start_matches('^')) == Some(known)
+            })?;
             _ = write!(out, "{name}:]");
         } else if member(out, rest)? && !rest.as_str().starts_with("-]") && eat(rest, "-") {
             out.push('-');
@@ -124,7 +167,9 @@ fn class(out: &mut String, rest: &mut Chars) -> Option<()> {
 
 pub fn glob(pattern: &str, delimiters: &str) -> Option<String> {
     let mut one = String::from(if delimiters.is_empty() { "." } else { "[^" });
-    delimiters.chars().for_each(|delimiter| literal(&mut one, delimiter));
+    delimiters
+        .chars()
+        .for_each(|delimiter| literal(&mut one, delimiter));
     one += if delimiters.is_empty() { "" } else { "]" };
     let (mut out, mut rest, mut depth) = ("(?s)^".to_owned(), pattern.chars(), 0);
     while let Some(next) = rest.next() {
@@ -142,7 +187,10 @@ pub fn glob(pattern: &str, delimiters: &str) -> Option<String> {
                 out.push(')');
             }
             '[' => glob_class(&mut out, &mut rest)?,
-            '\\' => rest.next().into_iter().for_each(|next| literal(&mut out, next)),
+            '\\' => rest
+                .next()
+                .into_iter()
+                .for_each(|next| literal(&mut out, next)),
             _ => literal(&mut out, next),
         }
     }
