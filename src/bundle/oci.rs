@@ -50,7 +50,9 @@ pub fn pull(address: &str) -> Result<Arc<Pulled>, String> {
         Some(("oci", name)) => (name, false),
         Some(("oci+http", name)) => (name, true),
         _ => {
-            return Err("policies come from a file, a folder or oci://REGISTRY/NAME:TAG".to_owned());
+            return Err(
+                "policies come from a file, a folder or oci://REGISTRY/NAME:TAG".to_owned(),
+            );
         }
     };
     let reference = name

@@ -27,6 +27,8 @@ pub struct Policies {
     /// What was read under them, by canonical path.
     pub files: std::collections::BTreeSet<PathBuf>,
     pub revision: Option<String>,
+    /// What stands among the policies and will not be enforced, each with its file and line.
+    pub notices: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -122,9 +124,12 @@ impl Engine {
         }
 
         // Tests bring their own review and inventory.
-        let mut idle = Vec::new();
+        let mut idle = policies.notices;
         if probes.is_none() {
-            idle = gatekeeper::drop_template_sources(&mut candidates, &modules)?;
+            idle.extend(gatekeeper::drop_template_sources(
+                &mut candidates,
+                &modules,
+            )?);
             gatekeeper::require_named_kinds(&candidates, &modules)?;
         }
         let gatekeeper = Gatekeeper::new(objects, options.as_gator);
