@@ -15,6 +15,9 @@ deployment(pod) := workload("Deployment", pod)
 
 daemonset(pod) := workload("DaemonSet", pod)
 
+# The workload without the selector, labels and image that a patch leaves to its base.
+as_patch(thing) := json.remove(thing, ["spec/selector", "spec/template/metadata/labels", "spec/template/spec/containers"])
+
 container(extra) := object.union({"name": "main", "image": "app:1"}, extra)
 
 asking(resources) := {"containers": [container({"resources": resources})]}

@@ -77,6 +77,13 @@ patch if {
 	}
 }
 
+# What a rule puts in `skip` when it would have reported the object, were that not a patch.
+patch_reason := sprintf("%v %s is taken for a patch: it has no selector, labels or image", [input.kind, name]) if {
+	patch
+	parts := [field.text(input.metadata, "namespace"), sprintf("%v", [input.metadata.name])]
+	name := concat("/", [part | some part in parts; part != ""])
+}
+
 # What the pod's placement lacks is not known yet.
 unfinished if patch
 

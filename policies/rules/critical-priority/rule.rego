@@ -20,9 +20,18 @@ warn contains finding.in_pod({
 	"help": sprintf("Set priorityClassName: %s.", [_class]),
 	"choices": [{"title": "Give it the system's priority", "fix": [finding.put(["priorityClassName"], _class)]}],
 }) if {
+	_lacks_class
+	not selection.patch
+}
+
+skip contains reason if {
+	reason := selection.patch_reason
+	_lacks_class
+}
+
+_lacks_class if {
 	_reason
 	field.text(lib.pod, "priorityClassName") == ""
-	not selection.patch
 }
 
 _reason := "relies on the critical-pod annotation, which Kubernetes has ignored since 1.16" if {

@@ -23,3 +23,14 @@ test_other_agents_are_left_alone if {
 		_warnings(a.daemonset(a.mounting(path)), {}) == set()
 	}
 }
+
+_skips(subject, fixture) := reasons if reasons := rule.skip with input as subject with lib.fixture as fixture
+
+test_a_patch_is_skipped_where_it_would_be_reported if {
+	subject := a.daemonset(a.mounting("/opt/cni/bin"))
+	fixture := {}
+	_skips(a.as_patch(subject), fixture) == {"DaemonSet team/app is taken for a patch: it has no selector, labels or image"}
+	rule.warn == set() with input as a.as_patch(subject) with lib.fixture as fixture
+	_skips(subject, fixture) == set()
+	_skips(a.as_patch(a.daemonset({})), fixture) == set()
+}

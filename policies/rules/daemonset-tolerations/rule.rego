@@ -53,13 +53,27 @@ warn contains finding.in_pod({
 	missed != []
 }
 
+skip contains reason if {
+	reason := selection.patch_reason
+	_misses_tainted_nodes
+	_needed_everywhere
+}
+
+_needed_everywhere if critical.declared(input)
+
+_needed_everywhere if critical.inferred(input)
+
 _exposed if {
+	_misses_tainted_nodes
+	not selection.patch
+}
+
+_misses_tainted_nodes if {
 	is_object(lib.pod)
 	not lib.tolerates(critical.any_taint("NoSchedule"))
 	not critical.on_control_plane
 	not field.templated(field.text(lib.pod, "tolerations"))
 	not selection.names_its_node
-	not selection.patch
 }
 
 _which := "tainted nodes" if {

@@ -81,3 +81,14 @@ test_a_device_plugin_is_at_most_a_warning if {
 	count(_warnings(plugin, spot)) == 1
 	_errors(plugin, spot) == set()
 }
+
+_skips(subject, fixture) := reasons if reasons := rule.skip with input as subject with lib.fixture as fixture
+
+test_a_patch_is_skipped_where_it_would_be_reported if {
+	subject := a.daemonset({"priorityClassName": "system-node-critical"})
+	fixture := {}
+	_skips(a.as_patch(subject), fixture) == {"DaemonSet team/app is taken for a patch: it has no selector, labels or image"}
+	rule.deny == set() with input as a.as_patch(subject) with lib.fixture as fixture
+	_skips(subject, fixture) == set()
+	_skips(a.as_patch(a.daemonset({})), fixture) == set()
+}

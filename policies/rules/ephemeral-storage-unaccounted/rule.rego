@@ -6,6 +6,7 @@
 #   severity: warning
 #   kinds: [Workload]
 #   inventory: [ResourceQuota, LimitRange]
+#   inventory_fields: placement
 package moorline.rules.ephemeral_storage_unaccounted
 
 import data.moorline.lib

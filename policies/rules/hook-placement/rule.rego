@@ -6,6 +6,7 @@
 #   severity: warning
 #   kinds: [Job]
 #   inventory: [Workload]
+#   inventory_fields: placement
 package moorline.rules.hook_placement
 
 import data.moorline.lib
@@ -20,11 +21,32 @@ warn contains finding.in_pod({
 	"key": "tolerations",
 	"msg": sprintf(
 		"this hook lacks the tolerations (%s) of release %s's workloads: where all nodes have those taints, Helm will wait for it and time out",
-		[say.few([say.toleration(toleration) | some toleration in missing], ", "), _release],
+		[say.few([say.toleration(toleration) | some toleration in _missing_tolerations], ", "), _release],
 	),
 	"help": _help,
-	"choices": [{"title": "Place it like the others", "fix": [finding.append(["tolerations"], toleration) | some toleration in missing]}],
+	"choices": [{"title": "Place it like the others", "fix": [finding.append(["tolerations"], toleration) | some toleration in _missing_tolerations]}],
 }) if {
+	missing != []
+	not selection.unfinished
+}
+
+warn contains finding.in_pod({
+	"path": ["nodeSelector"],
+	"key": "nodeSelector",
+	"msg": sprintf("this hook lacks the nodeSelector (%s) of release %s's workloads, so it can land on other nodes", [say.labels(_missing_labels), _release]),
+	"help": _help,
+	"choices": [{"title": "Place it like the others", "fix": [finding.put(["nodeSelector", key], value) | some key, value in _missing_labels]}],
+}) if {
+	_missing_labels != {}
+	not selection.unfinished
+}
+
+skip contains reason if {
+	reason := selection.patch_reason
+	[_missing_tolerations, _missing_labels] != [[], {}]
+}
+
+_missing_tolerations := missing if {
 	_release
 	missing := [toleration |
 		some toleration in field.list(min(_peers), "tolerations")
@@ -34,17 +56,9 @@ warn contains finding.in_pod({
 			operator.covered(toleration, peer)
 		}
 	]
-	missing != []
-	not selection.unfinished
 }
 
-warn contains finding.in_pod({
-	"path": ["nodeSelector"],
-	"key": "nodeSelector",
-	"msg": sprintf("this hook lacks the nodeSelector (%s) of release %s's workloads, so it can land on other nodes", [say.labels(missing), _release]),
-	"help": _help,
-	"choices": [{"title": "Place it like the others", "fix": [finding.put(["nodeSelector", key], value) | some key, value in missing]}],
-}) if {
+_missing_labels := missing if {
 	_release
 	missing := {key: value |
 		some key, value in field.map(min(_peers), "nodeSelector")
@@ -57,8 +71,6 @@ warn contains finding.in_pod({
 			peer.nodeSelector[key] == value
 		}
 	}
-	missing != {}
-	not selection.unfinished
 }
 
 _help := "Charts often have separate values for their hooks: set the placement there too."

@@ -24,3 +24,14 @@ test_other_jobs_and_other_releases if {
 	_warnings(_member("Job", "once", {}), {"inventory": _release}) == set()
 	_warnings(a.with_metadata(_hook({}), {"labels": {"app.kubernetes.io/instance": "other"}}), {"inventory": _release}) == set()
 }
+
+_skips(subject, fixture) := reasons if reasons := rule.skip with input as subject with lib.fixture as fixture
+
+test_a_patch_is_skipped_where_it_would_be_reported if {
+	subject := _hook({})
+	fixture := {"inventory": _release}
+	_skips(a.as_patch(subject), fixture) == {"Job team/migrate is taken for a patch: it has no selector, labels or image"}
+	rule.warn == set() with input as a.as_patch(subject) with lib.fixture as fixture
+	_skips(subject, fixture) == set()
+	_skips(a.as_patch(_hook(_placed)), fixture) == set()
+}

@@ -6,6 +6,7 @@
 #   severity: warning
 #   kinds: [Pod]
 #   inventory: [Node]
+#   inventory_fields: placement
 #   requires: nodes
 #   owned: true
 package moorline.rules.kubelet_capacity_mismatch

@@ -6,6 +6,7 @@
 #   severity: error
 #   kinds: [Workload]
 #   inventory: [PriorityClass, RuntimeClass]
+#   inventory_fields: placement
 #   requires: complete-inventory
 package moorline.rules.missing_class
 

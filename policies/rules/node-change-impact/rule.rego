@@ -6,6 +6,7 @@
 #   severity: warning
 #   kinds: [Node]
 #   inventory: [Workload, Node]
+#   inventory_fields: placement
 package moorline.rules.node_change_impact
 
 import data.moorline.shared.cluster

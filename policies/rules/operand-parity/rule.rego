@@ -6,6 +6,7 @@
 #   severity: error or warning
 #   kinds: [Workload]
 #   inventory: [Workload, HostedControlPlane.hypershift.openshift.io, PriorityClass]
+#   inventory_fields: placement
 package moorline.rules.operand_parity
 
 import data.moorline.lib

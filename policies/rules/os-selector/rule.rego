@@ -24,14 +24,23 @@ warn contains finding.in_pod({
 		some title in ["Linux", "Windows"]
 	],
 }) if {
+	_lands_on_both
+	not selection.unfinished
+	name := field.text(lib.pod, ["os", "name"])
+}
+
+skip contains reason if {
+	reason := selection.patch_reason
+	_lands_on_both
+}
+
+_lands_on_both if {
 	systems := lib.node_label_values(_label)
 	"windows" in systems
 	"linux" in systems
 
 	# Listing both systems says that the images suit both.
 	not _label in {expression.key | some expression in selection.expressions; expression.required; expression.operator == "In"}
-	not selection.unfinished
-	name := field.text(lib.pod, ["os", "name"])
 }
 
 _label := "kubernetes.io/os"

@@ -23,3 +23,14 @@ test_a_selector_or_a_taint_settles_it if {
 	_warnings(a.deployment(a.requiring([[a.is(_label, "In", ["linux", "windows"])]])), _mixed([])) == set()
 	_warnings(a.deployment({}), _mixed([a.taint("os")])) == set()
 }
+
+_skips(subject, fixture) := reasons if reasons := rule.skip with input as subject with lib.fixture as fixture
+
+test_a_patch_is_skipped_where_it_would_be_reported if {
+	subject := a.deployment({})
+	fixture := _mixed([])
+	_skips(a.as_patch(subject), fixture) == {"Deployment team/app is taken for a patch: it has no selector, labels or image"}
+	rule.warn == set() with input as a.as_patch(subject) with lib.fixture as fixture
+	_skips(subject, fixture) == set()
+	_skips(a.as_patch(a.deployment({"nodeSelector": {_label: "linux"}})), fixture) == set()
+}

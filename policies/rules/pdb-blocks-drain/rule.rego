@@ -6,6 +6,7 @@
 #   severity: warning
 #   kinds: [PodDisruptionBudget]
 #   inventory: [Workload, HorizontalPodAutoscaler]
+#   inventory_fields: placement
 package moorline.rules.pdb_blocks_drain
 
 import data.moorline.lib

@@ -6,6 +6,7 @@
 #   severity: error or warning
 #   kinds: [Workload]
 #   inventory: [ResourceQuota, LimitRange]
+#   inventory_fields: placement
 package moorline.rules.quota_exceeded
 
 import data.moorline.lib

@@ -22,16 +22,26 @@ warn contains finding.in_pod({
 	"help": "Tolerate both keys.",
 	"fix": [finding.append(["tolerations"], roles.toleration_of(twin))],
 }) if {
+	some [index, twin] in _missing_twins
+	toleration := lib.tolerations[index]
+	not selection.unfinished
+}
+
+skip contains reason if {
+	reason := selection.patch_reason
+	count(_missing_twins) > 0
+}
+
+# Each is [index of the toleration of one key, the other key].
+_missing_twins contains [index, twin] if {
 	index := [at |
 		some at, given in lib.tolerations
 		given.key in {roles.master, roles.control_plane}
 		field.text(given, "effect") in {"", "NoSchedule"}
 	][0]
-	toleration := lib.tolerations[index]
-	some twin in (roles.keys["control-plane"] - {toleration.key})
+	some twin in (roles.keys["control-plane"] - {lib.tolerations[index].key})
 	not roles.tolerated(twin)
 	_matters(twin)
-	not selection.unfinished
 }
 
 _where(twin) := _refused(twin)[0] if {

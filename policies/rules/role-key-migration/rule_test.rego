@@ -43,3 +43,14 @@ test_nodes_settle_it if {
 	_warnings(_old, nodes) == set()
 	a.each(_warnings(_new, nodes), "key") == {a.master}
 }
+
+_skips(subject, fixture) := reasons if reasons := rule.skip with input as subject with lib.fixture as fixture
+
+test_a_patch_is_skipped_where_it_would_be_reported if {
+	subject := a.deployment(a.tolerating([a.master]))
+	fixture := {}
+	_skips(a.as_patch(subject), fixture) == {"Deployment team/app is taken for a patch: it has no selector, labels or image"}
+	rule.warn == set() with input as a.as_patch(subject) with lib.fixture as fixture
+	_skips(subject, fixture) == set()
+	_skips(a.as_patch(a.deployment({})), fixture) == set()
+}

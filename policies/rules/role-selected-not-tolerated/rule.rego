@@ -24,12 +24,21 @@ deny contains finding.in_pod({
 		"fix": [finding.append(["tolerations"], roles.toleration_of(key)) | some key in keys],
 	}],
 }) if {
+	some role, keys in _untolerated_roles
+	not selection.unfinished
+}
+
+skip contains reason if {
+	reason := selection.patch_reason
+	count(_untolerated_roles) > 0
+}
+
+_untolerated_roles[role] := keys if {
 	count(selection.expressions) > 0
 	some role, keys in roles.keys
 	selection.confined_to(keys)
 	not _tolerates(role)
 	not _runs_anyway
-	not selection.unfinished
 }
 
 _outcome := "it will get no pods" if {

@@ -34,3 +34,14 @@ test_untainted_nodes_clear_it if {
 	_errors(a.deployment(_selecting), {"inventory": [a.node("cp", {a.control_plane: ""}, [])]}) == set()
 	count(_errors(a.deployment(_selecting), {"inventory": [a.node("cp", {a.control_plane: ""}, [a.taint(a.control_plane)])]})) == 1
 }
+
+_skips(subject, fixture) := reasons if reasons := rule.skip with input as subject with lib.fixture as fixture
+
+test_a_patch_is_skipped_where_it_would_be_reported if {
+	subject := a.deployment({"nodeSelector": {a.control_plane: ""}})
+	fixture := {}
+	_skips(a.as_patch(subject), fixture) == {"Deployment team/app is taken for a patch: it has no selector, labels or image"}
+	rule.deny == set() with input as a.as_patch(subject) with lib.fixture as fixture
+	_skips(subject, fixture) == set()
+	_skips(a.as_patch(a.deployment({})), fixture) == set()
+}

@@ -24,6 +24,17 @@ warn contains finding.in_pod({
 		{"title": "Keep it off them", "fix": [finding.remove(["tolerations", index]) | some index in array.reverse(indexes)]},
 	],
 }) if {
+	some role, indexes in _unselected_roles
+	not selection.unfinished
+}
+
+skip contains reason if {
+	reason := selection.patch_reason
+	count(_unselected_roles) > 0
+}
+
+# For each role that is tolerated and not selected, the indexes of its tolerations.
+_unselected_roles[role] := indexes if {
 	lib.tolerations != []
 	input.kind != "DaemonSet"
 	some role, keys in roles.keys
@@ -35,7 +46,6 @@ warn contains finding.in_pod({
 	indexes != []
 	not _deliberate
 	_may_land_on_both(keys)
-	not selection.unfinished
 }
 
 # Infra taints have no standard value or effect.

@@ -54,3 +54,14 @@ test_only_nodes_can_judge_a_custom_label if {
 	count(_warnings(_tolerant({"nodeSelector": {"disk": "ssd"}}), nodes)) == 1
 	_warnings(_tolerant({"nodeSelector": {"querier": "yes"}}), nodes) == set()
 }
+
+_skips(subject, fixture) := reasons if reasons := rule.skip with input as subject with lib.fixture as fixture
+
+test_a_patch_is_skipped_where_it_would_be_reported if {
+	subject := a.deployment(a.tolerating([a.control_plane]))
+	fixture := {}
+	_skips(a.as_patch(subject), fixture) == {"Deployment team/app is taken for a patch: it has no selector, labels or image"}
+	rule.warn == set() with input as a.as_patch(subject) with lib.fixture as fixture
+	_skips(subject, fixture) == set()
+	_skips(a.as_patch(a.deployment({})), fixture) == set()
+}

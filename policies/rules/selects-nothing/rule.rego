@@ -6,6 +6,7 @@
 #   severity: warning
 #   kinds: [Workload]
 #   inventory: [Workload]
+#   inventory_fields: placement
 package moorline.rules.selects_nothing
 
 import data.moorline.lib

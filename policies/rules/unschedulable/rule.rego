@@ -19,13 +19,22 @@ warn contains finding.in_pod({
 	"msg": concat("", ["no node can take its pods: ", say.few([sprintf("%s (%s)", [refusal.reason, refusal.where]) | some refusal in refusals], "; ")]),
 	"help": sprintf("The least change: %s. If a pool scales up from zero for it, declare that pool in the configuration.", [nearest.remedy]),
 }) if {
-	cluster.scheduling.eligible == 0
-	not _needs_no_node
+	_stranded
 	not selection.unfinished
 
 	# The last stage of the funnel refuses the nodes that came nearest.
 	refusals := array.reverse(cluster.scheduling.refused)
 	nearest := refusals[0]
+}
+
+skip contains reason if {
+	reason := selection.patch_reason
+	_stranded
+}
+
+_stranded if {
+	cluster.scheduling.eligible == 0
+	not _needs_no_node
 }
 
 _paths := {

@@ -30,3 +30,14 @@ test_what_needs_no_node_is_left_alone if {
 }
 
 test_a_daemonset_for_a_pool_that_is_not_there if count(_warnings(a.daemonset({"nodeSelector": {"pool": "none"}}), _nodes)) == 1
+
+_skips(subject, fixture) := reasons if reasons := rule.skip with input as subject with lib.fixture as fixture
+
+test_a_patch_is_skipped_where_it_would_be_reported if {
+	subject := a.deployment({"nodeSelector": {"pool": "gone"}})
+	fixture := {"inventory": [a.node("n1", {}, [])]}
+	_skips(a.as_patch(subject), fixture) == {"Deployment team/app is taken for a patch: it has no selector, labels or image"}
+	rule.warn == set() with input as a.as_patch(subject) with lib.fixture as fixture
+	_skips(subject, fixture) == set()
+	_skips(a.as_patch(a.deployment({})), fixture) == set()
+}
