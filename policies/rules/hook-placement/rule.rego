@@ -26,7 +26,7 @@ warn contains finding.in_pod({
 	"help": _help,
 	"choices": [{"title": "Place it like the others", "fix": [finding.append(["tolerations"], toleration) | some toleration in _missing_tolerations]}],
 }) if {
-	missing != []
+	_missing_tolerations != []
 	not selection.unfinished
 }
 
