@@ -6,7 +6,10 @@ use std::sync::atomic::AtomicBool;
 use super::builtins::Builtin;
 use super::rules::Rules;
 use super::tree::RuleId;
-use crate::model::Value;
+use crate::model::{Problem, Value};
+
+/// A problem has no file until the interpreter that met it has said where.
+pub type Evaluated = Result<Value, Box<Problem>>;
 
 /// A module and a line in it.
 pub type Place = (usize, usize);

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::Shape;
-use super::code::{Code, Document};
+use super::code::{Code, Document, Evaluated};
 use super::interpreter::KEY_CONFLICT;
 use super::rules::{Rule, Rules};
-use super::session::Evaluated;
 use super::tree::RuleId;
 use crate::model::value::{self, Object, Set, with_field};
 use crate::model::{Fields, Value};

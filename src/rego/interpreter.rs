@@ -1,128 +1,142 @@
 //! Sets regorus up for one unit of a linked program, and reads its errors.
+//!
+//! An error is given the user's file and line, and never quotes a value.
 
 use std::num::{NonZeroU32, NonZeroUsize};
 
 use regorus::{Engine, PolicyLengthConfig};
 
 use super::code::{self, Callable, Code, extension};
-use super::session::{Evaluated, Session};
-use crate::model::{Fields, Problem, Value};
+use crate::model::{Problem, Value};
 
+/// The file name that regorus knows a unit's text by.
 const FILE: &str = "generated";
+/// The rule that holds a unit's value.
 pub const ENTRY: &str = "data.m.r";
+pub const KEY_CONFLICT: &str = "conflict: one key of an object is given more than one value";
 
-type Native = fn(&Session, Vec<Value>) -> Evaluated;
-
-fn index(value: &Value) -> usize {
-    value.as_u64().map_or(0, |index| index as usize)
+/// What regorus calls back for. `code::extension` describes each.
+#[derive(Clone, Copy)]
+pub enum Extension {
+    Rule,
+    Document,
+    Constant,
+    Call,
+    Argument,
+    Enter,
+    Leave,
+    Input,
+    Cover,
+    /// A builtin or host function that no `with` replaces.
+    Callable(Callable),
 }
 
-const NATIVES: [(&str, u8, Native); 9] = [
-    (extension::RULE, 1, |session, args| {
-        session.rule(index(&args[0]))
-    }),
-    (extension::DOCUMENT, 1, |session, args| {
-        session.document(index(&args[0]))
-    }),
-    (extension::CONSTANT, 1, |session, args| {
-        Ok(session.code.tables.constants[index(&args[0])].clone())
-    }),
-    (extension::CALL, 2, |session, args| {
-        session.call_or_mock(index(&args[0]), &args[1])
-    }),
-    (extension::ARGUMENT, 1, |session, args| {
-        Ok(session.argument(index(&args[0])))
-    }),
-    (extension::ENTER, 2, |session, args| {
-        Ok(session.enter(index(&args[0]), args[1].items()))
-    }),
-    (extension::LEAVE, 2, |session, mut args| {
-        Ok(session.leave(args.swap_remove(1)))
-    }),
-    (extension::INPUT, 0, |session, _| Ok(session.input())),
-    (extension::COVER, 1, |session, args| {
-        Ok(session.cover(index(&args[0])))
-    }),
+/// The function that answers every extension.
+pub type ExtensionHandler = fn(Extension, Vec<Value>) -> anyhow::Result<Value>;
+
+/// The name and number of arguments of each extension that any unit may call.
+const COMMON_EXTENSIONS: [(&str, u8, Extension); 9] = [
+    (extension::RULE, 1, Extension::Rule),
+    (extension::DOCUMENT, 1, Extension::Document),
+    (extension::CONSTANT, 1, Extension::Constant),
+    (extension::CALL, 2, Extension::Call),
+    (extension::ARGUMENT, 1, Extension::Argument),
+    (extension::ENTER, 2, Extension::Enter),
+    (extension::LEAVE, 2, Extension::Leave),
+    (extension::INPUT, 0, Extension::Input),
+    (extension::COVER, 1, Extension::Cover),
 ];
 
 /// An interpreter whose `ENTRY` is this unit's value. regorus prepares it when it is first used.
-pub fn build(code: &Code, id: usize) -> Result<Box<Engine>, Problem> {
-    let unit = &code.units[id];
-    let mut module = "package m".to_owned();
-    module.extend(code::texts(&code.units, id).map(|text| text.lines.as_str()));
-    if unit.arity > 0 {
-        let args: Vec<_> = (0..unit.arity)
-            .map(|index| format!("{}({index})", extension::ARGUMENT))
-            .collect();
-        module += &format!("\nr := f{id}({})", args.join(", "));
-    }
-    let build = || {
-        let mut engine = Box::new(Engine::new());
-        let (max_col, max_file_bytes, max_lines) =
-            (NonZeroU32::MAX, NonZeroUsize::MAX, NonZeroUsize::MAX);
-        engine.set_policy_length_config(PolicyLengthConfig {
-            max_col,
-            max_file_bytes,
-            max_lines,
-        });
-        engine.add_policy(FILE.to_owned(), module)?;
-        for (name, arity, native) in NATIVES {
-            let call = move |args| Session::serve(|session| native(session, args));
-            engine.add_extension(name.to_owned(), arity, Box::new(call))?;
-        }
-        for index in &unit.callables {
-            let callable = code.tables.callables[*index];
-            let arity = match callable {
-                Callable::Builtin(builtin) => builtin.arity() as u8,
-                Callable::Host(_, arity) => arity,
-                Callable::Function(_) => continue,
-            };
-            let call =
-                move |args: Vec<Value>| Session::serve(|session| session.call(callable, &args));
-            engine.add_extension(format!("x{index}"), arity, Box::new(call))?;
-        }
-        Ok(engine)
-    };
-    build().map_err(|error| refused(code, id, &error))
+pub fn build(code: &Code, unit: usize, handler: ExtensionHandler) -> Result<Box<Engine>, Problem> {
+    new_engine(code, unit, handler).map_err(|error| refused(code, unit, &error))
 }
 
 /// An interpreter that is prepared already.
-pub fn prepared(code: &Code, id: usize) -> Result<Box<Engine>, Problem> {
-    let mut engine = build(code, id)?;
-    let prepared = engine.add_policy("ready".to_owned(), "package ready\nr := true".to_owned());
-    prepared
-        .and_then(|_| engine.eval_rule("data.ready.r".to_owned()))
-        .map_err(|error| refused(code, id, &error))?;
+pub fn prepared(
+    code: &Code,
+    unit: usize,
+    handler: ExtensionHandler,
+) -> Result<Box<Engine>, Problem> {
+    let mut engine = build(code, unit, handler)?;
+    prepare(&mut engine).map_err(|error| refused(code, unit, &error))?;
     Ok(engine)
 }
 
-fn refused(code: &Code, id: usize, error: &anyhow::Error) -> Problem {
-    locate(
-        code,
-        id,
-        Some(error),
-        format!("this cannot be evaluated: {}", cause(error)),
-    )
+/// Evaluating any rule makes regorus prepare them all.
+fn prepare(engine: &mut Engine) -> anyhow::Result<()> {
+    engine.add_policy("ready".to_owned(), "package ready\nr := true".to_owned())?;
+    engine.eval_rule("data.ready.r".to_owned())?;
+    Ok(())
 }
 
-/// The problem, at the user's line for the one that regorus names, or else at the start of the unit.
-pub fn locate(code: &Code, id: usize, error: Option<&anyhow::Error>, message: String) -> Problem {
-    let text = error.map(anyhow::Error::to_string).unwrap_or_default();
-    let line = text
-        .split_once(&format!("{FILE}:"))
-        .and_then(|(_, rest)| rest.split(':').next()?.parse::<usize>().ok());
-    let places = || code::texts(&code.units, id).flat_map(|text| &text.places);
-    // The first line is the package's.
-    match line
-        .and_then(|line| places().nth(line.checked_sub(2)?))
-        .or_else(|| places().next())
-    {
+fn new_engine(code: &Code, unit: usize, handler: ExtensionHandler) -> anyhow::Result<Box<Engine>> {
+    let mut engine = Box::new(Engine::new());
+    engine.set_policy_length_config(PolicyLengthConfig {
+        max_col: NonZeroU32::MAX,
+        max_file_bytes: NonZeroUsize::MAX,
+        max_lines: NonZeroUsize::MAX,
+    });
+    engine.add_policy(FILE.to_owned(), module_text(code, unit))?;
+    for (name, arity, extension) in COMMON_EXTENSIONS {
+        let call = Box::new(move |args| handler(extension, args));
+        engine.add_extension(name.to_owned(), arity, call)?;
+    }
+    for index in &code.units[unit].callables {
+        let callable = code.tables.callables[*index];
+        let arity = match callable {
+            Callable::Builtin(builtin) => builtin.arity() as u8,
+            Callable::Host(_, arity) => arity,
+            Callable::Function(_) => continue,
+        };
+        let call = Box::new(move |args| handler(Extension::Callable(callable), args));
+        engine.add_extension(format!("x{index}"), arity, call)?;
+    }
+    Ok(engine)
+}
+
+/// The unit and the functions that it calls directly. A function's `ENTRY` is a call of it.
+fn module_text(code: &Code, unit: usize) -> String {
+    let mut module = "package m".to_owned();
+    module.extend(code::texts(&code.units, unit).map(|text| text.lines.as_str()));
+    let arity = code.units[unit].arity;
+    if arity > 0 {
+        let args: Vec<_> = (0..arity)
+            .map(|index| format!("{}({index})", extension::ARGUMENT))
+            .collect();
+        module += &format!("\nr := f{unit}({})", args.join(", "));
+    }
+    module
+}
+
+fn refused(code: &Code, unit: usize, error: &anyhow::Error) -> Problem {
+    let message = format!("this cannot be evaluated: {}", cause(error));
+    locate(code, unit, Some(error), message)
+}
+
+/// The problem, at the user's line for the one that regorus names, or else at the unit's start.
+pub fn locate(code: &Code, unit: usize, error: Option<&anyhow::Error>, message: String) -> Problem {
+    let places: Vec<_> = code::texts(&code.units, unit)
+        .flat_map(|text| &text.places)
+        .collect();
+    let named = error
+        .and_then(line_index)
+        .and_then(|index| places.get(index));
+    match named.or(places.first()) {
         Some((module, line)) => code.rules.problem(*module, *line, message),
         None => Problem::new(message),
     }
 }
 
-/// regorus's reason in our words. Its own can quote values, which may be secret.
+/// The line that an error names, counted from 0 after the line that holds the package.
+fn line_index(error: &anyhow::Error) -> Option<usize> {
+    let text = error.to_string();
+    let (_, position) = text.split_once(&format!("{FILE}:"))?;
+    let line: usize = position.split(':').next()?.parse().ok()?;
+    line.checked_sub(2)
+}
+
+/// regorus's reason in our words. Its own words can quote values, which may be secret.
 pub fn cause(error: &anyhow::Error) -> String {
     let text = error.to_string();
     let reason = text
@@ -131,7 +145,7 @@ pub fn cause(error: &anyhow::Error) -> String {
         .lines()
         .next()
         .unwrap_or_default();
-    if reason.starts_with("value for key") {
+    let cause = if reason.starts_with("value for key") {
         KEY_CONFLICT
     } else if reason.starts_with("function") {
         "conflict: a function gives more than one value for the same arguments"
@@ -139,8 +153,6 @@ pub fn cause(error: &anyhow::Error) -> String {
         "conflict: this rule gives more than one value"
     } else {
         reason
-    }
-    .to_owned()
+    };
+    cause.to_owned()
 }
-
-pub const KEY_CONFLICT: &str = "conflict: one key of an object is given more than one value";

@@ -6,11 +6,15 @@
 //! builtins reach it as extensions.
 
 mod builtins;
+mod cache;
 mod capabilities;
 mod checks;
 mod code;
 mod documents;
 mod emit;
+mod evaluator;
+mod host;
+mod input_use;
 mod interpreter;
 mod link;
 mod metadata;
@@ -23,6 +27,7 @@ mod rules;
 mod session;
 mod syntax;
 mod tree;
+mod worker;
 
 use std::collections::BTreeSet;
 
@@ -31,9 +36,13 @@ use rayon::prelude::*;
 use crate::model::{Problem, Value};
 use crate::yaml::Settings;
 pub use capabilities::capabilities;
+pub use host::Host;
 use outline::Uses;
-pub use program::Program;
+#[allow(unused_imports)]
+pub use program::{FileCoverage, Program, Run};
 use rules::Rules;
+#[allow(unused_imports)]
+pub use session::{Evaluation, Failure, Session};
 use tree::Definition;
 
 #[derive(Clone, Debug)]
@@ -85,6 +94,9 @@ pub struct Reach {
     pub combined_input: bool,
     /// It reads `input.review`, as a ConstraintTemplate does.
     pub review_input: bool,
+    /// It reads `input.parameters`, as a ConstraintTemplate does.
+    #[allow(dead_code)]
+    pub parameters_input: bool,
     /// It uses `input` in a way that a ConstraintTemplate would not.
     pub other_input: bool,
 }
@@ -98,30 +110,6 @@ pub struct Link {
     pub coverage: bool,
     /// Checks `test_` rules that no entry reaches, and allows the builtins that only tests may call.
     pub tests: bool,
-}
-
-pub trait Host {
-    /// An error fails the entry that is being evaluated; it never reads as undefined.
-    fn call(&self, function: &str, entry: usize, args: &[Value]) -> Result<Value, String>;
-}
-
-#[derive(Debug)]
-pub struct Run {
-    pub results: Vec<(usize, Result<Value, Failure>)>,
-    pub prints: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Failure {
-    pub problem: Problem,
-    pub timed_out: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct FileCoverage {
-    pub file: String,
-    pub covered: Vec<usize>,
-    pub missed: Vec<usize>,
 }
 
 pub struct Modules {
@@ -199,7 +187,11 @@ impl Modules {
     }
 
     pub fn reach(&self, rule_path: &[String]) -> Reach {
-        outline::reach(&self.uses, self.rules.at_or_below(rule_path).collect())
+        outline::reach(
+            &self.uses,
+            &self.definitions,
+            self.rules.at_or_below(rule_path).collect(),
+        )
     }
 
     pub fn link(self, link: Link) -> Result<Program, Vec<Problem>> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::input_use::InputUse;
 use super::rules::{Rules, overlaps};
 use super::tree::*;
 use super::{Package, Reach, RuleInfo, Shape, builtins, metadata};
@@ -12,6 +13,7 @@ use crate::model::{Fields, Problem, Value};
 pub struct Uses {
     pub rules: BTreeSet<RuleId>,
     reach: Reach,
+    input: InputUse,
     /// Its value can differ from one run to the next, whatever the rules that it uses do.
     pub varies: bool,
 }
@@ -27,7 +29,7 @@ impl Uses {
             });
             definition.walk(&mut |node, _| uses.note(rules, node, &elements));
             if reads_input {
-                uses.note_input(definition);
+                uses.input.add_definition(definition);
             }
         }
         uses
@@ -59,32 +61,6 @@ impl Uses {
             }
             Node::Term(_) => {}
         }
-    }
-
-    fn note_input(&mut self, definition: &Definition) {
-        let (mut all, mut as_template) = (0, 0);
-        definition.walk(&mut |node, _| {
-            let key = match node {
-                Node::Term(Term::Input) => return all += 1,
-                Node::Term(Term::Ref(base, keys)) if matches!(**base, Term::Input) => &keys[0],
-                Node::Term(Term::Call(Callee::Builtin(name), args)) if name == "object.get" => {
-                    match &args[..] {
-                        [Term::Input, key, ..] => key,
-                        _ => return,
-                    }
-                }
-                _ => return,
-            };
-            let first = match key {
-                Term::Array(path) => path.first().and_then(Term::text).unwrap_or_default(),
-                _ => key
-                    .constant()
-                    .map_or("", |key| key.items().first().unwrap_or(key).str()),
-            };
-            self.reach.review_input |= first == "review";
-            as_template += usize::from(matches!(first, "review" | "parameters"));
-        });
-        self.reach.other_input |= all > as_template;
     }
 
     fn call(&mut self, callee: &Callee) {
@@ -160,20 +136,26 @@ pub fn reachable(uses: &[Uses], mut pending: Vec<RuleId>) -> BTreeSet<RuleId> {
     seen
 }
 
-pub fn reach(uses: &[Uses], from: Vec<RuleId>) -> Reach {
-    let (mut reach, mut data_refs) = (Reach::default(), BTreeSet::new());
-    for own in reachable(uses, from).into_iter().map(|id| &uses[id].reach) {
-        reach
-            .host_functions
-            .extend(own.host_functions.iter().cloned());
-        reach.combined_input |= own.combined_input;
-        reach.review_input |= own.review_input;
-        reach.other_input |= own.other_input;
-        data_refs.extend(&own.data_refs);
+pub fn reach(uses: &[Uses], definitions: &[Vec<Definition>], from: Vec<RuleId>) -> Reach {
+    let mut host_functions = BTreeSet::new();
+    let mut data_refs = BTreeSet::new();
+    let mut combined_input = false;
+    let mut input = InputUse::default();
+    for id in reachable(uses, from) {
+        let direct = &uses[id];
+        host_functions.extend(direct.reach.host_functions.iter().cloned());
+        data_refs.extend(&direct.reach.data_refs);
+        combined_input |= direct.reach.combined_input;
+        input.add(&direct.input);
     }
+    input.follow_calls(definitions);
     Reach {
+        host_functions,
         data_refs: data_refs.into_iter().cloned().collect(),
-        ..reach
+        combined_input,
+        review_input: input.review,
+        parameters_input: input.parameters,
+        other_input: input.other,
     }
 }
 

@@ -1,63 +1,57 @@
-//! A linked program, with a pool of interpreters so that any thread can run it.
+//! A linked program, with a pool of interpreters so that any thread can evaluate it.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::ThreadId;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::code::Code;
-use super::session::{self, Worker};
-use super::{Failure, FileCoverage, Host, Run};
+use super::evaluator;
+use super::host::Host;
+use super::session::{Failure, Session};
+use super::worker::{Worker, WorkerPool};
 use crate::model::{Problem, Value};
 
-/// Preparing more text than this as it is needed would use up too much of a run's time limit.
-const DEFERRED_BYTES: usize = 512 << 10;
-
-fn worker(code: &Code) -> Result<Worker, Problem> {
-    Worker::new(
-        code,
-        code.units
-            .iter()
-            .map(|unit| unit.text.lines.len())
-            .sum::<usize>()
-            > DEFERRED_BYTES,
-    )
-}
-
-/// With the thread that last used it, whose core has it in its cache.
-type Idle = (Option<ThreadId>, Worker);
-
+/// Policies that are ready to be evaluated.
 pub struct Program {
     code: Arc<Code>,
-    /// Each is built from the text. Clones would share reference counts, and threads would fight over them.
-    idle: Mutex<Vec<Idle>>,
+    pool: WorkerPool,
+}
+
+/// The outcome of [`Program::run`].
+#[allow(dead_code)]
+#[derive(Debug, Default)]
+pub struct Run {
+    pub results: Vec<(usize, Result<Value, Failure>)>,
+    pub prints: Vec<String>,
+}
+
+/// The lines of one file that evaluations have and have not come to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileCoverage {
+    pub file: String,
+    pub covered: Vec<usize>,
+    pub missed: Vec<usize>,
 }
 
 impl Program {
     pub(super) fn new(code: Code) -> Result<Self, Vec<Problem>> {
-        let first = worker(&code)?;
+        let pool = WorkerPool::default();
+        pool.replace(vec![Worker::new(&code, evaluator::answer)?]);
         Ok(Self {
             code: Arc::new(code),
-            idle: Mutex::new(vec![(None, first)]),
+            pool,
         })
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Idle>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Starts evaluating entries on this input. It is cheap when a worker is idle.
+    pub fn session(&self, input: &Value, host: Rc<dyn Host>) -> Session<'_> {
+        Session::new(&self.code, &self.pool, input, host)
     }
 
-    fn take_idle(&self, thread: ThreadId) -> Option<Worker> {
-        let mut idle = self.idle();
-        let position = |user| idle.iter().position(|(last, _)| *last == user);
-        let chosen = position(Some(thread))
-            .or_else(|| position(None))
-            .or(idle.len().checked_sub(1))?;
-        Some(idle.swap_remove(chosen).1)
-    }
-
-    /// The entries share the values of rules. A time-out is the last result: later entries have none.
+    /// The entries share one time limit. A time-out is the last result: later entries have none.
+    #[allow(dead_code)]
     pub fn run(
         &self,
         input: &Value,
@@ -65,67 +59,54 @@ impl Program {
         host: Rc<dyn Host>,
         limit: Duration,
     ) -> Run {
-        let thread = std::thread::current().id();
-        match self
-            .take_idle(thread)
-            .map_or_else(|| worker(&self.code), Ok)
-        {
-            Ok(worker) => {
-                let (run, worker) =
-                    session::run(self.code.clone(), worker, input, entries, host, limit);
-                self.idle()
-                    .extend(worker.map(|worker| (Some(thread), worker)));
-                run
+        let mut session = self.session(input, host);
+        let mut run = Run::default();
+        let started = Instant::now();
+        for entry in entries {
+            let left = limit.saturating_sub(started.elapsed());
+            let mut evaluation = session.evaluate(*entry, left);
+            run.prints.extend(evaluation.prints);
+            if let Err(failure) = &mut evaluation.value
+                && failure.timed_out
+            {
+                failure.problem.message = evaluator::time_out_message(limit);
+                run.results.push((*entry, evaluation.value));
+                break;
             }
-            Err(problem) => {
-                let failed = |entry: &usize| {
-                    (
-                        *entry,
-                        Err(Failure {
-                            problem: problem.clone(),
-                            timed_out: false,
-                        }),
-                    )
-                };
-                Run {
-                    results: entries.iter().map(failed).collect(),
-                    prints: Vec::new(),
-                }
-            }
+            run.results.push((*entry, evaluation.value));
         }
+        run
     }
 
     /// Builds interpreters now, so that this many threads need not wait for theirs.
     pub fn warm(&self, threads: usize) {
-        let workers: Vec<_> = (0..threads)
-            .flat_map(|_| Worker::new(&self.code, true))
-            .collect();
-        *self.idle() = workers.into_iter().map(|worker| (None, worker)).collect();
+        let workers = (0..threads).flat_map(|_| Worker::prepared(&self.code, evaluator::answer));
+        self.pool.replace(workers.collect());
     }
 
-    /// An expression's line is covered once it has been evaluated, and a head's once its body has held.
+    /// An expression's line is covered once it has been evaluated, and a head's line once the
+    /// rule's body has held.
     pub fn coverage(&self) -> Vec<FileCoverage> {
-        let mut lines = BTreeMap::<&str, BTreeMap<usize, bool>>::new();
-        for ((module, line), hit) in &self.code.coverage {
-            let file = lines
-                .entry(&self.code.rules.modules[*module].file)
-                .or_default();
-            *file.entry(*line).or_default() |= hit.load(Ordering::Relaxed);
+        let mut files = BTreeMap::<&str, BTreeMap<usize, bool>>::new();
+        for ((module, line), is_covered) in &self.code.coverage {
+            let file = &self.code.rules.modules[*module].file;
+            let lines = files.entry(file).or_default();
+            *lines.entry(*line).or_default() |= is_covered.load(Ordering::Relaxed);
         }
-        let files = lines.into_iter().map(|(file, lines)| {
-            let those = |wanted| {
-                lines
-                    .iter()
-                    .filter(|(_, hit)| **hit == wanted)
-                    .map(|(line, _)| *line)
-                    .collect()
-            };
-            FileCoverage {
-                file: file.to_owned(),
-                covered: those(true),
-                missed: those(false),
-            }
-        });
-        files.collect()
+        files
+            .into_iter()
+            .map(|(file, lines)| FileCoverage::new(file, lines))
+            .collect()
+    }
+}
+
+impl FileCoverage {
+    fn new(file: &str, lines: BTreeMap<usize, bool>) -> Self {
+        let (covered, missed) = lines.keys().partition(|line| lines[line]);
+        Self {
+            file: file.to_owned(),
+            covered,
+            missed,
+        }
     }
 }

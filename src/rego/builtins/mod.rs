@@ -80,6 +80,11 @@ pub struct Effects {
 }
 
 impl Effects {
+    /// Gives the next entry the whole budget for large values.
+    pub fn reset_memory_budget(&self) {
+        self.built_bytes.set(0);
+    }
+
     fn spend(&self, bytes: usize) -> Answer<()> {
         self.built_bytes.set(self.built_bytes.get() + bytes);
         if self.built_bytes.get() <= EVALUATION_BYTES {

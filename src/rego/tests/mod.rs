@@ -1,6 +1,8 @@
 mod limits;
 mod mistakes;
+mod reach;
 mod running;
+mod sessions;
 
 use std::rc::Rc;
 use std::time::Duration;

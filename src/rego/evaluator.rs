@@ -1,0 +1,420 @@
+//! Evaluates rules for a session, and answers the extensions that their text calls.
+//!
+//! Each rule has an interpreter of its own, built when it is first needed. When a rule needs
+//! another, regorus calls back, and the other rule is evaluated unless its value is cached. That
+//! keeps caches and `with` in our hands, keeps regorus's limit on nesting from adding up, and spares
+//! a short session from reading rules that it never comes to.
+
+use std::cell::{Cell, RefCell};
+use std::num::NonZeroU32;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use regorus::Engine;
+use regorus::utils::limits::ExecutionTimerConfig;
+
+use super::builtins::{self, Effects};
+use super::cache::{Cache, CacheKey, CachedValue, Dependencies};
+use super::code::{Callable, Change, Code, Evaluated, Keep};
+use super::host::Host;
+use super::interpreter::{self, Extension};
+use super::tree::RuleId;
+use super::worker::Worker;
+use super::{Shape, documents};
+use crate::model::limits::NESTING;
+use crate::model::value::with_field;
+use crate::model::{Fields, Problem, Value};
+
+const STEPS_BETWEEN_CLOCK_READS: NonZeroU32 = NonZeroU32::new(64).unwrap();
+
+thread_local! {
+    /// The evaluator that is running. regorus gives an extension nothing but its arguments.
+    static CURRENT: RefCell<Option<Rc<Evaluator>>> = const { RefCell::new(None) };
+}
+
+/// Answers a call from regorus, on behalf of the evaluator that is running on this thread.
+pub fn answer(extension: Extension, args: Vec<Value>) -> anyhow::Result<Value> {
+    let Some(evaluator) = CURRENT.with_borrow(Clone::clone) else {
+        anyhow::bail!("no evaluation is under way")
+    };
+    // regorus goes on to a function's other definitions after an error in one.
+    if evaluator.problem.borrow().is_none() {
+        match evaluator.extension(extension, args) {
+            Ok(value) => return Ok(value),
+            Err(problem) => evaluator.problem.replace(Some(problem)),
+        };
+    }
+    anyhow::bail!("stopped")
+}
+
+/// What `with` puts in place of a function.
+#[derive(Clone)]
+enum Mock {
+    Result(Value),
+    /// An index into `Tables::callables`.
+    Callable(usize),
+}
+
+/// What `with` changes, and the values that hold under those changes.
+struct Scope {
+    input: Value,
+    /// The replaced paths of `data` and their values, outermost first.
+    data: Rc<Vec<(Vec<String>, Value)>>,
+    /// The index of each replaced callable and its mock, outermost first.
+    mocks: Vec<(usize, Mock)>,
+    cache: Cache,
+}
+
+/// The state of a session. regorus calls back into it, so all that changes is in cells.
+pub struct Evaluator {
+    code: Arc<Code>,
+    host: Rc<dyn Host>,
+    worker: RefCell<Worker>,
+    /// The entry that is being evaluated.
+    entry: Cell<usize>,
+    started: Cell<Instant>,
+    limit: Cell<Duration>,
+    /// How many interpreters are waiting for another's answer.
+    depth: Cell<usize>,
+    /// What has gone into the value that is being worked out.
+    dependencies: Cell<Dependencies>,
+    scope: RefCell<Scope>,
+    outer_scopes: RefCell<Vec<Scope>>,
+    /// The arguments of the function that is about to run on its own interpreter.
+    arguments: RefCell<Value>,
+    /// The problem that an extension met, kept here while regorus unwinds.
+    problem: RefCell<Option<Box<Problem>>>,
+    effects: Effects,
+}
+
+impl Evaluator {
+    pub fn new(code: Arc<Code>, worker: Worker, input: &Value, host: Rc<dyn Host>) -> Self {
+        Self {
+            code,
+            host,
+            worker: RefCell::new(worker),
+            entry: Cell::new(0),
+            started: Cell::new(Instant::now()),
+            limit: Cell::new(Duration::ZERO),
+            depth: Cell::new(0),
+            dependencies: Cell::default(),
+            scope: RefCell::new(Scope {
+                input: input.clone(),
+                data: Rc::default(),
+                mocks: Vec::new(),
+                cache: Cache::default(),
+            }),
+            outer_scopes: RefCell::default(),
+            arguments: RefCell::new(Value::Undefined),
+            problem: RefCell::default(),
+            effects: Effects::default(),
+        }
+    }
+
+    /// The value of an entry.
+    pub fn entry(self: &Rc<Self>, entry: usize, limit: Duration) -> Evaluated {
+        self.begin_entry(entry, limit);
+        let document = self.code.entries[entry];
+        let outer = CURRENT.replace(Some(self.clone()));
+        let result = self.document(document).and_then(within_size_limits);
+        CURRENT.set(outer);
+        result.map_err(|problem| self.located_in_document(problem, document))
+    }
+
+    /// What went into the value of the latest entry.
+    pub fn dependencies(&self) -> Dependencies {
+        self.dependencies.get()
+    }
+
+    pub fn take_prints(&self) -> Vec<String> {
+        self.effects.prints.take()
+    }
+
+    /// Nothing can be evaluated afterwards.
+    pub fn take_worker(&self) -> Worker {
+        self.worker.take()
+    }
+
+    pub fn is_time_out(&self, problem: &Problem) -> bool {
+        problem.message == self.time_out_message()
+    }
+
+    /// Clears whatever the previous entry left behind, however that entry ended.
+    fn begin_entry(&self, entry: usize, limit: Duration) {
+        self.entry.set(entry);
+        self.started.set(Instant::now());
+        self.limit.set(limit);
+        self.depth.set(0);
+        self.dependencies.take();
+        self.problem.take();
+        self.effects.reset_memory_budget();
+        while !self.outer_scopes.borrow().is_empty() {
+            self.leave_scope();
+        }
+        self.scope.borrow_mut().cache.forget_entry_values();
+    }
+
+    /// Puts a problem that names no file at the document's first rule.
+    fn located_in_document(&self, mut problem: Box<Problem>, document: usize) -> Box<Problem> {
+        if problem.file.is_none()
+            && let Some(id) = self.code.tables.documents[document].rules.first()
+        {
+            *problem = self.code.rules.problem_in(*id, &problem.message);
+        }
+        problem
+    }
+
+    fn time_out_message(&self) -> String {
+        time_out_message(self.limit.get())
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        self.limit.get().checked_sub(self.started.get().elapsed())
+    }
+
+    fn extension(&self, extension: Extension, mut args: Vec<Value>) -> Evaluated {
+        match extension {
+            Extension::Callable(callable) => self.call(callable, &args),
+            Extension::Rule => self.rule(index(&args[0])),
+            Extension::Document => self.document(index(&args[0])),
+            Extension::Constant => Ok(self.code.tables.constants[index(&args[0])].clone()),
+            Extension::Call => self.call_or_mock(index(&args[0]), args[1].items()),
+            Extension::Argument => Ok(self.arguments.borrow().items()[index(&args[0])].clone()),
+            Extension::Enter => {
+                self.enter_scope(index(&args[0]), args[1].items());
+                Ok(Value::Null)
+            }
+            Extension::Leave => {
+                self.leave_scope();
+                Ok(args.swap_remove(1))
+            }
+            Extension::Input => Ok(self.input()),
+            Extension::Cover => {
+                let (_, is_covered) = &self.code.coverage[index(&args[0])];
+                is_covered.store(true, Ordering::Relaxed);
+                Ok(true.into())
+            }
+        }
+    }
+
+    /// Runs a rule or function on its own interpreter.
+    fn run_unit(&self, unit: usize) -> Evaluated {
+        let Some(limit) = self.time_left() else {
+            return self.fail(unit, None, self.time_out_message());
+        };
+        if self.depth.get() >= NESTING {
+            let message =
+                format!("rules depend on each other deeper than the limit of {NESTING} levels");
+            return self.fail(unit, None, message);
+        }
+        let mut engine = self.take_interpreter(unit)?;
+        engine.set_input(self.input());
+        engine.set_execution_timer_config(ExecutionTimerConfig {
+            limit,
+            check_interval: STEPS_BETWEEN_CLOCK_READS,
+        });
+        self.depth.set(self.depth.get() + 1);
+        let result = engine.eval_rule(interpreter::ENTRY.to_owned());
+        self.depth.set(self.depth.get() - 1);
+        // After an error an interpreter may be in any state, so it is not used again.
+        match (result, self.problem.take()) {
+            (Ok(value), None) => {
+                self.worker.borrow_mut().interpreters[unit] = Some(engine);
+                Ok(value)
+            }
+            (result, Some(problem)) if problem.file.is_none() => {
+                self.fail(unit, result.as_ref().err(), problem.message)
+            }
+            (_, Some(problem)) => Err(problem),
+            (Err(error), None) if error.is::<regorus::LimitError>() => {
+                self.fail(unit, None, self.time_out_message())
+            }
+            (Err(error), None) => self.fail(unit, Some(&error), interpreter::cause(&error)),
+        }
+    }
+
+    fn take_interpreter(&self, unit: usize) -> Result<Box<Engine>, Problem> {
+        let idle = self.worker.borrow_mut().interpreters[unit].take();
+        match idle {
+            Some(engine) => Ok(engine),
+            None => interpreter::build(&self.code, unit, answer),
+        }
+    }
+
+    fn fail(&self, unit: usize, error: Option<&anyhow::Error>, message: String) -> Evaluated {
+        let problem = interpreter::locate(&self.code, unit, error, message);
+        Err(Box::new(problem))
+    }
+
+    fn depend_on(&self, dependencies: Dependencies) {
+        self.dependencies
+            .set(self.dependencies.get().union(dependencies));
+    }
+
+    /// The cached value, or else the computed one, which is then cached. Either way, the value that
+    /// asked for this one takes on its dependencies.
+    fn cached(&self, key: CacheKey, compute: impl FnOnce() -> Evaluated) -> Evaluated {
+        if let Some(cached) = self.scope.borrow().cache.get(key) {
+            self.depend_on(cached.dependencies);
+            return Ok(cached.value.clone());
+        }
+        let outer = self.dependencies.take();
+        let result = compute();
+        let dependencies = self.dependencies.get();
+        self.depend_on(outer);
+        let value = result?;
+        let cached = CachedValue {
+            value: value.clone(),
+            dependencies,
+        };
+        self.scope.borrow_mut().cache.insert(key, cached);
+        Ok(value)
+    }
+
+    fn rule(&self, id: RuleId) -> Evaluated {
+        match self.code.keep[id] {
+            Keep::Never => self.compute_rule(id),
+            // `with` can replace what an otherwise constant rule reads.
+            Keep::Always if self.outer_scopes.borrow().is_empty() => self.constant_rule(id),
+            Keep::Always | Keep::Run => self.cached(CacheKey::Rule(id), || self.compute_rule(id)),
+        }
+    }
+
+    fn constant_rule(&self, id: RuleId) -> Evaluated {
+        if let Some(value) = self.worker.borrow().constant_rules.get(&id) {
+            return Ok(value.clone());
+        }
+        let value = self.compute_rule(id)?;
+        let mut worker = self.worker.borrow_mut();
+        worker.constant_rules.insert(id, value.clone());
+        Ok(value)
+    }
+
+    fn compute_rule(&self, id: RuleId) -> Evaluated {
+        let value = self.run_unit(id)?;
+        match self.code.rules.all[id].shape {
+            Shape::Set => Ok(documents::set(&value)),
+            Shape::Object => documents::object(&self.code.rules, &value),
+            Shape::Complete | Shape::Function => Ok(value),
+        }
+    }
+
+    fn document(&self, index: usize) -> Evaluated {
+        // A document of one rule costs no more than that rule, which has its own place in the cache.
+        if self.code.tables.documents[index].rules.len() == 1 {
+            return self.compute_document(index);
+        }
+        self.cached(CacheKey::Document(index), || self.compute_document(index))
+    }
+
+    fn compute_document(&self, index: usize) -> Evaluated {
+        let document = &self.code.tables.documents[index];
+        let replaced = self.scope.borrow().data.clone();
+        documents::assemble(&self.code, document, &replaced, |id| self.rule(id))
+    }
+
+    fn call(&self, callable: Callable, args: &[Value]) -> Evaluated {
+        let result = match callable {
+            Callable::Builtin(builtin) => builtin.call(args, &self.effects),
+            Callable::Host(name, _) => self.call_host(name, args),
+            Callable::Function(unit) => {
+                self.arguments.replace(args.to_vec().into());
+                return self.run_unit(unit);
+            }
+        };
+        result.map_err(|message| Box::new(Problem::new(message)))
+    }
+
+    fn call_host(&self, name: &str, args: &[Value]) -> Result<Value, String> {
+        self.depend_on(Dependencies {
+            on_entry: self.host.depends_on_entry(name),
+            on_watched: self.host.is_watched(name),
+        });
+        self.host.call(name, self.entry.get(), args)
+    }
+
+    fn call_or_mock(&self, callable: usize, args: &[Value]) -> Evaluated {
+        let callables = &self.code.tables.callables;
+        match self.mock_of(callable) {
+            None => self.call(callables[callable], args),
+            Some(Mock::Result(value)) => Ok(value),
+            // A mock can call the function that it stands for, so it runs with no mocks in force.
+            Some(Mock::Callable(mock)) => {
+                let mocks = std::mem::take(&mut self.scope.borrow_mut().mocks);
+                let result = self.call(callables[mock], args);
+                self.scope.borrow_mut().mocks = mocks;
+                result
+            }
+        }
+    }
+
+    fn mock_of(&self, callable: usize) -> Option<Mock> {
+        let scope = self.scope.borrow();
+        let (_, mock) = scope.mocks.iter().rfind(|(real, _)| *real == callable)?;
+        Some(mock.clone())
+    }
+
+    fn input(&self) -> Value {
+        self.scope.borrow().input.clone()
+    }
+
+    /// Applies the `with` modifiers at this index of `Tables::scopes`, given their values.
+    fn enter_scope(&self, index: usize, values: &[Value]) {
+        let changes = &self.code.tables.scopes[index];
+        let inner = self.scope.borrow().changed(changes, values);
+        let outer = self.scope.replace(inner);
+        self.outer_scopes.borrow_mut().push(outer);
+    }
+
+    fn leave_scope(&self) {
+        if let Some(outer) = self.outer_scopes.borrow_mut().pop() {
+            self.scope.replace(outer);
+        }
+    }
+}
+
+impl Scope {
+    /// This scope with the changes made, and nothing cached.
+    fn changed(&self, changes: &[Change], values: &[Value]) -> Self {
+        let mut scope = Self {
+            input: self.input.clone(),
+            data: self.data.clone(),
+            mocks: self.mocks.clone(),
+            cache: Cache::default(),
+        };
+        let mut values = values.iter();
+        for change in changes {
+            let value = match change {
+                Change::Mock(..) => Value::Undefined,
+                _ => values.next().cloned().unwrap_or(Value::Undefined),
+            };
+            match change {
+                Change::Input(path) => {
+                    scope.input = with_field(&scope.input, &documents::keys(path), value);
+                }
+                Change::Data(path) => Rc::make_mut(&mut scope.data).push((path.clone(), value)),
+                Change::Result(real) => scope.mocks.push((*real, Mock::Result(value))),
+                Change::Mock(real, mock) => scope.mocks.push((*real, Mock::Callable(*mock))),
+            }
+        }
+        scope
+    }
+}
+
+pub fn time_out_message(limit: Duration) -> String {
+    format!("evaluation took longer than the time limit of {limit:?}")
+}
+
+/// An extension's argument that the emitter wrote as an index into a table.
+fn index(value: &Value) -> usize {
+    value.as_u64().map_or(0, |index| index as usize)
+}
+
+fn within_size_limits(result: Value) -> Evaluated {
+    match builtins::measure(&result) {
+        Ok(_) => Ok(result),
+        Err(excess) => Err(Box::new(Problem::new(format!("its result is {excess}")))),
+    }
+}
