@@ -150,7 +150,7 @@ impl Engine {
             });
         let program = modules.link(Link {
             data,
-            host_functions: host::FUNCTIONS,
+            host_functions: host::functions().collect(),
             entries: catalog
                 .entries
                 .iter()

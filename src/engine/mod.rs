@@ -131,9 +131,6 @@ impl Engine {
 
 /// What `opa check`, Regal and editors need to know of our builtins.
 pub fn capabilities() -> serde_json::Value {
-    let public = host::FUNCTIONS
-        .iter()
-        .copied()
-        .filter(|(name, _)| *name != gatekeeper::FUNCTION);
+    let public = host::functions().filter(|function| function.name != gatekeeper::FUNCTION);
     crate::rego::capabilities(&public.collect::<Vec<_>>())
 }

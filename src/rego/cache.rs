@@ -8,28 +8,12 @@ use rustc_hash::FxHashMap;
 use super::tree::RuleId;
 use crate::model::Value;
 
-/// The kinds of host function whose answers went into a value, directly or through other values.
-#[derive(Clone, Copy, Default)]
-pub struct Dependencies {
-    /// See `Host::depends_on_entry`.
-    pub on_entry: bool,
-    /// See `Host::is_watched`.
-    pub on_watched: bool,
-}
-
-impl Dependencies {
-    pub fn union(self, other: Self) -> Self {
-        Self {
-            on_entry: self.on_entry || other.on_entry,
-            on_watched: self.on_watched || other.on_watched,
-        }
-    }
-}
-
 /// What a cached value is the value of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum CacheKey {
     Rule(RuleId),
+    /// The members that each definition of a set rule gives.
+    Definitions(RuleId),
     /// An index into `Tables::documents`.
     Document(usize),
 }
@@ -37,7 +21,8 @@ pub enum CacheKey {
 #[derive(Clone)]
 pub struct CachedValue {
     pub value: Value,
-    pub dependencies: Dependencies,
+    /// An answer that holds for one entry only went into it, directly or through other values.
+    pub depends_on_entry: bool,
 }
 
 /// The values that hold under one `input`, `data` and set of mocks.
@@ -54,7 +39,7 @@ impl Cache {
     }
 
     pub fn insert(&mut self, key: CacheKey, cached: CachedValue) {
-        if cached.dependencies.on_entry {
+        if cached.depends_on_entry {
             self.entry_keys.push(key);
         }
         self.values.insert(key, cached);

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::builtins::{self, Builtin, Kinds};
+use super::host::{HostFunction, Type};
 
 const OPERATORS: [(&str, &str); 17] = [
     ("eq", "="),
@@ -24,7 +25,7 @@ const OPERATORS: [(&str, &str); 17] = [
     ("internal.member_3", "in"),
 ];
 
-pub fn capabilities(host_functions: &[(&str, u8)]) -> Value {
+pub fn capabilities(host_functions: &[HostFunction]) -> Value {
     let any = declaration(Kinds::ANY);
     let function = |name: &str, arity: usize, result: Kinds| json!({"name": name, "decl": {"type": "function", "args": vec![&any; arity], "result": declaration(result)}});
     let mut all: Vec<_> = builtins::all()
@@ -41,11 +42,7 @@ pub fn capabilities(host_functions: &[(&str, u8)]) -> Value {
     all.push(function("internal.template_string", 1, Kinds::STRING));
     all.push(json!({"name": "print", "decl": {"type": "function", "variadic": any}}));
     all.push(json!({"name": "internal.print", "decl": {"type": "function", "args": [any]}}));
-    all.extend(
-        host_functions
-            .iter()
-            .map(|(name, arity)| function(name, usize::from(*arity), Kinds::ANY)),
-    );
+    all.extend(host_functions.iter().map(describe_host_function));
     for builtin in &mut all {
         if let Some((_, infix)) = OPERATORS.iter().find(|(name, _)| builtin["name"] == *name) {
             builtin["infix"] = json!(infix);
@@ -63,6 +60,24 @@ fn describe(builtin: &Builtin) -> Value {
         described["relation"] = json!(true);
     }
     described
+}
+
+fn describe_host_function(function: &HostFunction) -> Value {
+    let args: Vec<_> = function.parameters.iter().map(host_type).collect();
+    let decl = json!({"type": "function", "args": args, "result": host_type(&function.result)});
+    json!({"name": function.name, "decl": decl})
+}
+
+fn host_type(declared: &Type) -> Value {
+    declaration(match declared {
+        Type::Any => Kinds::ANY,
+        Type::Boolean => Kinds::BOOLEAN,
+        Type::Number => Kinds::NUMBER,
+        Type::String => Kinds::STRING,
+        Type::Array => Kinds::ARRAY,
+        Type::Object => Kinds::OBJECT,
+        Type::Set => Kinds::SET,
+    })
 }
 
 fn declaration(kinds: Kinds) -> Value {

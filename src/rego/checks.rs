@@ -38,14 +38,14 @@ impl Calls<'_> {
     }
 
     fn arity(&self, callee: &Callee, line: usize) -> Checked<usize> {
-        let hosted = self.link.host_functions;
+        let hosted = &self.link.host_functions;
         let arity = match callee {
             Callee::Function(id) => Some(self.rules.all[*id].arity),
             Callee::Builtin(name) => builtins::find(name).map(Builtin::arity).or_else(|| {
                 hosted
                     .iter()
-                    .find(|(known, _)| known == name)
-                    .map(|(_, arity)| usize::from(*arity))
+                    .find(|function| function.name == name)
+                    .map(|function| function.parameters.len())
             }),
             _ => None,
         };
@@ -63,7 +63,7 @@ impl Calls<'_> {
             let own: Vec<_> = own.collect();
             let known = builtins::all()
                 .map(|builtin| builtin.name)
-                .chain(hosted.iter().map(|(name, _)| *name));
+                .chain(hosted.iter().map(|function| function.name));
             let hint = did_you_mean(
                 &name,
                 own.iter()

@@ -23,6 +23,11 @@ pub fn set(definitions: &Value) -> Value {
     value::set(definitions.items().iter().flat_map(Fields::items).cloned())
 }
 
+/// The members that one definition gives. The emitter puts a `null` before the first.
+pub fn members_of(definitions: &Value, definition: usize) -> Value {
+    value::set(definitions[definition + 1].items().iter().cloned())
+}
+
 enum Node {
     Value(Value),
     Members(Set),

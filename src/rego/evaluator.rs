@@ -16,7 +16,7 @@ use regorus::Engine;
 use regorus::utils::limits::ExecutionTimerConfig;
 
 use super::builtins::{self, Effects};
-use super::cache::{Cache, CacheKey, CachedValue, Dependencies};
+use super::cache::{Cache, CacheKey, CachedValue};
 use super::code::{Callable, Change, Code, Evaluated, Keep};
 use super::host::Host;
 use super::interpreter::{self, Extension};
@@ -78,8 +78,8 @@ pub struct Evaluator {
     limit: Cell<Duration>,
     /// How many interpreters are waiting for another's answer.
     depth: Cell<usize>,
-    /// What has gone into the value that is being worked out.
-    dependencies: Cell<Dependencies>,
+    /// The value that is being worked out holds for this entry only.
+    depends_on_entry: Cell<bool>,
     scope: RefCell<Scope>,
     outer_scopes: RefCell<Vec<Scope>>,
     /// The arguments of the function that is about to run on its own interpreter.
@@ -99,7 +99,7 @@ impl Evaluator {
             started: Cell::new(Instant::now()),
             limit: Cell::new(Duration::ZERO),
             depth: Cell::new(0),
-            dependencies: Cell::default(),
+            depends_on_entry: Cell::default(),
             scope: RefCell::new(Scope {
                 input: input.clone(),
                 data: Rc::default(),
@@ -113,19 +113,24 @@ impl Evaluator {
         }
     }
 
-    /// The value of an entry.
-    pub fn entry(self: &Rc<Self>, entry: usize, limit: Duration) -> Evaluated {
+    /// The value of an entry, or what one of its definitions contributes to that.
+    pub fn entry(
+        self: &Rc<Self>,
+        entry: usize,
+        definition: Option<usize>,
+        limit: Duration,
+    ) -> Evaluated {
         self.begin_entry(entry, limit);
         let document = self.code.entries[entry];
         let outer = CURRENT.replace(Some(self.clone()));
-        let result = self.document(document).and_then(within_size_limits);
+        let result = match definition {
+            Some(definition) => self.definition(document, definition),
+            None => self.document(document),
+        };
         CURRENT.set(outer);
-        result.map_err(|problem| self.located_in_document(problem, document))
-    }
-
-    /// What went into the value of the latest entry.
-    pub fn dependencies(&self) -> Dependencies {
-        self.dependencies.get()
+        result
+            .and_then(within_size_limits)
+            .map_err(|problem| self.located_in_document(problem, document))
     }
 
     pub fn take_prints(&self) -> Vec<String> {
@@ -147,7 +152,7 @@ impl Evaluator {
         self.started.set(Instant::now());
         self.limit.set(limit);
         self.depth.set(0);
-        self.dependencies.take();
+        self.depends_on_entry.take();
         self.problem.take();
         self.effects.reset_memory_budget();
         while !self.outer_scopes.borrow().is_empty() {
@@ -248,26 +253,25 @@ impl Evaluator {
         Err(Box::new(problem))
     }
 
-    fn depend_on(&self, dependencies: Dependencies) {
-        self.dependencies
-            .set(self.dependencies.get().union(dependencies));
+    fn note_dependence(&self, on_entry: bool) {
+        self.depends_on_entry.update(|known| known || on_entry);
     }
 
     /// The cached value, or else the computed one, which is then cached. Either way, the value that
-    /// asked for this one takes on its dependencies.
+    /// asked for this one depends on the entry if this one does.
     fn cached(&self, key: CacheKey, compute: impl FnOnce() -> Evaluated) -> Evaluated {
         if let Some(cached) = self.scope.borrow().cache.get(key) {
-            self.depend_on(cached.dependencies);
+            self.note_dependence(cached.depends_on_entry);
             return Ok(cached.value.clone());
         }
-        let outer = self.dependencies.take();
+        let outer = self.depends_on_entry.take();
         let result = compute();
-        let dependencies = self.dependencies.get();
-        self.depend_on(outer);
+        let depends_on_entry = self.depends_on_entry.get();
+        self.note_dependence(outer);
         let value = result?;
         let cached = CachedValue {
             value: value.clone(),
-            dependencies,
+            depends_on_entry,
         };
         self.scope.borrow_mut().cache.insert(key, cached);
         Ok(value)
@@ -309,6 +313,15 @@ impl Evaluator {
         self.cached(CacheKey::Document(index), || self.compute_document(index))
     }
 
+    fn definition(&self, document: usize, definition: usize) -> Evaluated {
+        let path = &self.code.tables.documents[document].path;
+        let Some(id) = self.code.rules.plain_set(path) else {
+            return self.document(document);
+        };
+        let definitions = self.cached(CacheKey::Definitions(id), || self.run_unit(id))?;
+        Ok(documents::members_of(&definitions, definition))
+    }
+
     fn compute_document(&self, index: usize) -> Evaluated {
         let document = &self.code.tables.documents[index];
         let replaced = self.scope.borrow().data.clone();
@@ -328,10 +341,7 @@ impl Evaluator {
     }
 
     fn call_host(&self, name: &str, args: &[Value]) -> Result<Value, String> {
-        self.depend_on(Dependencies {
-            on_entry: self.host.depends_on_entry(name),
-            on_watched: self.host.is_watched(name),
-        });
+        self.note_dependence(self.host.depends_on_entry(name));
         self.host.call(name, self.entry.get(), args)
     }
 

@@ -2,6 +2,28 @@
 
 use crate::model::Value;
 
+/// The declaration of a function that a [`Host`] answers.
+#[derive(Clone, Copy)]
+pub struct HostFunction {
+    /// It starts with `moorline.`.
+    pub name: &'static str,
+    pub parameters: &'static [Type],
+    pub result: Type,
+}
+
+/// A type in a declaration. It is for `opa check` and editors: the host checks its own arguments.
+#[allow(dead_code)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    Any,
+    Boolean,
+    Number,
+    String,
+    Array,
+    Object,
+    Set,
+}
+
 /// Answers the calls of `moorline.*` functions. Within one session, the same call must get the same
 /// answer for every entry, unless [`Host::depends_on_entry`] says otherwise.
 pub trait Host {
@@ -10,11 +32,6 @@ pub trait Host {
 
     /// Whether the function may answer differently for each entry, as `lib.param` does.
     fn depends_on_entry(&self, _function: &str) -> bool {
-        false
-    }
-
-    /// Whether `Evaluation::watched` should tell that this function's answer went into the value.
-    fn is_watched(&self, _function: &str) -> bool {
         false
     }
 }

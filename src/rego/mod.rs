@@ -14,7 +14,6 @@ mod documents;
 mod emit;
 mod evaluator;
 mod host;
-mod input_use;
 mod interpreter;
 mod link;
 mod metadata;
@@ -22,6 +21,8 @@ mod outline;
 mod paths;
 mod plan;
 mod program;
+mod reach;
+mod reads;
 mod resolve;
 mod rules;
 mod session;
@@ -29,17 +30,22 @@ mod syntax;
 mod tree;
 mod worker;
 
-use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
 use crate::model::{Problem, Value};
 use crate::yaml::Settings;
 pub use capabilities::capabilities;
-pub use host::Host;
+pub use host::{Host, HostFunction, Type};
 use outline::Uses;
 #[allow(unused_imports)]
 pub use program::{FileCoverage, Program, Run};
+use reach::Analysis;
+pub use reach::Reach;
+use reads::Summary;
+#[allow(unused_imports)]
+pub use reads::{Read, Root};
 use rules::Rules;
 #[allow(unused_imports)]
 pub use session::{Evaluation, Failure, Session};
@@ -84,27 +90,9 @@ pub enum Shape {
     Function,
 }
 
-/// What a rule uses, itself or through others.
-#[derive(Clone, Debug, Default)]
-pub struct Reach {
-    pub host_functions: BTreeSet<String>,
-    /// Without `data`. `None` is a key that is not a constant.
-    pub data_refs: Vec<Vec<Option<String>>>,
-    /// It reads `input[_].contents` or `.path`, as policies for `conftest --combine` do.
-    pub combined_input: bool,
-    /// It reads `input.review`, as a ConstraintTemplate does.
-    pub review_input: bool,
-    /// It reads `input.parameters`, as a ConstraintTemplate does.
-    #[allow(dead_code)]
-    pub parameters_input: bool,
-    /// It uses `input` in a way that a ConstraintTemplate would not.
-    pub other_input: bool,
-}
-
 pub struct Link {
     pub data: Value,
-    /// Each name, which starts with `moorline.`, and its number of arguments.
-    pub host_functions: &'static [(&'static str, u8)],
+    pub host_functions: Vec<HostFunction>,
     /// The package path and name of each rule that can be run.
     pub entries: Vec<Vec<String>>,
     pub coverage: bool,
@@ -117,6 +105,7 @@ pub struct Modules {
     /// By rule, as `uses` is.
     definitions: Vec<Vec<Definition>>,
     uses: Vec<Uses>,
+    summaries: OnceLock<Vec<Summary>>,
     packages: Vec<Package>,
 }
 
@@ -177,6 +166,7 @@ pub fn parse(sources: Vec<Source>) -> Result<Modules, Vec<Problem>> {
         rules,
         definitions,
         uses,
+        summaries: OnceLock::new(),
         packages,
     })
 }
@@ -186,12 +176,38 @@ impl Modules {
         &self.packages
     }
 
+    /// What the rules at this path and below it use.
     pub fn reach(&self, rule_path: &[String]) -> Reach {
-        outline::reach(
-            &self.uses,
-            &self.definitions,
-            self.rules.at_or_below(rule_path).collect(),
-        )
+        let ids = self.rules.at_or_below(rule_path).collect();
+        self.analysis().reach_of_rules(ids)
+    }
+
+    /// What each definition of a set rule uses, in the order of [`Session::evaluate_definition`].
+    /// A rule of any other shape counts as one definition.
+    #[allow(dead_code)]
+    pub fn reach_by_definition(&self, rule_path: &[String]) -> Vec<Reach> {
+        let Some(id) = self.rules.plain_set(rule_path) else {
+            return vec![self.reach(rule_path)];
+        };
+        let analysis = self.analysis();
+        self.definitions[id]
+            .iter()
+            .map(|definition| analysis.reach_of_definition(definition))
+            .collect()
+    }
+
+    fn analysis(&self) -> Analysis<'_> {
+        let summaries = self.summaries.get_or_init(|| {
+            // Linking refuses recursion, so then any order will do.
+            let order = checks::without_recursion(&self.rules, &self.uses)
+                .unwrap_or_else(|_| (0..self.uses.len()).collect());
+            reads::summarise_all(&self.rules, &self.definitions, order)
+        });
+        Analysis {
+            rules: &self.rules,
+            uses: &self.uses,
+            summaries,
+        }
     }
 
     pub fn link(self, link: Link) -> Result<Program, Vec<Problem>> {

@@ -2,18 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::input_use::InputUse;
 use super::rules::{Rules, overlaps};
 use super::tree::*;
-use super::{Package, Reach, RuleInfo, Shape, builtins, metadata};
+use super::{Package, RuleInfo, Shape, builtins, metadata};
 use crate::model::{Fields, Problem, Value};
 
 /// What one rule refers to directly.
 #[derive(Debug, Default)]
 pub struct Uses {
     pub rules: BTreeSet<RuleId>,
-    reach: Reach,
-    input: InputUse,
+    pub host_functions: BTreeSet<String>,
+    pub data_refs: Vec<Pattern>,
+    /// See `Reach::combined_input`.
+    pub combined_input: bool,
     /// Its value can differ from one run to the next, whatever the rules that it uses do.
     pub varies: bool,
 }
@@ -22,15 +23,9 @@ impl Uses {
     pub fn of(rules: &Rules, definitions: &[Definition]) -> Self {
         let mut uses = Self::default();
         for definition in definitions {
-            let (mut elements, mut reads_input) = (BTreeSet::new(), false);
-            definition.walk(&mut |node, _| {
-                elements.extend(element_of_input(node));
-                reads_input |= matches!(node, Node::Term(Term::Input));
-            });
+            let mut elements = BTreeSet::new();
+            definition.walk(&mut |node, _| elements.extend(element_of_input(node)));
             definition.walk(&mut |node, _| uses.note(rules, node, &elements));
-            if reads_input {
-                uses.input.add_definition(definition);
-            }
         }
         uses
     }
@@ -41,12 +36,12 @@ impl Uses {
         match node {
             Node::Term(Term::Data(pattern)) => {
                 self.rules.extend(rules.matching(pattern));
-                self.reach.data_refs.push(pattern.clone());
+                self.data_refs.push(pattern.clone());
             }
             Node::Term(Term::Input) => self.varies = true,
             Node::Term(Term::Call(callee, _)) => self.call(callee),
             Node::Term(Term::Ref(base, keys)) => {
-                self.reach.combined_input |= match **base {
+                self.combined_input |= match **base {
                     Term::Input => keys[0].text().is_none() && is_file_field(keys.get(1)),
                     Term::Var(var) => elements.contains(&var) && is_file_field(keys.first()),
                     _ => false,
@@ -67,7 +62,7 @@ impl Uses {
         match callee {
             Callee::Function(id) => drop(self.rules.insert(*id)),
             Callee::Builtin(name) if builtins::is_host(name) => {
-                self.reach.host_functions.insert(name.clone());
+                self.host_functions.insert(name.clone());
                 self.varies = true;
             }
             Callee::Builtin(name) => {
@@ -85,7 +80,7 @@ pub fn repeated_tests(
     uses: &[Uses],
 ) -> Vec<RuleId> {
     let is_named = |path: &[String]| {
-        let mut patterns = uses.iter().flat_map(|uses| &uses.reach.data_refs);
+        let mut patterns = uses.iter().flat_map(|uses| &uses.data_refs);
         patterns.any(|pattern| pattern.len() >= path.len() && overlaps(pattern, path))
     };
     let is_repeated = |id: &RuleId| {
@@ -134,29 +129,6 @@ pub fn reachable(uses: &[Uses], mut pending: Vec<RuleId>) -> BTreeSet<RuleId> {
         }
     }
     seen
-}
-
-pub fn reach(uses: &[Uses], definitions: &[Vec<Definition>], from: Vec<RuleId>) -> Reach {
-    let mut host_functions = BTreeSet::new();
-    let mut data_refs = BTreeSet::new();
-    let mut combined_input = false;
-    let mut input = InputUse::default();
-    for id in reachable(uses, from) {
-        let direct = &uses[id];
-        host_functions.extend(direct.reach.host_functions.iter().cloned());
-        data_refs.extend(&direct.reach.data_refs);
-        combined_input |= direct.reach.combined_input;
-        input.add(&direct.input);
-    }
-    input.follow_calls(definitions);
-    Reach {
-        host_functions,
-        data_refs: data_refs.into_iter().cloned().collect(),
-        combined_input,
-        review_input: input.review,
-        parameters_input: input.parameters,
-        other_input: input.other,
-    }
 }
 
 pub fn packages(rules: &Rules, definitions: &[Vec<Definition>]) -> Result<Vec<Package>, Problem> {

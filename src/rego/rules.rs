@@ -153,6 +153,13 @@ impl Rules {
             .filter(|id| self.all[*id].shape == Shape::Function)
     }
 
+    /// The set rule at this path, if no other rule adds to its value.
+    pub fn plain_set(&self, path: &[String]) -> Option<RuleId> {
+        let id = self.at(path)?;
+        let is_alone = self.above(path).next().is_none();
+        (is_alone && self.all[id].shape == Shape::Set).then_some(id)
+    }
+
     pub fn above(&self, path: &[String]) -> impl Iterator<Item = RuleId> {
         self.paths.along(&path[..path.len() - 1])
     }

@@ -20,9 +20,6 @@ pub struct Evaluation {
     pub value: Result<Value, Failure>,
     /// What `print` wrote. A rule that several entries share prints for the first of them only.
     pub prints: Vec<String>,
-    /// The answer of a function for which [`Host::is_watched`] holds went into the value.
-    #[allow(dead_code)]
-    pub watched: bool,
 }
 
 /// Why an entry has no value.
@@ -59,14 +56,31 @@ impl<'a> Session<'a> {
     /// Evaluates the entry at this index of `Link::entries`. The time limit counts from this call.
     /// An entry that timed out may be evaluated again with a longer limit.
     pub fn evaluate(&mut self, entry: usize, limit: Duration) -> Evaluation {
+        self.evaluation(entry, None, limit)
+    }
+
+    /// What one definition contributes to an entry, numbered as by `Modules::reach_by_definition`.
+    /// The rule's definitions are evaluated together, once, so a failure of one is that of all.
+    #[allow(dead_code)]
+    pub fn evaluate_definition(
+        &mut self,
+        entry: usize,
+        definition: usize,
+        limit: Duration,
+    ) -> Evaluation {
+        self.evaluation(entry, Some(definition), limit)
+    }
+
+    fn evaluation(&self, entry: usize, definition: Option<usize>, limit: Duration) -> Evaluation {
         match &self.evaluator {
             Ok(evaluator) => Evaluation {
-                value: evaluator.entry(entry, limit).map_err(|problem| Failure {
-                    timed_out: evaluator.is_time_out(&problem),
-                    problem: *problem,
-                }),
+                value: evaluator
+                    .entry(entry, definition, limit)
+                    .map_err(|problem| Failure {
+                        timed_out: evaluator.is_time_out(&problem),
+                        problem: *problem,
+                    }),
                 prints: evaluator.take_prints(),
-                watched: evaluator.dependencies().on_watched,
             },
             Err(problem) => Evaluation {
                 value: Err(Failure {
@@ -74,7 +88,6 @@ impl<'a> Session<'a> {
                     timed_out: false,
                 }),
                 prints: Vec::new(),
-                watched: false,
             },
         }
     }

@@ -14,7 +14,7 @@ use crate::model::kinds::{Kind, WORKLOAD};
 use crate::model::value::or_undefined;
 use crate::model::{Fields, LabelSelector, Quantity, Value};
 use crate::placement::{POOL_KINDS, Stay, Taint, Toleration, stay};
-use crate::rego::Host;
+use crate::rego::{Host, HostFunction, Type};
 
 pub const NODE_CHANGE: &str = "moorline.node_change";
 
@@ -42,6 +42,14 @@ pub const FUNCTIONS: &[(&str, u8)] = &[
     ("moorline.template", 2),
     ("moorline.template_path", 2),
 ];
+
+pub fn functions() -> impl Iterator<Item = HostFunction> {
+    FUNCTIONS.iter().map(|(name, arity)| HostFunction {
+        name,
+        parameters: &[Type::Any; 5][..usize::from(*arity)],
+        result: Type::Any,
+    })
+}
 
 /// The kinds that a function reads without being told to.
 pub fn reads(function: &str, config: &Config) -> Vec<Kind> {

@@ -20,6 +20,7 @@ const KINDS: [(u8, &str); 7] = [
 impl Kinds {
     pub const NONE: Self = Self(0);
     pub const BOOLEAN: Self = Self::NONE.with(b'b');
+    pub const NUMBER: Self = Self::NONE.with(b'n');
     pub const STRING: Self = Self::NONE.with(b's');
     pub const ARRAY: Self = Self::NONE.with(b'a');
     pub const OBJECT: Self = Self::NONE.with(b'o');

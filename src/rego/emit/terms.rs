@@ -340,9 +340,9 @@ impl Emitter<'_> {
                 .link
                 .host_functions
                 .iter()
-                .find(|(known, _)| known == name)
+                .find(|function| function.name == name)
             {
-                Some((name, arity)) => Callable::Host(name, *arity),
+                Some(function) => Callable::Host(function.name, function.parameters.len() as u8),
                 None => Callable::Builtin(builtins::find(name).expect("calls are checked first")),
             },
             Callee::Name(_) | Callee::With(_) => unreachable!("calls are checked first"),

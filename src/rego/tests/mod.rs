@@ -14,7 +14,14 @@ use crate::model::limits::STACK_BYTES;
 use crate::model::value::{from_json, to_json};
 
 const LONG: Duration = Duration::from_secs(60);
-const HOSTED: &[(&str, u8)] = &[("moorline.entry", 0), ("moorline.fail", 1)];
+
+fn host_function(name: &'static str, parameters: &'static [Type]) -> HostFunction {
+    HostFunction {
+        name,
+        parameters,
+        result: Type::Any,
+    }
+}
 
 struct TestHost;
 
@@ -48,7 +55,10 @@ fn settings(entries: &[&str]) -> Link {
     );
     Link {
         data,
-        host_functions: HOSTED,
+        host_functions: vec![
+            host_function("moorline.entry", &[]),
+            host_function("moorline.fail", &[Type::Any]),
+        ],
         entries,
         coverage: false,
         tests: false,

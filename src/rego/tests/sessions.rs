@@ -6,17 +6,12 @@ use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
-use super::{LONG, modules, settings};
+use super::{LONG, host_function, modules, settings};
 use crate::model::Value;
 use crate::model::value::{from_json, to_json};
 use crate::rego::{Host, Link, Program, Session};
 
-const FUNCTIONS: &[(&str, u8)] = &[
-    ("moorline.entry", 0),
-    ("moorline.user", 0),
-    ("moorline.count", 0),
-    ("moorline.fail", 0),
-];
+const FUNCTIONS: [&str; 3] = ["moorline.entry", "moorline.count", "moorline.fail"];
 
 /// `moorline.count` tells how often it has been called, which shows what was cached.
 #[derive(Default)]
@@ -28,7 +23,6 @@ impl Host for CountingHost {
     fn call(&self, function: &str, entry: usize, _: &[Value]) -> Result<Value, String> {
         match function {
             "moorline.entry" => Ok(entry.into()),
-            "moorline.user" => Ok("admin".into()),
             "moorline.count" => {
                 self.calls.set(self.calls.get() + 1);
                 Ok(self.calls.get().into())
@@ -40,15 +34,11 @@ impl Host for CountingHost {
     fn depends_on_entry(&self, function: &str) -> bool {
         function == "moorline.entry"
     }
-
-    fn is_watched(&self, function: &str) -> bool {
-        function == "moorline.user"
-    }
 }
 
 fn program(rules: &str, entries: &[&str]) -> Program {
     let link = Link {
-        host_functions: FUNCTIONS,
+        host_functions: FUNCTIONS.map(|name| host_function(name, &[])).into(),
         ..settings(entries)
     };
     modules(rules).link(link).unwrap()
@@ -95,13 +85,23 @@ fn other_values_are_shared_even_when_read_beside_one_that_is_not() {
 }
 
 #[test]
-fn a_cached_value_passes_on_that_it_is_watched() {
-    let rules = "user := moorline.user()\nis_guest if user == \"guest\"\nplain := input.n\n\
-                 a := [user, plain]\nb if not is_guest\nc := plain\nd if not is_guest";
-    let program = program(rules, &["t.a", "t.b", "t.c", "t.d"]);
+fn a_definition_gives_its_own_members() {
+    let rules = "s contains input.n\ns contains 0 if input.n > 1\n\
+                 s contains x if some x in [1, moorline.entry() + 7]\n\
+                 single := [input.n]\nsingle := [1]";
+    let program = program(rules, &["t.s", "t.single", "t.s"]);
     let mut session = session(&program, 1);
-    let watched = [0, 1, 2, 3, 0].map(|entry| session.evaluate(entry, LONG).watched);
-    assert_eq!(watched, [true, true, false, true, true]);
+    for (entry, definition, wanted) in [
+        (0, 0, json!([1])),
+        (0, 1, json!([])),
+        (0, 2, json!([1, 7])),
+        (2, 2, json!([1, 9])),
+        (1, 0, json!([1])),
+    ] {
+        let evaluation = session.evaluate_definition(entry, definition, LONG);
+        assert_eq!(to_json(&evaluation.value.unwrap()), wanted);
+    }
+    assert_eq!(value(&mut session, 0), json!([1, 7]));
 }
 
 #[test]
