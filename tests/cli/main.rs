@@ -4,6 +4,7 @@ mod authoring;
 mod baseline;
 mod bundles;
 mod check;
+mod compatibility;
 mod conftest;
 mod docs;
 mod explain;

@@ -1,0 +1,6 @@
+# METADATA
+# custom:
+#   id: bare-off
+package team.bare_off
+
+deny contains "the configuration turns this rule off"

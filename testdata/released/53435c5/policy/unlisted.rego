@@ -1,0 +1,3 @@
+package unlisted
+
+deny contains "the configuration leaves this package out"
