@@ -26,14 +26,20 @@ deny contains result if {
 
 	reasons := [sprintf("%s (%s)", [refusal.reason, refusal.where]) | some refusal in placement.refused]
 	result := {
-		"msg": sprintf("%s can run on no node: %s", [component, concat("; ", reasons)]),
+		"msg": sprintf("%s leaves %s no node to run on: %s", [lib.kind_and_name, component, concat("; ", reasons)]),
 		"path": ["data", "config.yaml"],
 		"key": component,
 	}
 }
 
-deny contains {"msg": "config.yaml is not valid YAML", "path": ["data", "config.yaml"]} if {
+deny contains result if {
 	yaml.is_valid(config_text) == false
+
+	result := {
+		"msg": sprintf("%s has a config.yaml that is not valid YAML", [lib.kind_and_name]),
+		"path": ["data", "config.yaml"],
+		"key": "config.yaml is not valid YAML",
+	}
 }
 
 config_text := input.data["config.yaml"] if input.metadata.name == "cluster-monitoring-config"

@@ -13,5 +13,9 @@ warn contains result if {
 	query := {"namespace": lib.namespace, "pod_selector": {"matchLabels": input.spec.selector}, "limit": 1}
 	lib.objects("Workload", query) == []
 
-	result := {"msg": "selects no workload's pods, so it has no endpoints", "path": ["spec", "selector"]}
+	result := {
+		"msg": sprintf("%s selects no workload's pods, so it has no endpoints", [lib.kind_and_name]),
+		"path": ["spec", "selector"],
+		"key": "selects no workload's pods, so it has no endpoints",
+	}
 }

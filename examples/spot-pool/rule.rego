@@ -18,8 +18,9 @@ deny contains result if {
 	"spot" in lib.node_label_values(label)
 
 	result := {
-		"msg": "can land on spot nodes, which may vanish with two minutes' notice",
+		"msg": sprintf("%s can land on spot nodes, which may vanish with two minutes' notice", [lib.kind_and_name]),
 		"help": sprintf("Select other nodes by the label %s, or drop the toleration that lets it on.", [label]),
 		"path": lib.pod_path,
+		"key": "can land on spot nodes, which may vanish with two minutes' notice",
 	}
 }

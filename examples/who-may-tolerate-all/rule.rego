@@ -19,7 +19,7 @@ deny contains result if {
 	object.get(toleration, "key", "") == ""
 
 	result := {
-		"msg": sprintf("%s may not tolerate every taint; ask the group %s", [user.username, lib.param("group")]),
+		"msg": sprintf("%s tolerates every taint, which %s may not allow; ask the group %s", [lib.kind_and_name, user.username, lib.param("group")]),
 		"path": array.concat(lib.pod_path, ["tolerations", index]),
 		# Without a key, the message would make each user's update a new finding.
 		"key": "blanket toleration",

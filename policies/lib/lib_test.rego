@@ -31,3 +31,28 @@ test_a_daemonset_is_placed_by_its_controller if {
 }
 
 test_the_namespace_defaults if lib.namespace == "default" with input as {"metadata": {"name": "app"}}
+
+test_all_containers_has_the_ephemeral_ones_too if {
+	subject := a.namespaced("v1", "Pod", {
+		"initContainers": [a.container({"name": "init"})],
+		"containers": [a.container({})],
+		"ephemeralContainers": [a.container({"name": "debugger"}), null],
+	})
+	all_containers := lib.all_containers with input as subject
+	{path: container.name | some path, container in all_containers} == {
+		["spec", "initContainers", 0]: "init",
+		["spec", "containers", 0]: "main",
+		["spec", "ephemeralContainers", 0]: "debugger",
+	}
+	count(lib.containers) == 2 with input as subject
+	lib.all_containers == {} with input as a.namespaced("v1", "Service", {})
+}
+
+test_every_object_has_a_kind_and_name if {
+	lib.kind_and_name == "Job once" with input as {"kind": "Job", "metadata": {"name": "once", "generateName": "x-"}}
+	lib.kind_and_name == "Job 7" with input as {"kind": "Job", "metadata": {"name": 7}}
+	lib.kind_and_name == "Job once-*" with input as {"kind": "Job", "metadata": {"name": "", "generateName": "once-"}}
+	lib.kind_and_name == "An unnamed Job" with input as {"kind": "Job", "metadata": {"name": null}}
+	lib.kind_and_name == "An unnamed Job" with input as {"kind": "Job"}
+	lib.kind_and_name == "An unnamed object" with input as []
+}

@@ -22,6 +22,15 @@ containers[array.concat(pod_path, [group, index])] := container if {
 	is_object(container)
 }
 
+# With the ephemeral containers that `kubectl debug` adds to a running Pod.
+all_containers[path] := container if some path, container in containers
+
+all_containers[array.concat(pod_path, ["ephemeralContainers", index])] := container if {
+	is_array(pod.ephemeralContainers)
+	some index, container in pod.ephemeralContainers
+	is_object(container)
+}
+
 default tolerations := []
 
 tolerations := pod.tolerations if is_array(pod.tolerations)
@@ -39,3 +48,14 @@ resources := moorline.resources(fixture, input)
 quantity(text) := moorline.quantity(text)
 
 format_quantity(resource, amount) := moorline.format_quantity(resource, amount)
+
+# How a message names the object. It is defined for every object, so a missing name never drops a finding.
+kind_and_name := sprintf("%v %v", [input.kind, input.metadata.name]) if {
+	input.metadata.name != null
+	input.metadata.name != ""
+} else := sprintf("%v %v*", [input.kind, input.metadata.generateName]) if {
+	input.metadata.generateName != null
+	input.metadata.generateName != ""
+} else := sprintf("An unnamed %v", [input.kind]) if {
+	input.kind
+} else := "An unnamed object"

@@ -1,12 +1,16 @@
 //! A custom rule and Gatekeeper's constraints in `check`, in `audit` and behind the real API server.
 
 use std::collections::BTreeSet;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use crate::harness::{Cluster, Webhook, moorline};
 use crate::support::{Project, Run};
 
 const GATEKEEPER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/gatekeeper");
+const TRUSTED_REGISTRY: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/examples/trusted-registry/rule.rego"
+);
 const RULE: &str = r#"# METADATA
 # custom: {id: own-hosts, kinds: [Service]}
 package hosts
@@ -130,4 +134,26 @@ fn a_custom_rule_and_constraints_give_one_verdict_in_all_three_modes() {
             .collect::<Vec<_>>()
             .join("---\n"),
     );
+}
+
+fn debug_web(cluster: &Cluster, image: &str) -> Output {
+    cluster.try_kubectl(&["debug", "web", "--profile=general", "--image", image], "")
+}
+
+#[test]
+fn an_image_rule_holds_for_the_container_that_kubectl_debug_adds() {
+    let cluster = Cluster::start();
+    let _webhook = Webhook::start(&cluster, &["--no-builtin", "-p", TRUSTED_REGISTRY]);
+    cluster.kubectl(&["run", "web", "--image=registry.example.com/web"]);
+
+    let refused = debug_web(&cluster, "busybox");
+    let denial = String::from_utf8_lossy(&refused.stderr);
+    assert!(!refused.status.success(), "{refused:?}");
+    assert!(denial.contains("Pod web runs busybox"), "{denial}");
+
+    let allowed = debug_web(&cluster, "registry.example.com/shell");
+    assert!(allowed.status.success(), "{allowed:?}");
+    let images = "jsonpath={.spec.ephemeralContainers[*].image}";
+    let added = cluster.kubectl(&["get", "pod", "web", "-o", images]);
+    assert_eq!(added, "registry.example.com/shell");
 }
