@@ -1,7 +1,21 @@
 # Wording that rules share.
 package moorline.shared.say
 
+import data.moorline.lib
 import data.moorline.shared.field
+
+# A message: the object's kind and name, and then what `format` says of the object.
+sentence(format, values) := concat(" ", [lib.kind_and_name, sprintf(format, values)])
+
+# What becomes of an object whose pods admission refuses.
+refused := "will be refused" if {
+	input.kind == "Pod"
+} else := "will get no pods"
+
+# What becomes of an object whose pods no node takes.
+pending := "will stay Pending" if {
+	input.kind == "Pod"
+} else := "will leave its pods Pending"
 
 # In the syntax of `kubectl taint`.
 taint(given) := concat("", [

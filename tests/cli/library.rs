@@ -59,6 +59,53 @@ fn each_example_of_the_reference_passes_its_tests() {
 }
 
 #[test]
+fn the_references_image_rule_sees_a_container_that_kubectl_debug_adds() {
+    let rule = examples()
+        .find(|example| example.contains("id: pinned-image"))
+        .unwrap();
+    let pod = "\
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+  - {name: main, image: 'app:1'}
+  ephemeralContainers:
+  - {name: debugger, image: 'shell:latest'}
+";
+    let project = Project::new(&[("rule.rego", rule), ("pod.yaml", pod)]);
+    let run = project.run("check pod.yaml -p rule.rego -o json");
+    assert_eq!(run.findings(), ["pod.yaml:8 pinned-image web"]);
+    assert_eq!(
+        run.json()["findings"][0]["message"],
+        "Pod web uses the tag latest in container debugger"
+    );
+    assert_eq!(run.status, 1);
+}
+
+#[test]
+fn each_built_in_message_is_a_sentence_about_its_object() {
+    let folder = "testdata/released/53435c5";
+    let report = in_checkout(&format!(
+        "check {folder}/manifests --inventory {folder}/snapshot.yaml -o json"
+    ))
+    .json();
+    let findings = report["findings"].as_array().unwrap();
+    assert!(!findings.is_empty());
+    for finding in findings {
+        let message = finding["message"].as_str().unwrap();
+        let kind = finding["object"]["kind"].as_str().unwrap();
+        let names_its_object = match finding["object"]["name"].as_str() {
+            _ if kind == "ClusterServiceVersion" => message.contains("Deployment bundled "),
+            Some(name) => message.starts_with(&format!("{kind} {name}")),
+            None => message.starts_with(&format!("An unnamed {kind} ")),
+        };
+        assert!(names_its_object && !message.ends_with('.'), "{message}");
+        assert!(finding["help"].is_string(), "{message}");
+    }
+}
+
+#[test]
 fn the_reference_names_all_that_is_public() {
     for file in
         entries("policies/lib").filter(|file| !file.to_string_lossy().ends_with("_test.rego"))

@@ -30,7 +30,7 @@ fn a_noschedule_taint_bites_at_the_next_rollout() {
     taint(
         &cluster,
         "x=y:NoSchedule",
-        "will keep its pod on n1 only until the next rollout",
+        "Node n1 will keep the pod of critical DaemonSet default/cni only until the next rollout",
     );
     std::thread::sleep(Duration::from_secs(3));
     assert_eq!(on_n1(&cluster), before);
@@ -68,7 +68,11 @@ fn a_noexecute_taint_bites_at_once() {
     );
     let _webhook = Webhook::start(&cluster, &["--rule", RULE]);
     let before = on_n1(&cluster);
-    let began = taint(&cluster, "x=y:NoExecute", "will lose its pod on n1 at once");
+    let began = taint(
+        &cluster,
+        "x=y:NoExecute",
+        "Node n1 will lose the pod of critical DaemonSet default/cni at once",
+    );
 
     eventually("the foretold pods are gone", || {
         let left = on_n1(&cluster);
@@ -189,10 +193,7 @@ fn taint(cluster: &Cluster, taint: &str, fate_of_cni: &str) -> Instant {
     let output = cluster.try_kubectl(&["taint", "node", "n1", taint], "");
     let warnings = String::from_utf8(output.stderr).unwrap();
     println!("{warnings}");
-    assert!(
-        output.status.success()
-            && warnings.contains(&format!("DaemonSet default/cni {fate_of_cni}"))
-    );
+    assert!(output.status.success() && warnings.contains(fate_of_cni));
     let findings = report["findings"].as_array().unwrap();
     assert!(
         findings

@@ -11,12 +11,13 @@ import data.moorline.lib
 import data.moorline.shared.critical
 import data.moorline.shared.field
 import data.moorline.shared.finding
+import data.moorline.shared.say
 import data.moorline.shared.selection
 
 warn contains finding.in_pod({
 	"path": ["priorityClassName"],
 	"key": "no priority class",
-	"msg": sprintf("%s, and has no priority class: it can stay Pending on a full node, and be evicted under pressure", [_reason]),
+	"msg": say.sentence("%s, and has no priority class: it can stay Pending on a full node, and be evicted under pressure", [_reason]),
 	"help": sprintf("Set priorityClassName: %s.", [_class]),
 	"choices": [{"title": "Give it the system's priority", "fix": [finding.put(["priorityClassName"], _class)]}],
 }) if {

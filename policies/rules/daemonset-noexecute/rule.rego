@@ -10,11 +10,12 @@ package moorline.rules.daemonset_noexecute
 import data.moorline.lib
 import data.moorline.shared.critical
 import data.moorline.shared.finding
+import data.moorline.shared.say
 
 warn contains finding.in_pod({
 	"path": ["tolerations"],
 	"key": "NoExecute",
-	"msg": sprintf(
+	"msg": say.sentence(
 		"will be evicted from a node that gets a NoExecute taint, although it is critical (%s)%s",
 		[_reason, critical.today(critical.missed("NoExecute"))],
 	),
@@ -28,7 +29,7 @@ warn contains finding.in_pod({
 warn contains finding.in_pod({
 	"path": path,
 	"key": "NoExecute",
-	"msg": sprintf("will be evicted and made anew every %v s on a node with a NoExecute taint, although it is critical (%s)", [seconds, _reason]),
+	"msg": say.sentence("will be evicted and made anew every %v s on a node with a NoExecute taint, although it is critical (%s)", [seconds, _reason]),
 	"help": "Remove tolerationSeconds. The first toleration that matches sets the time, whatever follows it.",
 	"choices": [{"title": "Stay on such nodes", "fix": [finding.remove(path)]}],
 }) if {

@@ -9,7 +9,7 @@ _warnings(subject, fixture) := results if results := rule.warn with input as sub
 _critical(tolerations) := a.daemonset({"priorityClassName": "system-node-critical", "tolerations": tolerations})
 
 test_noschedule_alone_is_reported if {
-	a.each(_warnings(_critical([{"operator": "Exists", "effect": "NoSchedule"}]), {}), "msg") == {"will be evicted from a node that gets a NoExecute taint, although it is critical (it has priority class system-node-critical)"}
+	a.each(_warnings(_critical([{"operator": "Exists", "effect": "NoSchedule"}]), {}), "msg") == {"DaemonSet app will be evicted from a node that gets a NoExecute taint, although it is critical (it has priority class system-node-critical)"}
 }
 
 test_the_first_match_sets_the_time if {

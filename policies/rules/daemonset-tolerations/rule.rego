@@ -11,12 +11,13 @@ import data.moorline.lib
 import data.moorline.shared.critical
 import data.moorline.shared.field
 import data.moorline.shared.finding
+import data.moorline.shared.say
 import data.moorline.shared.selection
 
 deny contains finding.in_pod({
 	"path": ["tolerations"],
 	"key": "NoSchedule",
-	"msg": sprintf("will not start on %s, although it is critical (%s)%s", [_which, reason, critical.today(_missed)]),
+	"msg": say.sentence("will not start on %s, although it is critical (%s)%s", [_which, reason, critical.today(_missed)]),
 	"help": "Tolerate every taint. To keep it off some nodes, use a selector.",
 	"fix": _tolerate_all,
 }) if {
@@ -28,7 +29,7 @@ deny contains finding.in_pod({
 warn contains finding.in_pod({
 	"path": ["tolerations"],
 	"key": "NoSchedule",
-	"msg": sprintf("will not start on %s, although it looks like a node agent (%s)%s", [_which, reason, critical.today(_missed)]),
+	"msg": say.sentence("will not start on %s, although it looks like a node agent (%s)%s", [_which, reason, critical.today(_missed)]),
 	"help": "If every node needs it, tolerate every taint. If not, annotate it with moorline/critical: \"false\".",
 	"choices": [{"title": "Run it on tainted nodes too", "fix": _tolerate_all}],
 }) if {
@@ -42,7 +43,7 @@ warn contains finding.in_pod({
 warn contains finding.in_pod({
 	"path": ["tolerations"],
 	"key": "NoSchedule",
-	"msg": sprintf("is a device plugin that tolerates only some taints, so other tainted nodes will offer no devices%s", [critical.today(missed)]),
+	"msg": say.sentence("is a device plugin that tolerates only some taints, so other tainted nodes will offer no devices%s", [critical.today(missed)]),
 	"help": "If those nodes have the hardware, tolerate every taint and select the nodes by label.",
 	"choices": [{"title": "Run it on tainted nodes too", "fix": _tolerate_all}],
 }) if {

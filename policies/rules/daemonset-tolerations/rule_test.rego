@@ -14,7 +14,7 @@ test_a_critical_daemonset_gets_the_blanket_toleration if {
 	_errors(a.daemonset(_critical), {}) == {{
 		"path": a.in_pod(["tolerations"]),
 		"key": "NoSchedule",
-		"msg": "will not start on tainted nodes, although it is critical (it has priority class system-node-critical)",
+		"msg": "DaemonSet app will not start on tainted nodes, although it is critical (it has priority class system-node-critical)",
 		"help": "Tolerate every taint. To keep it off some nodes, use a selector.",
 		"fix": [{"op": "append", "path": a.in_pod(["tolerations"]), "value": {"operator": "Exists"}}],
 	}}

@@ -9,12 +9,13 @@ package moorline.rules.deprecated_label
 
 import data.moorline.lib
 import data.moorline.shared.finding
+import data.moorline.shared.say
 import data.moorline.shared.selection
 
 warn contains finding.in_pod({
 	"path": expression.path,
 	"key": expression.key,
-	"msg": sprintf("selects nodes by the retired label %s, which they need not carry", [expression.key]),
+	"msg": say.sentence("selects nodes by the retired label %s, which they need not carry", [expression.key]),
 	"help": sprintf("Use %s.", [successor]),
 	"fix": _relabel(expression, successor),
 }) if {
@@ -26,7 +27,7 @@ warn contains finding.in_pod({
 warn contains finding.in_pod({
 	"path": at,
 	"key": concat(" ", ["topologyKey", term.topologyKey]),
-	"msg": sprintf("groups nodes by the retired label %s, which they need not carry", [term.topologyKey]),
+	"msg": say.sentence("groups nodes by the retired label %s, which they need not carry", [term.topologyKey]),
 	"help": sprintf("Use %s.", [successor]),
 	"fix": [finding.put(at, successor)],
 }) if {
@@ -40,7 +41,7 @@ warn contains finding.in_pod({
 warn contains finding.in_pod({
 	"path": ["tolerations", index, "key"],
 	"key": toleration.key,
-	"msg": sprintf("tolerates the retired taint %s, which no node gets any more, so the toleration does nothing", [toleration.key]),
+	"msg": say.sentence("tolerates the retired taint %s, which no node gets any more, so the toleration does nothing", [toleration.key]),
 	"help": sprintf("Use %s, or remove it.", [successor]),
 	"choices": [
 		{"title": "Tolerate today's taint", "fix": [finding.put(["tolerations", index, "key"], successor)]},

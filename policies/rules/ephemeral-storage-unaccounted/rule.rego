@@ -18,7 +18,7 @@ import data.moorline.shared.say
 warn contains finding.in_pod({
 	"path": ["containers", 0, "resources"],
 	"key": say.name(quota),
-	"msg": sprintf("escapes %s: it sets no ephemeral-storage %s, so it is charged nothing however much it writes", [say.name(quota), concat(" or ", sides)]),
+	"msg": say.sentence("escapes %s: it sets no ephemeral-storage %s, so it is charged nothing however much it writes", [say.name(quota), concat(" or ", sides)]),
 	"help": "Set ephemeral-storage on its containers, or give the namespace a LimitRange with a default.",
 }) if {
 	some quota in quotas.applying

@@ -9,7 +9,7 @@ _warnings(subject, fixture) := results if results := rule.warn with input as sub
 _quota(key) := a.namespaced("v1", "ResourceQuota", {"hard": {key: "10Gi"}})
 
 test_a_pod_that_declares_none_escapes if {
-	a.each(_warnings(a.deployment({}), {"inventory": [_quota("ephemeral-storage")]}), "msg") == {"escapes ResourceQuota/it: it sets no ephemeral-storage requests, so it is charged nothing however much it writes"}
+	a.each(_warnings(a.deployment({}), {"inventory": [_quota("ephemeral-storage")]}), "msg") == {"Deployment app escapes ResourceQuota/it: it sets no ephemeral-storage requests, so it is charged nothing however much it writes"}
 }
 
 test_a_request_does_not_count_against_a_quota_on_limits if {

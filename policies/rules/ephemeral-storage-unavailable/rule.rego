@@ -11,13 +11,14 @@ package moorline.rules.ephemeral_storage_unavailable
 import data.moorline.lib
 import data.moorline.shared.cluster
 import data.moorline.shared.finding
+import data.moorline.shared.say
 
-deny contains _finding("none", "its pods will stay Pending: it requests %s of ephemeral storage, and the nodes that it could use (%s) have %s") if {
+deny contains _finding("none", say.pending, "the nodes that it could use (%s) have %s") if {
 	_short
 	cluster.scheduling.eligible == 0
 }
 
-warn contains _finding("some", "cannot use some of its nodes: it requests %s of ephemeral storage, and %s can allocate %s") if {
+warn contains _finding("some", "cannot use some of its nodes", "%s can allocate %s") if {
 	_short
 	cluster.scheduling.eligible > 0
 }
@@ -29,10 +30,14 @@ _short := refusal if {
 	refusal.sole > 0
 }
 
-_finding(key, format) := finding.at_root({
+_finding(key, outcome, shortage) := finding.at_root({
 	"path": _path,
 	"key": key,
-	"msg": sprintf(format, [lib.format_quantity("ephemeral-storage", _short.requested), _short.where, _most]),
+	"msg": say.sentence("%s: it requests %s of ephemeral storage, and %s", [
+		outcome,
+		lib.format_quantity("ephemeral-storage", _short.requested),
+		sprintf(shortage, [_short.where, _most]),
+	]),
 	"help": "Request less, or give the nodes more. A limit without a request counts as the request, and a node that reports no figure has none.",
 })
 

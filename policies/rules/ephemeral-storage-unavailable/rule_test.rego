@@ -14,7 +14,7 @@ _subject := a.deployment(a.asking({"limits": {"ephemeral-storage": "1Gi"}}))
 
 test_no_node_has_any if {
 	results := _errors(_subject, {"inventory": [_bare]})
-	a.each(results, "msg") == {"its pods will stay Pending: it requests 1Gi of ephemeral storage, and the nodes that it could use (bare) have none"}
+	a.each(results, "msg") == {"Deployment app will leave its pods Pending: it requests 1Gi of ephemeral storage, and the nodes that it could use (bare) have none"}
 	a.each(results, "path") == {a.in_pod(["containers", 0, "resources", "limits", "ephemeral-storage"])}
 }
 

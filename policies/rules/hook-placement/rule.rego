@@ -19,8 +19,8 @@ import data.moorline.shared.selection
 warn contains finding.in_pod({
 	"path": ["tolerations"],
 	"key": "tolerations",
-	"msg": sprintf(
-		"this hook lacks the tolerations (%s) of release %s's workloads: where all nodes have those taints, Helm will wait for it and time out",
+	"msg": say.sentence(
+		"is a hook that lacks the tolerations (%s) of release %s's workloads: where all nodes have those taints, Helm will wait for it and time out",
 		[say.few([say.toleration(toleration) | some toleration in _missing_tolerations], ", "), _release],
 	),
 	"help": _help,
@@ -33,7 +33,7 @@ warn contains finding.in_pod({
 warn contains finding.in_pod({
 	"path": ["nodeSelector"],
 	"key": "nodeSelector",
-	"msg": sprintf("this hook lacks the nodeSelector (%s) of release %s's workloads, so it can land on other nodes", [say.labels(_missing_labels), _release]),
+	"msg": say.sentence("is a hook that lacks the nodeSelector (%s) of release %s's workloads, so it can land on other nodes", [say.labels(_missing_labels), _release]),
 	"help": _help,
 	"choices": [{"title": "Place it like the others", "fix": [finding.put(["nodeSelector", key], value) | some key, value in _missing_labels]}],
 }) if {

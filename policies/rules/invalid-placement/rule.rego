@@ -17,7 +17,7 @@ import data.moorline.shared.selection
 deny contains finding.in_pod({
 	"path": path,
 	"key": concat(" ", [say.path(path), fault]),
-	"msg": concat("", ["the API server will refuse it: ", fault]),
+	"msg": say.sentence("will be refused by the API server: %s", [fault]),
 	"help": help,
 }) if {
 	some [path, fault, help] in _faults

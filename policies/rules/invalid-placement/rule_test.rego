@@ -22,7 +22,7 @@ test_the_finding if {
 	_errors(a.deployment({"nodeSelector": {"spot": true}}), {}) == {{
 		"path": a.in_pod(["nodeSelector", "spot"]),
 		"key": "nodeSelector.spot the value true is read as boolean, not as a string",
-		"msg": "the API server will refuse it: the value true is read as boolean, not as a string",
+		"msg": "Deployment app will be refused by the API server: the value true is read as boolean, not as a string",
 		"help": "Put it in quotes. YAML reads bare yes, on, true and digits as booleans and numbers.",
 	}}
 }

@@ -13,11 +13,12 @@ package moorline.rules.kubelet_capacity_mismatch
 
 import data.moorline.lib
 import data.moorline.shared.finding
+import data.moorline.shared.say
 
 warn contains finding.at_root({
 	"path": ["status", "reason"],
 	"key": resource,
-	"msg": sprintf(
+	"msg": say.sentence(
 		"failed because the kubelet saw no %s capacity, although Node %s reports %s: the fault is on the node, not in this pod or its quota",
 		[resource, input.spec.nodeName, lib.format_quantity(resource, amount)],
 	),

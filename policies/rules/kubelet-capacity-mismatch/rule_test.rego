@@ -14,7 +14,7 @@ _failed(resource, capacity) := object.union(a.namespaced("v1", "Pod", {"nodeName
 _nodes := {"inventory": [a.node("n1", {}, [])]}
 
 test_zero_against_plenty if {
-	a.each(_warnings(_failed("ephemeral-storage", 0), _nodes), "msg") == {"failed because the kubelet saw no ephemeral-storage capacity, although Node n1 reports 100Gi: the fault is on the node, not in this pod or its quota"}
+	a.each(_warnings(_failed("ephemeral-storage", 0), _nodes), "msg") == {"Pod it failed because the kubelet saw no ephemeral-storage capacity, although Node n1 reports 100Gi: the fault is on the node, not in this pod or its quota"}
 }
 
 test_a_full_node_is_another_matter if _warnings(_failed("ephemeral-storage", 1000), _nodes) == set()

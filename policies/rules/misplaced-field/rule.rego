@@ -16,7 +16,7 @@ import data.moorline.shared.selection
 deny contains finding.at_root({
 	"path": stray.path,
 	"key": say.path(stray.path),
-	"msg": sprintf("%s has no effect: Kubernetes reads it only as %s", [say.path(stray.path), say.path(stray.home)]),
+	"msg": say.sentence("sets %s, which has no effect: Kubernetes reads it only as %s", [say.path(stray.path), say.path(stray.home)]),
 	"help": _help(stray),
 	"fix": _fix(stray),
 }) if {

@@ -13,7 +13,7 @@ test_a_field_in_a_container_is_moved if {
 	_errors(a.deployment({"containers": [a.container({"tolerations": _spot})]}), {}) == {{
 		"path": stray,
 		"key": "spec.template.spec.containers.tolerations",
-		"msg": "spec.template.spec.containers.tolerations has no effect: Kubernetes reads it only as spec.template.spec.tolerations",
+		"msg": "Deployment app sets spec.template.spec.containers.tolerations, which has no effect: Kubernetes reads it only as spec.template.spec.tolerations",
 		"help": "Move it to spec.template.spec.tolerations.",
 		"fix": [{"op": "remove", "path": stray}, {"op": "set", "path": a.in_pod(["tolerations"]), "value": _spot}],
 	}}

@@ -13,11 +13,12 @@ package moorline.rules.missing_class
 import data.moorline.lib
 import data.moorline.shared.field
 import data.moorline.shared.finding
+import data.moorline.shared.say
 
 deny contains finding.in_pod({
 	"path": [key],
 	"key": concat("/", [kind, name]),
-	"msg": sprintf("no pod will be admitted: the cluster has no %s named %s", [kind, name]),
+	"msg": say.sentence("%s: the cluster has no %s named %s", [say.refused, kind, name]),
 	"help": "Create the class first, or correct the name.",
 }) if {
 	some key, kind in {"priorityClassName": "PriorityClass", "runtimeClassName": "RuntimeClass"}

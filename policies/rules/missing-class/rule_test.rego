@@ -13,8 +13,8 @@ _cluster := {"complete": true, "inventory": [
 
 test_each_missing_class if {
 	a.each(_errors(a.deployment({"priorityClassName": "sandbox", "runtimeClassName": "high"}), _cluster), "msg") == {
-		"no pod will be admitted: the cluster has no PriorityClass named sandbox",
-		"no pod will be admitted: the cluster has no RuntimeClass named high",
+		"Deployment app will get no pods: the cluster has no PriorityClass named sandbox",
+		"Deployment app will get no pods: the cluster has no RuntimeClass named high",
 	}
 }
 
@@ -22,4 +22,9 @@ test_present_built_in_and_unset_classes_pass if {
 	every class in ["high", "system-node-critical", "", "${CLASS}"] {
 		_errors(a.deployment({"priorityClassName": class, "runtimeClassName": "sandbox"}), _cluster) == set()
 	}
+}
+
+test_a_bare_pod_is_refused if {
+	pod := a.namespaced("v1", "Pod", {"priorityClassName": "gone", "containers": [a.container({})]})
+	a.each(_errors(pod, _cluster), "msg") == {"Pod it will be refused: the cluster has no PriorityClass named gone"}
 }

@@ -17,7 +17,7 @@ import data.moorline.shared.finding
 warn contains finding.at_root({
 	"path": _path(loss),
 	"key": concat(" ", [_name(impact.workload), loss.when]),
-	"msg": sprintf("critical %s %s: %s", [_name(impact.workload), sprintf(_outcomes[loss.when], [loss.where]), loss.reason]),
+	"msg": sprintf(_outcomes[loss.when], [_nodes(loss), _name(impact.workload), loss.reason]),
 	"help": "Make the DaemonSet tolerate the taint, or select the new labels, before you change the node.",
 }) if {
 	some impact in cluster.node_change
@@ -29,8 +29,8 @@ warn contains finding.at_root({
 warn contains finding.at_root({
 	"path": _path(loss),
 	"key": concat(" ", [_name(impact.workload), "stranded"]),
-	"msg": sprintf("%s will have no node left to run on: %s", [_name(impact.workload), loss.reason]),
-	"help": "Give it another node, or change its placement, first.",
+	"msg": sprintf("%s will no longer take %s, which will have no node left to run on: %s", [_nodes(loss), _name(impact.workload), loss.reason]),
+	"help": "Give the workload another node, or change its placement, first.",
 }) if {
 	some impact in cluster.node_change
 	impact.stranded
@@ -41,10 +41,15 @@ warn contains finding.at_root({
 
 # A node that is removed needs no DaemonSet.
 _outcomes := {
-	"now": "will lose its pod on %s at once",
-	"later": "will have its pod on %s evicted again and again",
-	"next-rollout": "will keep its pod on %s only until the next rollout, and will still look healthy",
+	"now": "%s will lose the pod of critical %s at once: %s",
+	"later": "%s will have the pod of critical %s evicted again and again: %s",
+	"next-rollout": "%s will keep the pod of critical %s only until the next rollout, and the DaemonSet will still look healthy: %s",
 }
+
+# `whatif` can change several nodes at once, and `input` is only one of them.
+_nodes(loss) := concat(" ", ["Node", loss.where]) if {
+	loss.count == 1
+} else := concat(" ", ["Nodes", loss.where])
 
 _critical(workload) if critical.declared(workload)
 

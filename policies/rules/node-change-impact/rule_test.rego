@@ -18,7 +18,7 @@ _tainted(effect) := a.node("n1", {"pool": "a"}, [{"key": "x", "effect": effect}]
 _cni := a.daemonset({"priorityClassName": "system-node-critical"})
 
 test_noschedule_bites_at_the_next_rollout if {
-	a.each(_update(_tainted("NoSchedule"), [_cni]), "msg") == {"critical DaemonSet team/app will keep its pod on n1 only until the next rollout, and will still look healthy: taint x:NoSchedule is not tolerated"}
+	a.each(_update(_tainted("NoSchedule"), [_cni]), "msg") == {"Node n1 will keep the pod of critical DaemonSet team/app only until the next rollout, and the DaemonSet will still look healthy: taint x:NoSchedule is not tolerated"}
 }
 
 test_noexecute_bites_at_once if a.each(_update(_tainted("NoExecute"), [_cni]), "key") == {"DaemonSet team/app now"}

@@ -19,7 +19,7 @@ import data.moorline.shared.selection
 deny contains finding.in_pod({
 	"path": gap.path,
 	"key": say.path(gap.path),
-	"msg": sprintf("lacks %s of %s, so %s", [gap.lacks, operator.model.name, gap.outcome]),
+	"msg": say.sentence("lacks %s of %s, so %s", [gap.lacks, operator.model.name, gap.outcome]),
 	"help": "Give the operand all of its operator's placement. It may have more.",
 	"fix": gap.fix,
 }) if {
@@ -31,14 +31,14 @@ deny contains finding.in_pod({
 warn contains finding.at_root({
 	"path": ["metadata", "annotations", "moorline/operator"],
 	"key": "operator not found",
-	"msg": sprintf("its operator %s was not found, so their placement was not compared", [operator.missing]),
+	"msg": say.sentence("is an operand of %s, which was not found, so their placement was not compared", [operator.missing]),
 	"help": "Correct the name, written as [namespace/]name, or include the operator among the files or the inventory.",
 })
 
 warn contains finding.under(lib.template_path, {
 	"path": ["metadata", "labels"],
 	"key": operator.hosted_label,
-	"msg": sprintf("lacks the pod label %s, so the other pods of its control plane will not be drawn to its node", [operator.hosted_label]),
+	"msg": say.sentence("lacks the pod label %s, so the other pods of its control plane will not be drawn to its node", [operator.hosted_label]),
 	"help": "Add the label, which their pod affinity selects.",
 	"fix": [finding.put(["metadata", "labels", operator.hosted_label], lib.namespace)],
 }) if {

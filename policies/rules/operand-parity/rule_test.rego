@@ -18,7 +18,7 @@ test_what_is_lacking_is_the_fix if {
 	_errors(_operand(a.tolerating(["a"])), _operator(a.tolerating(["a", "b"]))) == {{
 		"path": a.in_pod(["tolerations"]),
 		"key": "tolerations",
-		"msg": "lacks the tolerations (b:NoSchedule) of its operator Deployment/boss, so it cannot run on nodes with those taints",
+		"msg": "Deployment app lacks the tolerations (b:NoSchedule) of its operator Deployment/boss, so it cannot run on nodes with those taints",
 		"help": "Give the operand all of its operator's placement. It may have more.",
 		"fix": [{"op": "append", "path": a.in_pod(["tolerations"]), "value": a.tolerating(["b"]).tolerations[0]}],
 	}}
@@ -68,7 +68,7 @@ test_priority_classes_are_looked_up if {
 }
 
 test_a_missing_operator_is_a_warning if {
-	a.each(_warnings(_operand({}), {}), "msg") == {"its operator team/boss was not found, so their placement was not compared"}
+	a.each(_warnings(_operand({}), {}), "msg") == {"Deployment app is an operand of team/boss, which was not found, so their placement was not compared"}
 	_warnings(a.with_metadata(_operand({}), {"namespace": "other", "annotations": {"moorline/operator": "team/boss"}}), _operator({})) == set()
 }
 

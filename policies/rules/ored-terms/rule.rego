@@ -10,12 +10,13 @@ package moorline.rules.ored_terms
 import data.moorline.lib
 import data.moorline.shared.field
 import data.moorline.shared.finding
+import data.moorline.shared.say
 import data.moorline.shared.selection
 
 warn contains finding.in_pod({
 	"path": array.concat(selection.terms_path, [index]),
 	"key": "empty term",
-	"msg": concat("", ["an empty node selector term matches no node, rather than all of them", _outcome]),
+	"msg": say.sentence("has an empty node selector term, which matches no node rather than all of them%s", [_outcome]),
 	"help": "Fill the term or remove it. To allow every node, leave the required affinity out.",
 }) if {
 	lib.pod.affinity.nodeAffinity
@@ -27,14 +28,14 @@ warn contains finding.in_pod({
 warn contains finding.in_pod({
 	"path": selection.terms_path,
 	"key": "separate terms",
-	"msg": concat("", ["a node needs to match only one of its nodeSelectorTerms, so ", min(_faults)]),
+	"msg": say.sentence("accepts any node that matches just one of its nodeSelectorTerms, so %s", [min(_faults)]),
 	"help": "Put the conditions in the matchExpressions of one term, where they must all hold.",
 }) if {
 	count(lib.pod.affinity.nodeAffinity[selection.required].nodeSelectorTerms) > 1
 	not field.templated(selection.terms)
 }
 
-_outcome := ", so its pods have nowhere to run" if {
+_outcome := ", so it has nowhere to run" if {
 	every term in selection.terms {
 		_conditions(term) == []
 	}

@@ -21,7 +21,7 @@ test_a_platform_term_that_lets_nearly_all_in if {
 }
 
 test_an_empty_term if {
-	a.each(_warnings(a.deployment(a.requiring([[]])), {}), "msg") == {"an empty node selector term matches no node, rather than all of them, so its pods have nowhere to run"}
+	a.each(_warnings(a.deployment(a.requiring([[]])), {}), "msg") == {"Deployment app has an empty node selector term, which matches no node rather than all of them, so it has nowhere to run"}
 	_found([[_linux], []]) == {"empty term"}
 }
 

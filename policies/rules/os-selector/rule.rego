@@ -11,12 +11,13 @@ package moorline.rules.os_selector
 import data.moorline.lib
 import data.moorline.shared.field
 import data.moorline.shared.finding
+import data.moorline.shared.say
 import data.moorline.shared.selection
 
 warn contains finding.in_pod({
 	"path": ["nodeSelector"],
 	"key": _label,
-	"msg": "can land on both Linux and Windows nodes, and will not start on one of the two unless its images are built for both",
+	"msg": say.sentence("can land on both Linux and Windows nodes, and will not start on one of the two unless its images are built for both", []),
 	"help": "Select kubernetes.io/os, or taint the Windows nodes.",
 	"fix": [finding.put(["nodeSelector", _label], name) | name != ""],
 	"choices": [{"title": sprintf("Run it on %s", [title]), "fix": [finding.put(["nodeSelector", _label], lower(title))]} |

@@ -15,7 +15,7 @@ import data.moorline.shared.selection
 warn contains finding.in_pod({
 	"path": ["tolerations", index],
 	"key": say.taint(toleration),
-	"msg": sprintf("tolerates %s, so %s", [say.toleration(toleration), concat(", and ", sort({_harms[effect] | some effect in effects}))]),
+	"msg": say.sentence("tolerates %s, so %s", [say.toleration(toleration), concat(", and ", sort({_harms[effect] | some effect in effects}))]),
 	"help": concat(" ", sort({_remedies[effect] | some effect in effects})),
 }) if {
 	lib.tolerations != []

@@ -9,7 +9,7 @@ _warnings(subject, fixture) := results if results := rule.warn with input as sub
 _found(tolerations) := _warnings(a.deployment({"tolerations": tolerations}), {})
 
 test_a_blanket_toleration_is_one_finding if {
-	a.each(_found([{"operator": "Exists"}]), "msg") == {"tolerates every taint, so a drained pod can come straight back to the cordoned node, and a pod on a failed node is never replaced"}
+	a.each(_found([{"operator": "Exists"}]), "msg") == {"Deployment app tolerates every taint, so a drained pod can come straight back to the cordoned node, and a pod on a failed node is never replaced"}
 }
 
 test_the_toleration_to_blame_is_pointed_at if {

@@ -17,7 +17,7 @@ import data.moorline.shared.say
 warn contains finding.at_root({
 	"path": ["spec", key],
 	"key": "no eviction",
-	"msg": sprintf("allows no eviction, so a drain of its pods' node will never finish: %s is %v%s", [key, amount, _against]),
+	"msg": say.sentence("allows no eviction, so a drain of its pods' node will never finish: %s is %v%s", [key, amount, _against]),
 	"help": "Use maxUnavailable: 1, or run more replicas than the budget needs.",
 }) if {
 	is_object(input.spec.selector)

@@ -11,7 +11,7 @@ _budget(spec) := a.namespaced("policy/v1", "PodDisruptionBudget", object.union({
 _running(replicas) := a.with_spec(a.deployment({}), {"replicas": replicas})
 
 test_the_only_replica_is_needed if {
-	a.each(_warnings(_budget({"minAvailable": 1}), {"inventory": [a.deployment({})]}), "msg") == {"allows no eviction, so a drain of its pods' node will never finish: minAvailable is 1, and it covers 1 replica (Deployment/app)"}
+	a.each(_warnings(_budget({"minAvailable": 1}), {"inventory": [a.deployment({})]}), "msg") == {"PodDisruptionBudget it allows no eviction, so a drain of its pods' node will never finish: minAvailable is 1, and it covers 1 replica (Deployment/app)"}
 }
 
 test_percentages_round_up if {

@@ -18,9 +18,9 @@ import data.moorline.shared.say
 deny contains finding.at_root({
 	"path": _path_of(charge),
 	"key": concat(" ", [charge.quota, charge.key]),
-	"msg": sprintf(
-		"no pod will be admitted: one needs %s of %s, and %s allows %s",
-		[lib.format_quantity(charge.key, charge.each), charge.key, charge.quota, lib.format_quantity(charge.key, charge.hard)],
+	"msg": say.sentence(
+		"%s: one pod needs %s of %s, and %s allows %s",
+		[say.refused, lib.format_quantity(charge.key, charge.each), charge.key, charge.quota, lib.format_quantity(charge.key, charge.hard)],
 	),
 	"help": "Ask for less, or raise the quota. LimitRange defaults and pod overhead count too.",
 }) if {
@@ -31,8 +31,8 @@ deny contains finding.at_root({
 deny contains finding.at_root({
 	"path": array.concat(paths[0], ["resources", side]),
 	"key": concat(" ", [say.name(quota), key, "unset"]),
-	"msg": sprintf("no pod will be admitted: %s counts %s, and there is no %s.%s on %s", [
-		say.name(quota), key, side, resource,
+	"msg": say.sentence("%s: %s counts %s, and there is no %s.%s on %s", [
+		say.refused, say.name(quota), key, side, resource,
 		say.few([sprintf("container %v", [lib.containers[path].name]) | some path in paths], ", "),
 	]),
 	"help": "Set it on every container, init containers included, or give the namespace a LimitRange with a default.",
@@ -56,7 +56,7 @@ deny contains finding.at_root({
 warn contains finding.at_root({
 	"path": _replicas_path,
 	"key": concat(" ", [charge.quota, charge.key, "replicas"]),
-	"msg": sprintf("at most %v of its %v pods will be admitted: each needs %s of %s, and %s allows %s", [
+	"msg": say.sentence("will get at most %v of its %v pods: each needs %s of %s, and %s allows %s", [
 		floor(_thousandths(charge.hard) / _thousandths(charge.each)), replicas, lib.format_quantity(charge.key, charge.each),
 		charge.key, charge.quota, lib.format_quantity(charge.key, charge.hard),
 	]),

@@ -16,7 +16,7 @@ test_one_pod_over_the_quota if {
 	_errors(a.deployment(_big), _quota({"hard": {"limits.memory": "4Gi"}})) == {{
 		"path": a.in_pod(["containers", 0, "resources", "limits", "memory"]),
 		"key": "ResourceQuota/it limits.memory",
-		"msg": "no pod will be admitted: one needs 8000Mi of limits.memory, and ResourceQuota/it allows 4Gi",
+		"msg": "Deployment app will get no pods: one pod needs 8000Mi of limits.memory, and ResourceQuota/it allows 4Gi",
 		"help": "Ask for less, or raise the quota. LimitRange defaults and pod overhead count too.",
 	}}
 }
@@ -40,7 +40,7 @@ test_a_limit_range_fills_and_can_overfill if {
 test_all_replicas_together_are_a_warning if {
 	three := a.with_spec(a.deployment(a.asking({"requests": {"cpu": "100m"}})), {"replicas": 3})
 	_warnings(three, _quota({"hard": {"cpu": "300m"}})) == set()
-	a.each(_warnings(three, _quota({"hard": {"cpu": "250m"}})), "msg") == {"at most 2 of its 3 pods will be admitted: each needs 100m of cpu, and ResourceQuota/it allows 250m"}
+	a.each(_warnings(three, _quota({"hard": {"cpu": "250m"}})), "msg") == {"Deployment app will get at most 2 of its 3 pods: each needs 100m of cpu, and ResourceQuota/it allows 250m"}
 	count(_warnings(three, _quota({"hard": {"pods": 2}}))) == 1
 }
 

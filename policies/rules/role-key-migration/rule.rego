@@ -13,12 +13,13 @@ import data.moorline.shared.cluster
 import data.moorline.shared.field
 import data.moorline.shared.finding
 import data.moorline.shared.roles
+import data.moorline.shared.say
 import data.moorline.shared.selection
 
 warn contains finding.in_pod({
 	"path": ["tolerations", index],
 	"key": twin,
-	"msg": sprintf("tolerates %s but not %s, so it is kept off %s", [toleration.key, twin, _where(twin)]),
+	"msg": say.sentence("tolerates %s but not %s, so it is kept off %s", [toleration.key, twin, _where(twin)]),
 	"help": "Tolerate both keys.",
 	"fix": [finding.append(["tolerations"], roles.toleration_of(twin))],
 }) if {

@@ -14,7 +14,7 @@ test_the_twin_is_added if {
 	_warnings(_old, {}) == {{
 		"path": a.in_pod(["tolerations", 0]),
 		"key": a.control_plane,
-		"msg": sprintf("tolerates %s but not %s, so it is kept off the control plane of Kubernetes 1.24 and later", [a.master, a.control_plane]),
+		"msg": sprintf("Deployment app tolerates %s but not %s, so it is kept off the control plane of Kubernetes 1.24 and later", [a.master, a.control_plane]),
 		"help": "Tolerate both keys.",
 		"fix": [{"op": "append", "path": a.in_pod(["tolerations"]), "value": a.tolerating([a.control_plane]).tolerations[0]}],
 	}}

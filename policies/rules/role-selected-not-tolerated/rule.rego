@@ -12,12 +12,13 @@ import data.moorline.shared.cluster
 import data.moorline.shared.field
 import data.moorline.shared.finding
 import data.moorline.shared.roles
+import data.moorline.shared.say
 import data.moorline.shared.selection
 
 deny contains finding.in_pod({
 	"path": min([expression.path | some expression in selection.expressions; expression.required; expression.key in keys]),
 	"key": role,
-	"msg": sprintf("can run only on %s nodes but does not tolerate their taint, so %s wherever they are tainted", [role, _outcome]),
+	"msg": say.sentence("can run only on %s nodes but does not tolerate their taint, so it %s wherever they are tainted", [role, _outcome]),
 	"help": "Tolerate the taint, or stop selecting those nodes.",
 	"choices": [{
 		"title": sprintf("Run it on %s nodes", [role]),
@@ -41,9 +42,9 @@ _untolerated_roles[role] := keys if {
 	not _runs_anyway
 }
 
-_outcome := "it will get no pods" if {
+_outcome := "will get no pods" if {
 	input.kind == "DaemonSet"
-} else := "its pods will stay Pending"
+} else := say.pending
 
 _tolerates(role) if {
 	some key in roles.keys[role]

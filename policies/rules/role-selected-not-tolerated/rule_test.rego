@@ -11,7 +11,7 @@ _selecting := {"nodeSelector": {a.control_plane: ""}}
 test_a_selector_without_the_toleration if {
 	results := _errors(a.deployment(_selecting), {})
 	a.each(results, "path") == {a.in_pod(["nodeSelector", a.control_plane])}
-	a.each(results, "msg") == {"can run only on control-plane nodes but does not tolerate their taint, so its pods will stay Pending wherever they are tainted"}
+	a.each(results, "msg") == {"Deployment app can run only on control-plane nodes but does not tolerate their taint, so it will leave its pods Pending wherever they are tainted"}
 }
 
 test_every_term_has_to_confine_it if {

@@ -12,12 +12,13 @@ import data.moorline.shared.cluster
 import data.moorline.shared.field
 import data.moorline.shared.finding
 import data.moorline.shared.roles
+import data.moorline.shared.say
 import data.moorline.shared.selection
 
 warn contains finding.in_pod({
 	"path": ["tolerations", indexes[0]],
 	"key": role,
-	"msg": sprintf("tolerates the %s taint but does not select those nodes, so each pod lands on or off them by chance", [role]),
+	"msg": say.sentence("tolerates the %s taint but does not select those nodes, so each pod lands on or off them by chance", [role]),
 	"help": sprintf("Select %s nodes if it belongs there, prefer them if either will do, or drop the toleration.", [role]),
 	"choices": [
 		{"title": sprintf("Run it on %s nodes only", [role]), "fix": [finding.put(["nodeSelector", _label(role)], "")]},

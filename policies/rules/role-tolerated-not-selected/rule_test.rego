@@ -12,7 +12,7 @@ test_both_ways_out_are_offered if {
 	_warnings(_tolerant({"nodeSelector": {"kubernetes.io/os": "linux"}}), {}) == {{
 		"path": a.in_pod(["tolerations", 0]),
 		"key": "control-plane",
-		"msg": "tolerates the control-plane taint but does not select those nodes, so each pod lands on or off them by chance",
+		"msg": "Deployment app tolerates the control-plane taint but does not select those nodes, so each pod lands on or off them by chance",
 		"help": "Select control-plane nodes if it belongs there, prefer them if either will do, or drop the toleration.",
 		"choices": [
 			{"title": "Run it on control-plane nodes only", "fix": [{"op": "set", "path": a.in_pod(["nodeSelector", a.control_plane]), "value": ""}]},

@@ -18,7 +18,7 @@ import data.moorline.shared.selection
 warn contains finding.in_pod({
 	"path": ["tolerations", index],
 	"key": concat(" ", ["toleration", toleration.key]),
-	"msg": sprintf("tolerates %s only with the value %s, so %s", [toleration.key, json.marshal(value), outcome]),
+	"msg": say.sentence("tolerates %s only with the value %s, so %s", [toleration.key, json.marshal(value), outcome]),
 	"help": "Use operator: Exists, which matches every value.",
 	"choices": [{"title": "Tolerate any value", "fix": array.concat(
 		[finding.put(["tolerations", index, "operator"], "Exists")],
@@ -36,7 +36,7 @@ warn contains finding.in_pod({
 warn contains finding.in_pod({
 	"path": expression.path,
 	"key": concat(" ", ["selector", expression.key]),
-	"msg": sprintf("selects %s only with the value %s, so %s", [expression.key, say.few([json.marshal(value) | some value in values], " or "), outcome]),
+	"msg": say.sentence("selects %s only with the value %s, so %s", [expression.key, say.few([json.marshal(value) | some value in values], " or "), outcome]),
 	"help": "Use node affinity with operator: Exists, which matches every value.",
 }) if {
 	some expression in selection.expressions
@@ -55,7 +55,7 @@ warn contains finding.in_pod({
 warn contains finding.in_pod({
 	"path": path,
 	"key": concat(" ", ["key", key]),
-	"msg": sprintf("%s is not how role keys are written, so it will match no node's role", [key]),
+	"msg": say.sentence("uses %s, which is not how role keys are written, so it will match no node's role", [key]),
 	"help": sprintf("The role is part of the key, and takes no value: %s%s.", [_prefix, role]),
 }) if {
 	some [path, key, value] in _uses

@@ -9,7 +9,7 @@ _warnings(subject, fixture) := results if results := rule.warn with input as sub
 _tolerating(key, value) := a.deployment({"tolerations": [{"key": key, "value": value, "effect": "NoSchedule"}]})
 
 test_a_demanded_value if {
-	a.each(_warnings(_tolerating(a.master, "true"), {}), "msg") == {`tolerates node-role.kubernetes.io/master only with the value "true", so it does not match the usual taint, which has none`}
+	a.each(_warnings(_tolerating(a.master, "true"), {}), "msg") == {`Deployment app tolerates node-role.kubernetes.io/master only with the value "true", so it does not match the usual taint, which has none`}
 	a.each(_warnings(a.deployment({"nodeSelector": {a.master: "true"}}), {}), "path") == {a.in_pod(["nodeSelector", a.master])}
 }
 

@@ -11,12 +11,13 @@ import data.moorline.lib
 import data.moorline.shared.cluster
 import data.moorline.shared.field
 import data.moorline.shared.finding
+import data.moorline.shared.say
 import data.moorline.shared.selection
 
 warn contains finding.at_root({
 	"path": ["spec", "updateStrategy", "rollingUpdate", "maxSurge"],
 	"key": "surge",
-	"msg": sprintf("its next rollout will hang: maxSurge starts the new pod beside the old one, which %s forbids", [min(_conflicts).cause]),
+	"msg": say.sentence("will hang at its next rollout: maxSurge starts the new pod beside the old one, which %s forbids", [min(_conflicts).cause]),
 	"help": "Set maxSurge: 0 and maxUnavailable: 1, so that the old pod stops first.",
 }) if {
 	input.kind == "DaemonSet"
@@ -27,8 +28,8 @@ warn contains finding.at_root({
 warn contains finding.at_root({
 	"path": ["spec", "strategy"],
 	"key": "surge",
-	"msg": sprintf(
-		"its next rollout will hang: %s allows one pod per %s, it has room for %v and runs %v, and no old pod may stop first",
+	"msg": say.sentence(
+		"will hang at its next rollout: %s allows one pod per %s, it has room for %v and runs %v, and no old pod may stop first",
 		[conflict.cause, conflict.unit, room, _replicas],
 	),
 	"help": "Set rollingUpdate.maxUnavailable: 1. The default of 25% rounds down to 0 below four replicas.",

@@ -14,13 +14,13 @@ _nodes(amount) := {"inventory": [a.node(sprintf("n%v", [number]), {"zone": "a"},
 
 test_a_daemonset_surges_onto_its_own_port if {
 	surge := {"updateStrategy": {"rollingUpdate": {"maxSurge": "10%", "maxUnavailable": 0}}}
-	a.each(_warnings(a.with_spec(a.daemonset(_port), surge), {}), "msg") == {"its next rollout will hang: maxSurge starts the new pod beside the old one, which host port 80 forbids"}
+	a.each(_warnings(a.with_spec(a.daemonset(_port), surge), {}), "msg") == {"DaemonSet app will hang at its next rollout: maxSurge starts the new pod beside the old one, which host port 80 forbids"}
 	_warnings(a.with_spec(a.daemonset({}), surge), {}) == set()
 	_warnings(a.with_spec(a.daemonset(_port), {"updateStrategy": {"rollingUpdate": {"maxSurge": 0}}}), {}) == set()
 }
 
 test_no_spare_node if {
-	a.each(_warnings(_apart({"replicas": 3}), _nodes(3)), "msg") == {"its next rollout will hang: its anti-affinity allows one pod per node, it has room for 3 and runs 3, and no old pod may stop first"}
+	a.each(_warnings(_apart({"replicas": 3}), _nodes(3)), "msg") == {"Deployment app will hang at its next rollout: its anti-affinity allows one pod per node, it has room for 3 and runs 3, and no old pod may stop first"}
 	count(_warnings(a.deployment({"hostNetwork": true, "containers": [a.container({"ports": [{"containerPort": 80}]})]}), _nodes(1))) == 1
 }
 

@@ -19,7 +19,7 @@ import data.moorline.shared.selection
 warn contains finding.in_pod({
 	"path": array.concat(path, ["labelSelector"]),
 	"key": sprintf("%s %v", [say.path(path), term.topologyKey]),
-	"msg": sprintf("its %s %s, so its replicas can all land together", [_name(path), fault]),
+	"msg": say.sentence("has %s that %s, so its replicas can all land together", [_name(path), fault]),
 	"help": sprintf("Select its own pods, which have %s.", [say.labels(_own_labels)]),
 }) if {
 	some path, term in selection.pod_terms
@@ -34,7 +34,7 @@ warn contains finding.in_pod({
 warn contains finding.in_pod({
 	"path": ["topologySpreadConstraints", index, "topologyKey"],
 	"key": concat(" ", ["no node has", spread.topologyKey]),
-	"msg": sprintf("its pods will stay Pending: it must spread over %s, and no node has that label", [spread.topologyKey]),
+	"msg": say.sentence("%s: it must spread over %s, and no node has that label", [say.pending, spread.topologyKey]),
 	"help": "Correct the key, label the nodes, or use whenUnsatisfiable: ScheduleAnyway.",
 }) if {
 	is_array(lib.pod.topologySpreadConstraints)
@@ -46,13 +46,13 @@ warn contains finding.in_pod({
 	not field.templated(spread.topologyKey)
 }
 
-_name(path) := "anti-affinity" if {
+_name(path) := "an anti-affinity term" if {
 	path[0] == "affinity"
-} else := "spread constraint"
+} else := "a spread constraint"
 
 _own_labels := field.map(lib.template, ["metadata", "labels"])
 
-_fault(term) := "has no labelSelector and counts no pod" if {
+_fault(term) := "lacks a labelSelector and counts no pod" if {
 	field.whole(term, "labelSelector", null) == null
 } else := "matches neither its own pods nor those of any known workload" if {
 	not lib.selector_matches(term.labelSelector, _own_labels)

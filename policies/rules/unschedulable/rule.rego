@@ -16,7 +16,7 @@ import data.moorline.shared.selection
 warn contains finding.in_pod({
 	"path": _paths[nearest.cause],
 	"key": "no node",
-	"msg": concat("", ["no node can take its pods: ", say.few([sprintf("%s (%s)", [refusal.reason, refusal.where]) | some refusal in refusals], "; ")]),
+	"msg": say.sentence("can run on no node: %s", [say.few([sprintf("%s (%s)", [refusal.reason, refusal.where]) | some refusal in refusals], "; ")]),
 	"help": sprintf("The least change: %s. If a pool scales up from zero for it, declare that pool in the configuration.", [nearest.remedy]),
 }) if {
 	_stranded

@@ -10,7 +10,7 @@ _nodes := {"inventory": [a.node("gpu-1", {"pool": "gpu"}, [a.taint("gpu")]), a.n
 
 test_each_constraint_is_named_with_its_nodes if {
 	results := _warnings(a.deployment({"nodeSelector": {"pool": "gpu"}}), _nodes)
-	a.each(results, "msg") == {"no node can take its pods: taint gpu:NoSchedule is not tolerated (gpu-1); nodeSelector needs pool=gpu (web-1)"}
+	a.each(results, "msg") == {"Deployment app can run on no node: taint gpu:NoSchedule is not tolerated (gpu-1); nodeSelector needs pool=gpu (web-1)"}
 	a.each(results, "path") == {a.in_pod(["tolerations"])}
 }
 
