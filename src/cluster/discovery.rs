@@ -1,209 +1,172 @@
-//! Finds the resources that serve the kinds which rules name.
-
-use std::fmt;
+//! Finds the resources that serve the kinds which rules name. An API group that does not answer is
+//! reported only if it may serve one of those kinds.
 
 use futures_util::{StreamExt, stream};
 
-use super::Connection;
+use super::connection::Connection;
 use super::error::Error;
+use super::resource::{Resource, group_version_path};
 use crate::model::kinds::Kind;
 use crate::model::{Fields, Problem, Value};
 
-const GROUPS_AT_ONCE: usize = 16;
+const CONCURRENT_GROUPS: usize = 16;
 
-/// What `*` leaves out: Secrets are read only by name, and the others are many, short-lived and nobody's manifest.
-const NOT_BY_WILDCARD: &[(&str, &str)] = &[
-    ("Secret", ""),
-    ("Event", ""),
-    ("Event", "events.k8s.io"),
-    ("Lease", "coordination.k8s.io"),
-];
-
-/// One kind as a cluster serves it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Resource {
-    /// Always with its group.
-    pub kind: Kind,
-    pub api_version: String,
-    pub plural: String,
-    pub namespaced: bool,
-    pub watchable: bool,
-}
-
-impl Resource {
-    pub fn group(&self) -> &str {
-        self.kind.group.as_deref().unwrap_or_default()
-    }
-
-    pub fn is_meant_by(&self, kind: &Kind) -> bool {
-        // What cannot be watched is computed on request, as metrics are, and is no stored object.
-        let by_wildcard =
-            || self.watchable && !NOT_BY_WILDCARD.contains(&(&self.kind.name, self.group()));
-        kind.is(&self.kind.name, self.group()) && (kind.name != "*" || by_wildcard())
-    }
-
-    pub(super) fn path(&self, namespace: Option<&str>) -> String {
-        let namespace = namespace
-            .filter(|_| self.namespaced)
-            .map(|name| format!("/namespaces/{name}"));
-        format!(
-            "{}{}/{}",
-            root(&self.api_version),
-            namespace.unwrap_or_default(),
-            self.plural
-        )
-    }
-}
-
-/// As `kubectl auth can-i` takes it.
-impl fmt::Display for Resource {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self.group() {
-            "" => out.write_str(&self.plural),
-            group => write!(out, "{}.{group}", self.plural),
-        }
-    }
-}
-
+/// What a cluster serves of the kinds that were asked for.
 #[derive(Debug, Default)]
-pub struct Served {
-    /// In a stable order. A kind that the cluster does not have is simply not here.
+pub struct Discovery {
+    /// In a stable order. A kind that the cluster does not have is absent.
     pub resources: Vec<Resource>,
-    /// The groups that did not answer, and that may serve one of the kinds.
+    /// The name and the failure of each group that did not answer and may serve one of the kinds.
     pub unknown: Vec<(String, Problem)>,
 }
 
-impl Connection {
-    /// Fails only if the server gives no list of groups at all.
-    pub async fn discover(&self, kinds: &[Kind]) -> Result<Served, Problem> {
-        let listed =
-            self.get_value("/apis")
-                .await
-                .and_then(|listed| match listed.field("kind").str() {
-                    "APIGroupList" => Ok(listed),
-                    _ => Err(Error::Unusable(
-                        "the answer is not that of a Kubernetes API server".into(),
-                    )),
-                });
-        let listed =
-            listed.map_err(|error| Problem::new(format!("cannot reach the cluster: {error}")))?;
-        let named = listed
-            .field("groups")
-            .items()
-            .iter()
-            .map(|group| (group.field("name").str().to_owned(), versions(group)));
-        let groups: Vec<(String, Vec<String>)> = [(String::new(), vec!["v1".to_owned()])]
-            .into_iter()
-            .chain(named)
-            .filter(|(group, _)| kinds.iter().any(|kind| kind.is(&kind.name, group)))
-            .collect();
-        let asked = groups
-            .into_iter()
-            .map(|(group, versions)| self.ask_group(group, versions, kinds));
-        let answers: Vec<Served> = stream::iter(asked.collect::<Vec<_>>())
-            .buffered(GROUPS_AT_ONCE)
-            .collect()
-            .await;
-
-        let mut served = Served::default();
-        for answer in answers {
-            served.resources.extend(answer.resources);
-            served.unknown.extend(answer.unknown);
-        }
-        served.resources.sort();
-        let open: Vec<&Kind> = kinds
-            .iter()
-            .filter(|kind| !is_found(kind, &served.resources))
-            .collect();
-        served
-            .unknown
-            .retain(|(group, _)| open.iter().any(|kind| kind.is(&kind.name, group)));
-        Ok(served)
+impl Discovery {
+    pub(super) fn serves(&self, kind: &Kind) -> bool {
+        self.resources.iter().any(|served| served.kind == *kind)
     }
 
-    /// A kind need not be in its group's preferred version, so each is taken from the first version that has it.
-    async fn ask_group(&self, group: String, versions: Vec<String>, kinds: &[Kind]) -> Served {
-        let mut served = Served::default();
-        for version in versions {
-            if kinds
-                .iter()
-                .all(|kind| !kind.is(&kind.name, &group) || is_found(kind, &served.resources))
+    /// Whether the group of `kind` did not answer.
+    pub(super) fn has_failed_for(&self, kind: &Kind) -> bool {
+        self.unknown
+            .iter()
+            .any(|(group, _)| kind.group.as_ref() == Some(group))
+    }
+
+    /// Whether `group` may serve one of `kinds` that has not been found yet.
+    fn still_needs(&self, group: &str, kinds: &[Kind]) -> bool {
+        kinds
+            .iter()
+            .any(|kind| may_serve(group, kind) && !self.has_found(kind))
+    }
+
+    fn has_found(&self, kind: &Kind) -> bool {
+        kind.name != "*" && self.resources.iter().any(|found| found.is_meant_by(kind))
+    }
+
+    /// Adds the resources of an `APIResourceList` that serve one of `kinds` and are new.
+    fn add_resources(&mut self, list: &Value, group: &str, api_version: &str, kinds: &[Kind]) {
+        for described in list.field("resources").items() {
+            if let Some(resource) = listable_resource(described, group, api_version)
+                && !self.serves(&resource.kind)
+                && kinds.iter().any(|kind| resource.is_meant_by(kind))
             {
+                self.resources.push(resource);
+            }
+        }
+    }
+}
+
+struct ApiGroup {
+    name: String,
+    /// Group versions, with the preferred one first.
+    versions: Vec<String>,
+}
+
+impl ApiGroup {
+    fn core() -> Self {
+        Self {
+            name: String::new(),
+            versions: vec!["v1".to_owned()],
+        }
+    }
+
+    fn read(group: &Value) -> Self {
+        let preferred = group.at(&["preferredVersion", "groupVersion"]).str();
+        let mut versions = Vec::new();
+        for version in group.field("versions").items() {
+            versions.push(version.field("groupVersion").spelling());
+        }
+        versions.sort_by_key(|version| version != preferred);
+        Self {
+            name: group.field("name").str().to_owned(),
+            versions,
+        }
+    }
+}
+
+impl Connection {
+    /// Finds the resources for `kinds`. Fails only if the server gives no list of groups at all.
+    pub async fn discover(&self, kinds: &[Kind]) -> Result<Discovery, Problem> {
+        let groups = self
+            .api_groups()
+            .await
+            .map_err(|error| Problem::new(format!("cannot reach the cluster: {error}")))?;
+        let mut requests = Vec::new();
+        for group in groups {
+            if kinds.iter().any(|kind| may_serve(&group.name, kind)) {
+                requests.push(self.discover_group(group, kinds));
+            }
+        }
+        let mut answers = stream::iter(requests).buffered(CONCURRENT_GROUPS);
+
+        let mut discovery = Discovery::default();
+        let mut failures = Vec::new();
+        while let Some(answer) = answers.next().await {
+            discovery.resources.extend(answer.resources);
+            failures.extend(answer.unknown);
+        }
+        discovery.resources.sort();
+        failures.retain(|(group, _)| discovery.still_needs(group, kinds));
+        discovery.unknown = failures;
+        Ok(discovery)
+    }
+
+    async fn api_groups(&self) -> Result<Vec<ApiGroup>, Error> {
+        let list = self.get_value("/apis").await?;
+        if list.field("kind").str() != "APIGroupList" {
+            return Err(Error::Unusable(
+                "the answer is not that of a Kubernetes API server".into(),
+            ));
+        }
+        let mut groups = vec![ApiGroup::core()];
+        groups.extend(list.field("groups").items().iter().map(ApiGroup::read));
+        Ok(groups)
+    }
+
+    /// A kind need not be in its group's preferred version, so each is taken from the first version
+    /// that has it.
+    async fn discover_group(&self, group: ApiGroup, kinds: &[Kind]) -> Discovery {
+        let mut discovery = Discovery::default();
+        for version in &group.versions {
+            if !discovery.still_needs(&group.name, kinds) {
                 break;
             }
-            match self.get_value(&root(&version)).await {
-                Ok(listed) => {
-                    for resource in listable(&listed, &group, &version) {
-                        let is_new = served
-                            .resources
-                            .iter()
-                            .all(|known| known.kind != resource.kind);
-                        if is_new && kinds.iter().any(|kind| resource.is_meant_by(kind)) {
-                            served.resources.push(resource);
-                        }
-                    }
-                }
-                // Its last definition was deleted a moment ago.
-                Err(error) if error.code() == Some(404) && !group.is_empty() => {}
+            match self.get_value(&group_version_path(version)).await {
+                Ok(list) => discovery.add_resources(&list, &group.name, version, kinds),
+                // The version's last CustomResourceDefinition was deleted a moment ago.
+                Err(error) if error.code() == Some(404) && !group.name.is_empty() => {}
                 Err(error) => {
                     let problem =
                         Problem::new(format!("cannot tell which kinds {version} serves: {error}"));
-                    served.unknown.push((group.clone(), problem));
+                    discovery.unknown.push((group.name.clone(), problem));
                 }
             }
         }
-        served
+        discovery
     }
 }
 
-fn is_found(kind: &Kind, resources: &[Resource]) -> bool {
-    kind.name != "*" && resources.iter().any(|resource| resource.is_meant_by(kind))
+/// Whether `kind` names this group, or leaves its group open.
+fn may_serve(group: &str, kind: &Kind) -> bool {
+    kind.is(&kind.name, group)
 }
 
-fn root(api_version: &str) -> String {
-    format!(
-        "/{}/{api_version}",
-        if api_version.contains('/') {
-            "apis"
-        } else {
-            "api"
-        }
-    )
+/// Reads an `APIResource`, unless it is a subresource or cannot be listed.
+fn listable_resource(described: &Value, group: &str, api_version: &str) -> Option<Resource> {
+    let plural = described.field("name").str();
+    if plural.contains('/') || !has_verb(described, "list") {
+        return None;
+    }
+    Some(Resource {
+        kind: Kind::in_group(described.field("kind").str(), group),
+        api_version: api_version.to_owned(),
+        plural: plural.to_owned(),
+        namespaced: described.field("namespaced").is_true(),
+        watchable: has_verb(described, "watch"),
+    })
 }
 
-/// The preferred one first.
-fn versions(group: &Value) -> Vec<String> {
-    let preferred = group.at(&["preferredVersion", "groupVersion"]).str();
-    let versions = group
-        .field("versions")
-        .items()
-        .iter()
-        .map(|version| version.field("groupVersion").spelling());
-    let mut versions: Vec<String> = versions.collect();
-    versions.sort_by_key(|version| version != preferred);
-    versions
-}
-
-fn listable(listed: &Value, group: &str, api_version: &str) -> impl Iterator<Item = Resource> {
-    listed
-        .field("resources")
-        .items()
-        .iter()
-        .filter_map(move |resource| {
-            let allows = |verb| {
-                resource
-                    .field("verbs")
-                    .items()
-                    .iter()
-                    .any(|allowed| allowed.str() == verb)
-            };
-            let plural = resource.field("name").str();
-            (allows("list") && !plural.contains('/')).then(|| Resource {
-                kind: Kind::in_group(resource.field("kind").str(), group),
-                api_version: api_version.to_owned(),
-                plural: plural.to_owned(),
-                namespaced: resource.field("namespaced").is_true(),
-                watchable: allows("watch"),
-            })
-        })
+fn has_verb(described: &Value, verb: &str) -> bool {
+    let verbs = described.field("verbs").items();
+    verbs.iter().any(|allowed| allowed.str() == verb)
 }

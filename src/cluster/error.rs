@@ -8,10 +8,14 @@ use crate::model::{Fields, Value};
 
 /// A proxy's error page can be long.
 const SHOWN_CHARACTERS: usize = 500;
+/// As many as kubectl makes when the server says when to come back.
+const RETRIES_WHEN_THROTTLED: u32 = 10;
+const RETRIES: u32 = 3;
 
+/// A request that failed.
 #[derive(Clone, Debug)]
 pub enum Error {
-    /// The server answered, and said no.
+    /// The server answered with an error status.
     Refused(Status),
     /// No answer came, or it broke off.
     Unreachable(String),
@@ -19,33 +23,39 @@ pub enum Error {
     Unusable(String),
 }
 
+/// The parts of Kubernetes' `Status` object that decide what happens next.
 #[derive(Clone, Debug)]
 pub struct Status {
     pub code: u16,
     pub message: String,
     pub retry_after: Option<Duration>,
     /// With 410, a token that carries on from the same place in a newer state of the list.
-    pub resume: Option<String>,
+    pub continue_token: Option<String>,
 }
 
 impl Status {
-    /// Reads a `Status` object. The header's `retry_after` comes before the object's.
+    /// Reads a `Status` object. The header's `retry_after` takes precedence over the object's.
     pub fn new(code: u16, status: &Value, retry_after: Option<u64>) -> Self {
-        let in_body = || status.at(&["details", "retryAfterSeconds"]).as_u64().ok();
+        let retry_after_in_body = status.at(&["details", "retryAfterSeconds"]).as_u64().ok();
         Self {
             code,
             message: shorten(status.field("message").str().trim(), SHOWN_CHARACTERS).into_owned(),
-            retry_after: retry_after.or_else(in_body).map(Duration::from_secs),
-            resume: status
-                .at(&["metadata", "continue"])
-                .text()
-                .filter(|token| !token.is_empty())
-                .map(str::to_owned),
+            retry_after: retry_after.or(retry_after_in_body).map(Duration::from_secs),
+            continue_token: continue_token(status.field("metadata")),
         }
     }
 }
 
+/// The token in a `ListMeta`, where an empty one means that there is none.
+pub fn continue_token(metadata: &Value) -> Option<String> {
+    match metadata.field("continue").str() {
+        "" => None,
+        token => Some(token.to_owned()),
+    }
+}
+
 impl Error {
+    /// The HTTP status, if the server answered with one.
     pub fn code(&self) -> Option<u16> {
         match self {
             Self::Refused(status) => Some(status.code),
@@ -53,17 +63,39 @@ impl Error {
         }
     }
 
+    /// How long the server asked its client to wait.
     pub fn retry_after(&self) -> Option<Duration> {
         match self {
             Self::Refused(status) => status.retry_after,
             _ => None,
         }
     }
+
+    /// How often a request that fails in this way is worth sending again.
+    pub(super) fn retry_limit(&self) -> u32 {
+        match self {
+            Self::Refused(status) => match status.code {
+                429 => RETRIES_WHEN_THROTTLED,
+                500.. if status.retry_after.is_some() => RETRIES_WHEN_THROTTLED,
+                500.. => RETRIES,
+                _ => 0,
+            },
+            Self::Unreachable(_) => RETRIES,
+            Self::Unusable(_) => 0,
+        }
+    }
+}
+
+impl From<tokio::task::JoinError> for Error {
+    fn from(error: tokio::task::JoinError) -> Self {
+        Self::Unusable(error.to_string())
+    }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            // The server's own message may repeat the token.
             Self::Refused(Status { code: 401, .. }) => {
                 out.write_str("the API server refused the credentials (401)")
             }
@@ -73,15 +105,14 @@ impl fmt::Display for Error {
     }
 }
 
-/// An error with its causes. Some libraries repeat the cause in the message and some do not.
+/// An error with each of its causes once. Some libraries repeat the cause in the message.
 pub fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(error.source(), |cause| cause.source())
-        .map(ToString::to_string)
-        .fold(error.to_string(), |told, cause| {
-            if told.contains(&cause) {
-                told
-            } else {
-                format!("{told}: {cause}")
-            }
-        })
+    let mut message = error.to_string();
+    for cause in std::iter::successors(error.source(), |cause| cause.source()) {
+        let cause = cause.to_string();
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    message
 }

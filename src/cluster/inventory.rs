@@ -1,7 +1,9 @@
-//! Lists, once, everything that rules look up.
+//! Lists, once, everything that rules look up. The inventory is marked complete only if nothing is
+//! missing from it.
 
-use super::error::Error;
-use super::{Connection, Filter, Page, Resource};
+use super::connection::Connection;
+use super::list::{Filter, Page};
+use super::resource::Resource;
 use crate::inventory::{Inventory, Needs};
 use crate::model::Problem;
 
@@ -11,12 +13,12 @@ pub struct Survey {
     pub errors: Vec<Problem>,
     /// The resources that could not be listed across the cluster.
     pub missed: Vec<Resource>,
-    /// Those of them that were listed in one namespace instead.
+    /// The missed resources that were listed in one namespace instead.
     pub narrowed: Vec<Resource>,
 }
 
 impl Connection {
-    /// The whole inventory, or all that stood in its way.
+    /// The whole inventory, or every problem that kept it from being whole.
     pub async fn inventory(&self, needs: &Needs) -> Result<Inventory, Vec<Problem>> {
         let survey = self.survey(needs, None, |_, _| {}).await?;
         if survey.errors.is_empty() {
@@ -26,67 +28,69 @@ impl Connection {
         }
     }
 
-    /// Gathers what it can, and hands each page on to `visit`. Where only `namespace` may be read, that will do.
+    /// Lists what it can, and hands each page on to `visit`. A resource that may not be listed
+    /// across the cluster is listed in `namespace`, if one is given.
     pub async fn survey(
         &self,
         needs: &Needs,
         namespace: Option<&str>,
         mut visit: impl FnMut(&Resource, Page),
     ) -> Result<Survey, Problem> {
-        let served = self.discover(&needs.kinds()).await?;
-        let mut errors: Vec<Problem> = served
-            .unknown
-            .into_iter()
-            .map(|(_, problem)| problem)
-            .collect();
-        let (mut inventory, mut missed, mut narrowed) =
-            (Inventory::new(needs), Vec::new(), Vec::new());
-        for resource in served.resources {
-            let mut keep = |page: Page| {
-                inventory.extend(
-                    page.objects
-                        .iter()
-                        .flat_map(|object| needs.entries(object, None)),
-                );
+        let discovery = self.discover(&needs.kinds()).await?;
+        let mut survey = Survey {
+            inventory: Inventory::new(needs),
+            errors: Vec::new(),
+            missed: Vec::new(),
+            narrowed: Vec::new(),
+        };
+        for (_, problem) in discovery.unknown {
+            survey.errors.push(problem);
+        }
+        for resource in discovery.resources {
+            let coverage = self.list_widest(&resource, namespace, |page| {
+                let objects = page.objects.iter();
+                let entries = objects.flat_map(|object| needs.entries(object, None));
+                survey.inventory.extend(entries);
                 visit(&resource, page);
-            };
-            let mut filter = Filter::default();
-            let Err(mut error) = self.each_page(&resource, &filter, &mut keep).await else {
-                continue;
-            };
-            if error.code() == Some(403) && resource.namespaced && namespace.is_some() {
-                filter.namespace = namespace.map(str::to_owned);
-                match self.each_page(&resource, &filter, &mut keep).await {
-                    Ok(()) => narrowed.push(resource.clone()),
-                    Err(narrower) => error = narrower,
-                }
+            });
+            match coverage.await {
+                Ok(Coverage::Cluster) => continue,
+                Ok(Coverage::Namespace) => survey.narrowed.push(resource.clone()),
+                Err(problem) => survey.errors.push(problem),
             }
-            if !narrowed.contains(&resource) {
-                errors.push(error.problem(&resource, &filter));
-            }
-            missed.push(resource);
+            survey.missed.push(resource);
         }
-        if errors.is_empty() && missed.is_empty() {
-            inventory.set_complete();
+        if survey.errors.is_empty() && survey.missed.is_empty() {
+            survey.inventory.set_complete();
         }
-        Ok(Survey {
-            inventory,
-            errors,
-            missed,
-            narrowed,
-        })
+        Ok(survey)
     }
 
-    pub async fn each_page(
+    /// Lists across the cluster, or in `namespace` if that is forbidden.
+    async fn list_widest(
         &self,
         resource: &Resource,
-        filter: &Filter,
+        namespace: Option<&str>,
         mut visit: impl FnMut(Page),
-    ) -> Result<(), Error> {
-        let mut pages = self.list(resource, filter);
-        while let Some(page) = pages.next().await? {
-            visit(page);
+    ) -> Result<Coverage, Problem> {
+        let mut filter = Filter::default();
+        let error = match self.each_page(resource, &filter, &mut visit).await {
+            Ok(()) => return Ok(Coverage::Cluster),
+            Err(error) => error,
+        };
+        if error.code() != Some(403) || !resource.namespaced || namespace.is_none() {
+            return Err(error.problem(resource, &filter));
         }
-        Ok(())
+        filter.namespace = namespace.map(str::to_owned);
+        match self.each_page(resource, &filter, &mut visit).await {
+            Ok(()) => Ok(Coverage::Namespace),
+            Err(error) => Err(error.problem(resource, &filter)),
+        }
     }
+}
+
+/// How much of a resource was listed.
+enum Coverage {
+    Cluster,
+    Namespace,
 }

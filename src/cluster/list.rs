@@ -1,33 +1,43 @@
-//! Lists a resource page by page, fetching the next while the caller works on the last.
+//! Lists a resource page by page, fetching the next page while the caller works on the last. Each
+//! object comes once, even if the continue token expires on the way.
 
 use rustc_hash::FxHashSet;
 use tokio::sync::mpsc;
+use tokio::task::spawn_blocking;
 
-use super::connection::parse;
-use super::error::{Error, Status};
-use super::{Connection, Resource};
-use crate::model::value::with_field;
+use super::connection::Connection;
+use super::decode::{ObjectList, UnreadableObject};
+use super::error::{Error, continue_token};
+use super::resource::Resource;
 use crate::model::{Fields, Problem, Value};
 
-/// As kubectl asks for.
-const PAGE_OBJECTS: &str = "500";
-const RESTARTS: usize = 3;
+/// As many objects as kubectl asks for.
+const PAGE_SIZE: &str = "500";
+/// How many expired continue tokens one list survives.
+const MOST_EXPIRIES: usize = 3;
 
+/// Narrows a list.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
-    /// Means nothing to a kind that has no namespace.
+    /// Has no effect on a cluster-scoped kind.
     pub namespace: Option<String>,
+    /// A label selector.
     pub labels: Option<String>,
 }
 
+/// One page of a list.
 pub struct Page {
     pub objects: Vec<Value>,
-    /// About how long each was as JSON.
+    /// The average size of an object as JSON.
     pub bytes_each: usize,
-    /// Where a watch can take over. Absent once the list has outlived the state that it began with.
-    pub(super) version: Option<String>,
+    /// The objects that are missing from `objects`.
+    pub(super) unreadable: Vec<UnreadableObject>,
+    /// Where a watch can take over. It is absent once a continue token has expired, because the
+    /// pages then come from different states of the cluster.
+    pub(super) resource_version: Option<String>,
 }
 
+/// The pages of a list in progress. Dropping it ends the list.
 pub struct Pages(mpsc::Receiver<Result<Page, Error>>);
 
 impl Pages {
@@ -37,66 +47,42 @@ impl Pages {
 }
 
 impl Connection {
-    /// Each object comes once, even if the continue token expires on the way.
-    pub fn list(&self, resource: &Resource, filter: &Filter) -> Pages {
+    pub(super) fn list(&self, resource: &Resource, filter: &Filter) -> Pages {
         let (sender, receiver) = mpsc::channel(1);
-        let (connection, resource, filter) = (self.clone(), resource.clone(), filter.clone());
-        tokio::spawn(async move {
-            if let Err(error) = connection.fetch(&resource, &filter, &sender).await {
-                sender.send(Err(error)).await.ok();
-            }
-        });
+        let pager = Pager {
+            connection: self.clone(),
+            resource: resource.clone(),
+            filter: filter.clone(),
+            continue_token: None,
+            expiries: 0,
+            seen: FxHashSet::default(),
+        };
+        tokio::spawn(pager.run(sender));
         Pages(receiver)
     }
 
-    async fn fetch(
+    /// Hands each page to `visit`. Objects that cannot be read are named in an error at the end,
+    /// after all the others have been visited.
+    pub async fn each_page(
         &self,
         resource: &Resource,
         filter: &Filter,
-        pages: &mpsc::Sender<Result<Page, Error>>,
+        mut visit: impl FnMut(Page),
     ) -> Result<(), Error> {
-        let (mut token, mut expiries, mut seen) = (None::<String>, 0, FxHashSet::default());
-        while let Ok(slot) = pages.reserve().await {
-            self.progress
-                .set_message(format!("listing {resource}: {}", seen.len()));
-            let bytes = match self
-                .get(&page_path(resource, filter, token.as_deref()))
-                .await
-            {
-                Ok(bytes) => bytes,
-                Err(Error::Refused(Status {
-                    code: 410, resume, ..
-                })) if token.is_some() && expiries < RESTARTS => {
-                    (token, expiries) = (resume, expiries + 1);
-                    continue;
-                }
-                Err(error) => return Err(error),
-            };
-            let (size, typed) = (bytes.len(), resource.clone());
-            let read = tokio::task::spawn_blocking(move || read_page(&bytes, &typed)).await;
-            let (mut objects, metadata) =
-                read.map_err(|error| Error::Unusable(error.to_string()))??;
-            let bytes_each = size / objects.len().max(1);
-            objects.retain(|object| {
-                let name = |key| object.at(&["metadata", key]).str();
-                seen.insert([name("namespace"), name("name")].join("/").into_boxed_str())
-            });
-            let version = (expiries == 0).then(|| metadata.field("resourceVersion").spelling());
-            slot.send(Ok(Page {
-                objects,
-                bytes_each,
-                version,
-            }));
-            // A page may be short or empty and still not be the last.
-            token = Some(metadata.field("continue").spelling()).filter(|token| !token.is_empty());
-            if token.is_none() {
-                break;
-            }
+        let mut pages = self.list(resource, filter);
+        let mut unreadable = Vec::new();
+        while let Some(page) = pages.next().await? {
+            unreadable.extend(page.unreadable.iter().map(ToString::to_string));
+            visit(page);
         }
-        Ok(())
+        if unreadable.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::Unusable(unreadable.join("; ")))
+        }
     }
 
-    /// Lists in a namespace that does not exist are empty, which would read as a pass.
+    /// Whether the namespace is known not to exist. Lists in it would be empty, and read as a pass.
     pub async fn lacks_namespace(&self, name: &str) -> bool {
         self.get(&format!("/api/v1/namespaces/{name}"))
             .await
@@ -104,52 +90,94 @@ impl Connection {
     }
 }
 
-fn page_path(resource: &Resource, filter: &Filter, token: Option<&str>) -> String {
-    let pairs = [
-        ("limit", Some(PAGE_OBJECTS)),
-        ("labelSelector", filter.labels.as_deref()),
-        ("continue", token),
-    ];
-    let query = form_urlencoded::Serializer::new(String::new())
-        .extend_pairs(
-            pairs
-                .into_iter()
-                .filter_map(|(name, value)| Some((name, value?))),
-        )
-        .finish();
-    format!("{}?{query}", resource.path(filter.namespace.as_deref()))
+/// Fetches the pages of one list.
+struct Pager {
+    connection: Connection,
+    resource: Resource,
+    filter: Filter,
+    continue_token: Option<String>,
+    expiries: usize,
+    /// The `namespace/name` of each object so far, since a list that starts again repeats them.
+    seen: FxHashSet<Box<str>>,
 }
 
-/// The objects, and the list's own metadata.
-fn read_page(bytes: &[u8], resource: &Resource) -> Result<(Vec<Value>, Value), Error> {
-    let list = parse(bytes)?;
-    if !matches!(list.field("items"), Value::Array(_) | Value::Null) {
-        return Err(Error::Unusable("the answer is not a list".into()));
+impl Pager {
+    async fn run(mut self, pages: mpsc::Sender<Result<Page, Error>>) {
+        // Waiting for room before each request keeps at most one page ahead of the caller.
+        while let Ok(permit) = pages.reserve().await {
+            let page = self.next_page().await;
+            // A page may be short or empty and still not be the last.
+            let is_last = page.is_err() || self.continue_token.is_none();
+            permit.send(page);
+            if is_last {
+                return;
+            }
+        }
     }
-    // The items of built-in kinds do not say what they are.
-    let (api_version, kind) = (
-        Value::from(resource.api_version.as_str()),
-        Value::from(resource.kind.name.as_str()),
-    );
-    let typed = |item| {
-        with_field(
-            &with_field(item, &["apiVersion"], api_version.clone()),
-            &["kind"],
-            kind.clone(),
-        )
-    };
-    Ok((
-        list.field("items").items().iter().map(typed).collect(),
-        list.field("metadata").clone(),
-    ))
+
+    async fn next_page(&mut self) -> Result<Page, Error> {
+        let progress = format!("listing {}: {}", self.resource, self.seen.len());
+        self.connection.progress.set_message(progress);
+        let bytes = self.fetch().await?;
+        let size = bytes.len();
+        let resource = self.resource.clone();
+        let mut list = spawn_blocking(move || ObjectList::decode(&bytes, &resource)).await??;
+
+        let bytes_each = size / list.items.len().max(1);
+        list.items.retain(|object| self.is_first_sight(object));
+        list.unreadable
+            .retain(|object| self.is_first_sight(&object.identity));
+        self.continue_token = continue_token(&list.metadata);
+        let resource_version = list.metadata.field("resourceVersion").spelling();
+        Ok(Page {
+            objects: list.items,
+            bytes_each,
+            unreadable: list.unreadable,
+            resource_version: (self.expiries == 0).then_some(resource_version),
+        })
+    }
+
+    /// After a token has expired, goes on with the one that the server offers, or starts again.
+    async fn fetch(&mut self) -> Result<bytes::Bytes, Error> {
+        loop {
+            let may_expire = self.continue_token.is_some() && self.expiries < MOST_EXPIRIES;
+            match self.connection.get(&self.page_path()).await {
+                Err(Error::Refused(status)) if status.code == 410 && may_expire => {
+                    self.continue_token = status.continue_token;
+                    self.expiries += 1;
+                }
+                result => return result,
+            }
+        }
+    }
+
+    fn page_path(&self) -> String {
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        query.append_pair("limit", PAGE_SIZE);
+        if let Some(selector) = &self.filter.labels {
+            query.append_pair("labelSelector", selector);
+        }
+        if let Some(token) = &self.continue_token {
+            query.append_pair("continue", token);
+        }
+        let collection = self.resource.path(self.filter.namespace.as_deref());
+        format!("{collection}?{}", query.finish())
+    }
+
+    fn is_first_sight(&mut self, object: &Value) -> bool {
+        let metadata = object.field("metadata");
+        let namespace = metadata.field("namespace").str();
+        let name = metadata.field("name").str();
+        self.seen.insert([namespace, name].join("/").into())
+    }
 }
 
 impl Error {
-    /// For a list that failed.
+    /// Describes a list that failed with this error.
     pub fn problem(&self, resource: &Resource, filter: &Filter) -> Problem {
-        let place = match filter.namespace.as_ref().filter(|_| resource.namespaced) {
-            Some(namespace) => format!("in the namespace {namespace}"),
-            None => "across the cluster".to_owned(),
+        let place = match &filter.namespace {
+            Some(namespace) if resource.namespaced => format!("in the namespace {namespace}"),
+            _ => "across the cluster".to_owned(),
         };
         Problem::new(match self.code() {
             Some(403) => format!("the permission to `list` {resource} {place} is missing: {self}"),

@@ -1,18 +1,30 @@
-//! Reads a live cluster: which kinds it serves, their objects page by page, and an inventory that follows it.
+//! Reads a live cluster: the kinds that it serves, their objects page by page, and an inventory
+//! that watches keep up to date.
+//!
+//! A [`Connection`] discovers and lists. A [`Watcher`] runs a supervisor, which keeps one reflector
+//! for each resource. The reflectors send deltas to one store, which publishes the snapshots.
 
+mod backoff;
 mod connection;
+mod decode;
 mod discovery;
 mod error;
-mod follow;
 mod inventory;
 mod list;
+mod reflector;
+mod resource;
+mod staleness;
+mod store;
+mod supervisor;
+mod target;
 mod trust;
 mod watcher;
 
-pub use connection::{Connection, Target};
-pub use discovery::Resource;
+pub use connection::Connection;
 pub use inventory::Survey;
 pub use list::{Filter, Page};
+pub use resource::Resource;
+pub use target::Target;
 pub use watcher::Watcher;
 
 #[cfg(test)]

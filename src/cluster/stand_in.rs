@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+/// A request, with its header names in lower case.
 pub struct Request {
     pub path: String,
     pub query: BTreeMap<String, String>,
     pub headers: BTreeMap<String, String>,
 }
 
+/// What the script answers.
 pub struct Reply {
     pub code: u16,
     /// Each line ends in CRLF.
@@ -29,6 +31,7 @@ impl Reply {
         }
     }
 
+    /// One page of a list, with `next` as its continue token.
     pub fn page(items: Vec<Value>, version: &str, next: &str) -> Self {
         Self::json(
             200,
@@ -36,33 +39,43 @@ impl Reply {
         )
     }
 
-    /// The answer to a discovery request, for a cluster of these resources: group version, kind and plural.
+    /// The answer if `path` is a discovery request, for a cluster of these resources. Each is a
+    /// group version, a kind and a plural.
     pub fn discovery(path: &str, resources: &[(&str, &str, &str)]) -> Option<Self> {
         if path == "/apis" {
-            let group = |&(version, ..): &(&str, _, _)| {
-                Some(
-                    json!({"name": version.split_once('/')?.0, "versions": [{"groupVersion": version}]}),
-                )
-            };
-            let mut groups: Vec<Value> = resources.iter().filter_map(group).collect();
-            groups.dedup();
-            return Some(Self::json(
-                200,
-                &json!({"kind": "APIGroupList", "groups": groups}),
-            ));
+            return Some(Self::api_groups(resources));
         }
         let asked = path.strip_prefix("/apis/").or(path.strip_prefix("/api/"))?;
-        let served = resources.iter().filter(|(version, ..)| *version == asked).map(|(_, kind, plural)| {
-            json!({"name": plural, "kind": kind, "namespaced": *kind != "Node", "verbs": ["list", "watch"]})
-        });
-        let served: Vec<Value> = served.collect();
+        let mut served = Vec::new();
+        for &(version, kind, plural) in resources {
+            if version == asked {
+                served.push(json!({
+                    "name": plural,
+                    "kind": kind,
+                    "namespaced": kind != "Node",
+                    "verbs": ["list", "watch"],
+                }));
+            }
+        }
         (!served.is_empty()).then(|| Self::json(200, &json!({"resources": served})))
+    }
+
+    fn api_groups(resources: &[(&str, &str, &str)]) -> Self {
+        let mut groups = Vec::new();
+        for (version, ..) in resources {
+            if let Some((name, _)) = version.split_once('/') {
+                groups.push(json!({"name": name, "versions": [{"groupVersion": version}]}));
+            }
+        }
+        groups.dedup();
+        Self::json(200, &json!({"kind": "APIGroupList", "groups": groups}))
     }
 }
 
-/// Serves until the process ends, and returns a kubeconfig for it whose `user` entry is this.
+/// Serves until the process ends. Returns a kubeconfig for the server, with this `user` entry.
 pub fn start(user: &Value, answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> String {
-    let (listener, answer) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(answer));
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let answer = Arc::new(answer);
     let server = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
@@ -80,6 +93,17 @@ pub fn start(user: &Value, answer: impl Fn(&Request) -> Reply + Send + Sync + 's
 }
 
 fn serve(mut stream: &TcpStream, answer: &dyn Fn(&Request) -> Reply) -> Option<()> {
+    let reply = answer(&read_request(stream)?);
+    let head = format!(
+        "HTTP/1.1 {} -\r\nconnection: close\r\ncontent-length: {}\r\n{}\r\n",
+        reply.code,
+        reply.body.len(),
+        reply.headers
+    );
+    stream.write_all((head + &reply.body).as_bytes()).ok()
+}
+
+fn read_request(stream: &TcpStream) -> Option<Request> {
     let mut lines = BufReader::new(stream)
         .lines()
         .map_while(Result::ok)
@@ -87,25 +111,17 @@ fn serve(mut stream: &TcpStream, answer: &dyn Fn(&Request) -> Reply) -> Option<(
     let first = lines.next()?;
     let target = first.split(' ').nth(1)?;
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    let header = |line: String| {
-        line.split_once(": ")
-            .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
-    };
-    let query = form_urlencoded::parse(query.as_bytes())
-        .into_owned()
-        .collect();
-    let Reply {
-        code,
-        headers,
-        body,
-    } = answer(&Request {
+    let mut headers = BTreeMap::new();
+    for line in lines {
+        if let Some((name, value)) = line.split_once(": ") {
+            headers.insert(name.to_lowercase(), value.to_owned());
+        }
+    }
+    Some(Request {
         path: path.to_owned(),
-        query,
-        headers: lines.filter_map(header).collect(),
-    });
-    let head = format!(
-        "HTTP/1.1 {code} -\r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n",
-        body.len()
-    );
-    stream.write_all((head + &body).as_bytes()).ok()
+        query: form_urlencoded::parse(query.as_bytes())
+            .into_owned()
+            .collect(),
+        headers,
+    })
 }

@@ -19,7 +19,8 @@ const SERVED: &[(&str, &str, &str)] = &[
 ];
 const METRICS: &str = "/apis/metrics.k8s.io/v1beta1";
 
-/// A cluster whose metrics API is down, and whose Nodes come from `answer`, with the number of earlier requests.
+/// A cluster whose metrics API is down, and whose Nodes come from `answer`. That function is also
+/// given the number of earlier requests for Nodes.
 async fn cluster(
     user: Value,
     answer: impl Fn(usize, &Request) -> Reply + Send + Sync + 'static,
@@ -45,14 +46,48 @@ async fn cluster(
 
 fn needs(kinds: &[&str]) -> Needs {
     let mut needs = Needs::new(Workloads::default(), Vec::new());
-    kinds
-        .iter()
-        .for_each(|kind| needs.add(Kind::parse(kind), false));
+    for kind in kinds {
+        needs.add(Kind::parse(kind), false);
+    }
     needs
 }
 
 fn node(name: &str, version: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "resourceVersion": version}})
+    let metadata = json!({"name": name, "resourceVersion": version});
+    json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata})
+}
+
+/// A Node that nests past the limit.
+fn deep_node(name: &str, version: &str) -> Value {
+    let mut node = node(name, version);
+    for _ in 0..300 {
+        node["spec"] = json!({"inner": node["spec"].take()});
+    }
+    node
+}
+
+fn events(events: &[(&str, Value)]) -> Reply {
+    let lines = events
+        .iter()
+        .map(|(kind, object)| json!({"type": kind, "object": object}).to_string() + "\n");
+    Reply {
+        code: 200,
+        headers: String::new(),
+        body: lines.collect(),
+    }
+}
+
+/// Waits for a snapshot that holds exactly these Nodes.
+async fn wait_for_nodes(watcher: &Watcher, expected: &[&str]) {
+    let mut changes = watcher.changes();
+    let deadline = tokio::time::Instant::now() + Duration::from_secs(120);
+    while watcher
+        .snapshot()
+        .is_none_or(|inventory| names(&inventory) != expected)
+    {
+        let changed = tokio::time::timeout_at(deadline, changes.changed());
+        changed.await.unwrap().unwrap();
+    }
 }
 
 fn page(names: &[&str], next: &str) -> Reply {
@@ -64,7 +99,8 @@ fn page(names: &[&str], next: &str) -> Reply {
 }
 
 fn names(inventory: &Inventory) -> Vec<String> {
-    let (kind, all) = (Kind::parse("Node"), Query::default());
+    let kind = Kind::parse("Node");
+    let all = Query::default();
     inventory
         .search(&kind, &all)
         .map(|node| node.at(&["metadata", "name"]).spelling())
@@ -111,15 +147,17 @@ async fn an_expired_token_gives_way_to_the_one_that_the_server_offers() {
     assert_eq!(found.await.unwrap(), ["a", "b"]);
 }
 
+/// Two pages, whose token is refused as expired during the first `until` requests.
+fn expiring(until: usize) -> impl Fn(usize, &Request) -> Reply {
+    move |asked, request| match parameter(request, "continue") {
+        "" => page(&["a"], "token"),
+        _ if asked < until => Reply::json(410, &json!({"message": "too old"})),
+        _ => page(&["b"], ""),
+    }
+}
+
 #[tokio::test]
 async fn a_list_starts_again_if_no_token_is_offered_but_not_for_ever() {
-    let expiring = |until| {
-        move |asked, request: &Request| match parameter(request, "continue") {
-            "" => page(&["a"], "token"),
-            _ if asked < until => Reply::json(410, &json!({"message": "too old"})),
-            _ => page(&["b"], ""),
-        }
-    };
     assert_eq!(listed(json!({}), expiring(2)).await.unwrap(), ["a", "b"]);
     assert_eq!(
         listed(json!({}), expiring(usize::MAX)).await.unwrap_err(),
@@ -145,26 +183,19 @@ async fn throttling_is_waited_out_for_as_long_as_the_server_asks() {
 
 #[tokio::test]
 async fn an_answer_that_is_cut_short_is_never_a_short_list() {
-    let cut = |_, _: &Request| Reply {
+    let found = listed(json!({}), |_, _| Reply {
         code: 200,
         headers: String::new(),
         body: r#"{"items": [{"meta"#.into(),
-    };
-    assert!(
-        listed(json!({}), cut)
-            .await
-            .unwrap_err()
-            .contains("cannot read the answer")
-    );
+    });
+    assert!(found.await.unwrap_err().contains("cannot read the answer"));
 }
 
 #[tokio::test]
 async fn a_broken_api_group_matters_only_if_it_may_serve_a_needed_kind() {
     let (connection, _kubeconfig) = cluster(json!({}), |_, _| page(&["a"], "")).await;
-    let (found, open) = (
-        needs(&["Node", "Widget.example.com"]),
-        needs(&["Node", "Widget"]),
-    );
+    let found = needs(&["Node", "Widget.example.com"]);
+    let open = needs(&["Node", "Widget"]);
     let (found, open) = tokio::join!(connection.inventory(&found), connection.inventory(&open));
     assert_eq!(names(&found.unwrap()), ["a"]);
     assert_eq!(
@@ -201,10 +232,8 @@ async fn a_rotated_token_file_is_read_again() {
 #[cfg(unix)]
 #[tokio::test]
 async fn a_credential_plugin_runs_again_when_its_token_is_refused() {
-    let (file, version) = (
-        tempfile::NamedTempFile::new().unwrap(),
-        "client.authentication.k8s.io/v1",
-    );
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let version = "client.authentication.k8s.io/v1";
     let credential =
         json!({"apiVersion": version, "kind": "ExecCredential", "status": {"token": "%s"}});
     let arguments = json!([
@@ -213,7 +242,12 @@ async fn a_credential_plugin_runs_again_when_its_token_is_refused() {
         credential.to_string(),
         file.path()
     ]);
-    let plugin = json!({"apiVersion": version, "command": "sh", "args": arguments, "interactiveMode": "Never"});
+    let plugin = json!({
+        "apiVersion": version,
+        "command": "sh",
+        "args": arguments,
+        "interactiveMode": "Never",
+    });
     assert_eq!(
         listed(json!({"exec": plugin}), rotating(file.path().to_owned()))
             .await
@@ -224,27 +258,17 @@ async fn a_credential_plugin_runs_again_when_its_token_is_refused() {
 
 #[tokio::test]
 async fn a_refused_token_is_not_repeated_in_the_error() {
-    let echo = |_, request: &Request| {
+    let found = listed(json!({"token": "hunter2"}), |_, request| {
         Reply::json(401, &json!({"message": request.headers["authorization"]}))
-    };
+    });
     assert_eq!(
-        listed(json!({"token": "hunter2"}), echo).await.unwrap_err(),
+        found.await.unwrap_err(),
         "cannot list nodes across the cluster: the API server refused the credentials (401)"
     );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_watch_resumes_from_a_bookmark_and_lists_again_when_it_has_expired() {
-    let events = |events: &[(&str, Value)]| {
-        let lines = events
-            .iter()
-            .map(|(kind, object)| json!({"type": kind, "object": object}).to_string() + "\n");
-        Reply {
-            code: 200,
-            headers: String::new(),
-            body: lines.collect(),
-        }
-    };
     let versions = Arc::new(Mutex::new(Vec::new()));
     let asked_for = versions.clone();
     let (connection, _kubeconfig) = cluster(json!({}), move |asked, request| {
@@ -267,16 +291,39 @@ async fn a_watch_resumes_from_a_bookmark_and_lists_again_when_it_has_expired() {
     })
     .await;
     let watcher = Watcher::start(connection, needs(&["Node"]));
-    let caught_up = async {
-        while watcher
-            .snapshot()
-            .is_none_or(|inventory| names(&inventory) != ["b", "c"])
-        {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(120), caught_up)
-        .await
-        .unwrap();
+    wait_for_nodes(&watcher, &["b", "c"]).await;
     assert_eq!(versions.lock().unwrap()[..6], ["", "1", "7", "7", "", "9"]);
+}
+
+#[tokio::test]
+async fn a_list_names_an_unreadable_object_and_still_gives_the_others() {
+    let (connection, _kubeconfig) = cluster(json!({}), |asked, _| match asked {
+        0 => Reply::page(vec![deep_node("deep", "1"), node("a", "1")], "1", "token"),
+        _ => page(&["b"], ""),
+    })
+    .await;
+    let needs = needs(&["Node."]);
+    let survey = connection.survey(&needs, None, |_, _| {}).await.unwrap();
+    assert_eq!(names(&survey.inventory), ["a", "b"]);
+    let error = survey.errors[0].to_string();
+    assert!(error.contains("cannot read Node deep: "), "{error}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_watcher_leaves_out_unreadable_objects_and_resumes_after_them() {
+    let (connection, _kubeconfig) = cluster(json!({}), |_, request| {
+        match parameter(request, "resourceVersion") {
+            "" => Reply::page(
+                vec![node("a", "1"), deep_node("b", "1"), node("c", "1")],
+                "1",
+                "",
+            ),
+            "1" => events(&[("MODIFIED", deep_node("a", "2"))]),
+            "2" => events(&[("ADDED", node("d", "3"))]),
+            _ => events(&[]),
+        }
+    })
+    .await;
+    let watcher = Watcher::start(connection, needs(&["Node"]));
+    wait_for_nodes(&watcher, &["c", "d"]).await;
 }

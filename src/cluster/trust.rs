@@ -1,5 +1,8 @@
-//! kubectl accepts a server whose certificate is itself the kubeconfig's authority, as `openssl req -x509` makes it.
-//! rustls refuses an authority in that place, so such a cluster gets a client of our own.
+//! Makes the client, which trusts the servers that kubectl trusts.
+//!
+//! kubectl accepts a server whose certificate is itself the kubeconfig's certificate authority, as
+//! `openssl req -x509` makes it. rustls refuses an authority as a server's certificate, so such a
+//! cluster gets a verifier of Moorline's own.
 
 use std::sync::Arc;
 
@@ -13,6 +16,7 @@ use rustls::server::ParsedCertificate;
 use rustls::{DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tower::{BoxError, ServiceBuilder};
 
+/// A client for this configuration. Making it may run a credential plugin.
 pub fn client(config: kube::Config) -> Result<kube::Client, BoxError> {
     let authorities: Vec<CertificateDer<'static>> = config
         .root_cert
@@ -21,32 +25,46 @@ pub fn client(config: kube::Config) -> Result<kube::Client, BoxError> {
         .cloned()
         .map(Into::into)
         .collect();
+    if !config.accept_invalid_certs
+        && config.proxy_url.is_none()
+        && let Some(name) = server_name(&config)
+        && authorities.iter().any(|authority| is_for(authority, &name))
+    {
+        return self_signed_client(config, authorities, name);
+    }
+    Ok(kube::Client::try_from(config)?)
+}
+
+/// The name that the server's certificate must have.
+fn server_name(config: &kube::Config) -> Option<ServerName<'static>> {
     let host = config
         .tls_server_name
         .as_deref()
-        .or(config.cluster_url.host())
-        .unwrap_or_default();
-    let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned());
-    let is_own = name
-        .as_ref()
-        .is_ok_and(|name| authorities.iter().any(|own| is_for(own, name)));
-    if !is_own || config.accept_invalid_certs || config.proxy_url.is_some() {
-        return Ok(kube::Client::try_from(config)?);
-    }
-    let (mut tls, mut roots) = (config.rustls_client_config()?, RootCertStore::empty());
+        .or(config.cluster_url.host())?;
+    ServerName::try_from(host.trim_matches(['[', ']']).to_owned()).ok()
+}
+
+/// A client for a server that may present one of the `authorities` as its own certificate.
+fn self_signed_client(
+    config: kube::Config,
+    authorities: Vec<CertificateDer<'static>>,
+    name: ServerName<'static>,
+) -> Result<kube::Client, BoxError> {
+    let mut tls = config.rustls_client_config()?;
+    let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(authorities.iter().cloned());
     let chains =
         WebPkiServerVerifier::builder_with_provider(Arc::new(roots), tls.crypto_provider().clone())
             .build()?;
-    tls.dangerous().set_certificate_verifier(Arc::new(Verifier {
-        authorities,
-        chains,
-    }));
+    tls.dangerous()
+        .set_certificate_verifier(Arc::new(SelfSignedVerifier {
+            authorities,
+            chains,
+        }));
     let connector = HttpsConnectorBuilder::new()
         .with_tls_config(tls)
-        .https_or_http();
-    let connector = connector
-        .with_server_name_resolver(FixedServerNameResolver::new(name?))
+        .https_or_http()
+        .with_server_name_resolver(FixedServerNameResolver::new(name))
         .enable_http1()
         .build();
     let http = hyper_util::client::legacy::Client::builder(TokioExecutor::new())
@@ -70,17 +88,18 @@ fn is_current(certificate: &CertificateDer) -> bool {
         .is_ok_and(|(_, parsed)| parsed.validity().is_valid())
 }
 
-/// The usual checks, except that a certificate which is byte for byte an authority needs no chain.
+/// Makes the usual checks, except that a certificate which is byte for byte an authority needs no
+/// chain.
 #[derive(Debug)]
-struct Verifier {
+struct SelfSignedVerifier {
     authorities: Vec<CertificateDer<'static>>,
     chains: Arc<WebPkiServerVerifier>,
 }
 
-impl ServerCertVerifier for Verifier {
+impl ServerCertVerifier for SelfSignedVerifier {
     fn verify_server_cert(
         &self,
-        own: &CertificateDer<'_>,
+        end_entity: &CertificateDer<'_>,
         intermediates: &[CertificateDer<'_>],
         name: &ServerName<'_>,
         ocsp: &[u8],
@@ -89,12 +108,12 @@ impl ServerCertVerifier for Verifier {
         let is_authority = self
             .authorities
             .iter()
-            .any(|authority| authority[..] == own[..]);
-        if is_authority && is_for(own, name) && is_current(own) {
+            .any(|authority| authority[..] == end_entity[..]);
+        if is_authority && is_for(end_entity, name) && is_current(end_entity) {
             return Ok(ServerCertVerified::assertion());
         }
         self.chains
-            .verify_server_cert(own, intermediates, name, ocsp, now)
+            .verify_server_cert(end_entity, intermediates, name, ocsp, now)
     }
 
     fn verify_tls12_signature(
