@@ -28,21 +28,23 @@ fn read_to(bytes: &[u8], levels: usize) -> Result<Value, SyntaxError> {
     let read = Levels(levels)
         .deserialize(&mut reader)
         .and_then(|value| reader.end().map(|()| value));
-    read.map_err(|error| {
-        let lines_before = bytes
-            .split_inclusive(|byte| *byte == b'\n')
-            .take(error.line().saturating_sub(1));
-        let offset =
-            lines_before.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
-        if error.is_data() {
-            return SyntaxError::too_deep(offset);
-        }
-        let message = error.to_string();
-        SyntaxError::new(
-            offset,
-            message.split(" at line ").next().unwrap_or(&message),
-        )
-    })
+    read.map_err(|error| syntax_error(bytes, &error))
+}
+
+fn syntax_error(bytes: &[u8], error: &serde_json::Error) -> SyntaxError {
+    let line_start: usize = bytes
+        .split_inclusive(|byte| *byte == b'\n')
+        .take(error.line().saturating_sub(1))
+        .map(<[u8]>::len)
+        .sum();
+    let offset = line_start + error.column().saturating_sub(1);
+    // The only error about data is the one that `Levels` raises.
+    if error.is_data() {
+        return SyntaxError::too_deep(offset);
+    }
+    let message = error.to_string();
+    let cause = message.split(" at line ").next().unwrap_or(&message);
+    SyntaxError::new(offset, cause)
 }
 
 /// Reads a value that may nest this many more levels.
@@ -98,7 +100,8 @@ impl<'de> Visitor<'de> for Levels {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let (inner, mut items) = (self.deeper()?, Vec::new());
+        let inner = self.deeper()?;
+        let mut items = Vec::new();
         while let Some(item) = access.next_element_seed(inner)? {
             items.push(item);
         }
@@ -107,7 +110,8 @@ impl<'de> Visitor<'de> for Levels {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let (inner, mut fields) = (self.deeper()?, Object::new());
+        let inner = self.deeper()?;
+        let mut fields = Object::new();
         while let Some((key, value)) = access.next_entry_seed(inner, inner)? {
             fields.insert(key, value);
         }

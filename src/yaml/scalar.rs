@@ -28,6 +28,10 @@ pub fn resolve(text: &str) -> Result<Option<Value>, String> {
 }
 
 fn numeric(text: &str) -> Option<Value> {
+    integer(text).or_else(|| float(text))
+}
+
+fn integer(text: &str) -> Option<Value> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (radix, digits) = match unsigned.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
@@ -36,20 +40,24 @@ fn numeric(text: &str) -> Option<Value> {
         [b'0', _, ..] => (8, &unsigned[1..]),
         _ => (10, unsigned),
     };
-    if let (Ok(whole), false) = (u64::from_str_radix(digits, radix), digits.starts_with('+')) {
-        if !text.starts_with('-') {
-            return Some(whole.into());
-        }
-        if let Ok(negative) = i64::try_from(-i128::from(whole)) {
-            return Some(negative.into());
-        }
+    // `from_str_radix` would accept a second sign.
+    if digits.starts_with('+') {
+        return None;
     }
-    text.parse::<f64>()
-        .ok()
-        .filter(|float| float.is_finite())
-        .map(number)
+    let magnitude = u64::from_str_radix(digits, radix).ok()?;
+    if text.starts_with('-') {
+        i64::try_from(-i128::from(magnitude)).ok().map(Value::from)
+    } else {
+        Some(magnitude.into())
+    }
 }
 
+fn float(text: &str) -> Option<Value> {
+    let float: f64 = text.parse().ok()?;
+    float.is_finite().then(|| number(float))
+}
+
+/// What a scalar means, given whether it is unquoted and the name of its `!!` tag.
 pub fn read(text: &str, plain: bool, tag: Option<&str>) -> Result<Value, String> {
     match tag {
         None if plain => Ok(resolve(text)?.unwrap_or_else(|| share(text))),
@@ -59,17 +67,17 @@ pub fn read(text: &str, plain: bool, tag: Option<&str>) -> Result<Value, String>
             | ("null", Some(value @ Value::Null)) => Ok(value),
             _ => Err(format!("the value is not a !!{tag}")),
         },
-        Some("binary") => {
-            let bytes =
-                data_encoding::BASE64.decode(text.replace(char::is_whitespace, "").as_bytes());
-            Ok(
-                String::from_utf8_lossy(&bytes.map_err(|_| "the !!binary value is not base64")?)
-                    .as_ref()
-                    .into(),
-            )
-        }
+        Some("binary") => binary(text),
         _ => Ok(share(text)),
     }
+}
+
+fn binary(text: &str) -> Result<Value, String> {
+    let encoded = text.replace(char::is_whitespace, "");
+    let bytes = data_encoding::BASE64
+        .decode(encoded.as_bytes())
+        .map_err(|_| "the !!binary value is not base64")?;
+    Ok(String::from_utf8_lossy(&bytes).as_ref().into())
 }
 
 /// JSON has only string keys, so kubectl spells the others out.

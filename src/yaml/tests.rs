@@ -1,3 +1,5 @@
+//! Reading agrees with kubectl, limits hold, and what is written reads back the same.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -5,7 +7,7 @@ use serde_json::json;
 use super::*;
 use crate::model::limits::NESTING;
 use crate::model::value::{from_json, to_json, with_field};
-use crate::model::{FieldPath, Fields};
+use crate::model::{FieldPath, Fields, Value};
 
 /// Valid YAML that kubectl refuses. Reading it hides nothing from a rule.
 const ONLY_WE_READ: [&str; 2] = ["escape slash", "sep inline"];
@@ -21,6 +23,11 @@ fn refusal(text: &str) -> (usize, SyntaxError) {
     (line_at(text, error.offset), error)
 }
 
+/// The recording leaves `metadata` out.
+fn without_metadata(object: &Value) -> Value {
+    with_field(object, &["metadata"], Value::Undefined)
+}
+
 #[test]
 fn agrees_with_kubectl_on_the_recorded_cases() {
     let cases = json::read(include_bytes!("../../testdata/cases/yaml.json")).unwrap();
@@ -31,15 +38,17 @@ fn agrees_with_kubectl_on_the_recorded_cases() {
             None => case.field("text").str().into(),
         };
         let documents = read_all(&encoding_rs::UTF_8.decode(&bytes).0).ok();
-        let recorded = |object: &Value| with_field(object, &["metadata"], Value::Undefined);
-        let ours = documents.map(|documents| documents.iter().map(recorded).collect::<Vec<_>>());
-        let theirs =
-            (!case.field("kubectl").is_absent()).then(|| case.field("kubectl").items().to_vec());
+        let ours: Option<Vec<Value>> =
+            documents.map(|documents| documents.iter().map(without_metadata).collect());
+        let recorded = case.field("kubectl");
+        let theirs = (!recorded.is_absent()).then(|| recorded.items().to_vec());
         let name = case.field("name").str();
-        let as_expected = match () {
-            () if ONLY_WE_READ.contains(&name) => ours.is_some() && theirs.is_none(),
-            () if ONLY_KUBECTL_READS.contains(&name) => ours.is_none() && theirs.is_some(),
-            () => ours == theirs,
+        let as_expected = if ONLY_WE_READ.contains(&name) {
+            ours.is_some() && theirs.is_none()
+        } else if ONLY_KUBECTL_READS.contains(&name) {
+            ours.is_none() && theirs.is_some()
+        } else {
+            ours == theirs
         };
         if !as_expected {
             differences.push(format!("{name}: {ours:?}"));
@@ -149,12 +158,21 @@ fn an_error_has_its_line_in_the_whole_text() {
     assert_eq!(refusal("a: 1\nb: \u{1}\n").0, 2);
 }
 
+fn nested_flow(depth: usize) -> String {
+    format!("a: {}{}", "[".repeat(depth - 1), "]".repeat(depth - 1))
+}
+
+fn nested_json(depth: usize) -> String {
+    format!("{}1{}", "{\"a\":".repeat(depth), "}".repeat(depth))
+}
+
+fn nested_block(depth: usize) -> String {
+    format!("{}a", "- ".repeat(depth))
+}
+
 #[test]
 fn nesting_is_read_up_to_the_limit_and_refused_past_it() {
-    let flow = |depth: usize| format!("a: {}{}", "[".repeat(depth - 1), "]".repeat(depth - 1));
-    let json = |depth: usize| format!("{}1{}", "{\"a\":".repeat(depth), "}".repeat(depth));
-    let block = |depth: usize| format!("{}a", "- ".repeat(depth));
-    for nested in [&flow as &dyn Fn(usize) -> String, &json, &block] {
+    for nested in [nested_flow, nested_json, nested_block] {
         assert_eq!(read_all(&nested(NESTING)).unwrap().len(), 1);
         for depth in [NESTING + 1, 100_000] {
             assert!(
@@ -166,21 +184,27 @@ fn nesting_is_read_up_to_the_limit_and_refused_past_it() {
     }
 }
 
+/// `length` anchors, each a list of `copies` aliases of the one before.
+fn alias_chain(length: usize, copies: usize) -> String {
+    let mut text = String::from("a0: &a0 x\n");
+    for link in 1..=length {
+        let aliases = vec![format!("*a{}", link - 1); copies].join(",");
+        text += &format!("a{link}: &a{link} [{aliases}]\n");
+    }
+    text
+}
+
 #[test]
 fn aliases_cannot_get_round_the_limits() {
-    let chain = |length: usize, copies: usize| -> String {
-        let link = |n: usize| {
-            format!(
-                "a{n}: &a{n} [{}]\n",
-                vec![format!("*a{}", n - 1); copies].join(",")
-            )
-        };
-        format!("a0: &a0 x\n{}", (1..=length).map(link).collect::<String>())
-    };
-    assert!(read_all(&chain(5, 9)).is_ok());
-    assert!(refusal(&chain(30, 9)).1.message.contains("aliases expand"));
+    assert!(read_all(&alias_chain(5, 9)).is_ok());
     assert!(
-        refusal(&chain(NESTING, 1))
+        refusal(&alias_chain(30, 9))
+            .1
+            .message
+            .contains("aliases expand")
+    );
+    assert!(
+        refusal(&alias_chain(NESTING, 1))
             .1
             .message
             .contains("nested deeper")
@@ -195,16 +219,31 @@ fn aliases_cannot_get_round_the_limits() {
 
 #[test]
 fn a_path_leads_to_its_line_or_to_its_nearest_ancestor() {
-    let text = "skipped: 1\n---\nbase: &base\n  kept: 1\nspec:\n  <<: *base\n  list:\n  - é\n  - name: b\n    twice: 1\n    twice: 2\n";
+    let text = "\
+skipped: 1
+---
+base: &base
+  kept: 1
+spec:
+  <<: *base
+  list:
+  - é
+  - name: b
+    twice: 1
+    twice: 2
+";
     let root = layout::parse(text, split(text)[1].0.clone()).unwrap();
-    let line = |path: FieldPath| line_at(text, root.locate(&path.0));
-    let list = || FieldPath::of(&["spec", "list"]);
-    assert_eq!(line(FieldPath::default()), 3);
-    assert_eq!(line(list().index(1).key("name")), 9);
-    assert_eq!(line(list().index(1).key("twice")), 11);
-    assert_eq!(line(list().index(7).key("name")), 7);
-    assert_eq!(line(FieldPath::of(&["spec", "kept"])), 4);
-    assert_eq!(line(FieldPath::of(&["spec", "missing"])), 5);
+    let list = FieldPath::of(&["spec", "list"]);
+    for (path, line) in [
+        (FieldPath::default(), 3),
+        (list.clone().index(1).key("name"), 9),
+        (list.clone().index(1).key("twice"), 11),
+        (list.index(7).key("name"), 7),
+        (FieldPath::of(&["spec", "kept"]), 4),
+        (FieldPath::of(&["spec", "missing"]), 5),
+    ] {
+        assert_eq!(line_at(text, root.locate(&path.0)), line, "{path}");
+    }
 }
 
 #[test]
@@ -244,8 +283,15 @@ fn any_json() -> impl Strategy<Value = serde_json::Value> {
     })
 }
 
+/// Short texts made of the characters that mean something in YAML.
+const YAML_NOISE: &str = "([-:?\\[\\]{},&*!|>'\"#% \n\r\taé\u{feff}\u{2028}]|---\n|<<: ){0,30}";
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn what_is_written_reads_back_the_same(inner in any_json()) {
@@ -256,12 +302,13 @@ proptest! {
     }
 
     #[test]
-    fn any_text_gives_values_or_an_error_inside_it(text in "([-:?\\[\\]{},&*!|>'\"#% \n\r\taé\u{feff}\u{2028}]|---\n|<<: ){0,30}") {
+    fn any_text_gives_values_or_an_error_inside_it(text in YAML_NOISE) {
         for (range, syntax) in split(&text) {
             match read(&text, range.clone(), syntax) {
-                Err(error) => prop_assert!(range.start <= error.offset && error.offset <= range.end),
+                Err(error) => prop_assert!((range.start..=range.end).contains(&error.offset)),
                 Ok(_) => {
-                    let start = layout::parse(&text, range.clone()).map_or(range.start, |root| root.locate(&[]));
+                    let root = layout::parse(&text, range.clone());
+                    let start = root.map_or(range.start, |root| root.locate(&[]));
                     prop_assert!(text.is_char_boundary(start));
                 }
             }

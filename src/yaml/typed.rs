@@ -1,7 +1,6 @@
-//! Reads a small settings document into a struct, and names the line of whatever is wrong with it.
+//! Reads a small settings document into a struct. Every error names the file and the line.
 
 use std::fmt::Display;
-use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
@@ -16,40 +15,35 @@ pub struct Settings {
     /// Lines of the file before the text starts.
     lines_before: usize,
     text: String,
-    range: Range<usize>,
     pub value: Value,
 }
 
 impl Settings {
     /// Every document of the text that is not empty.
-    pub fn all(file: &str, lines_before: usize, text: &str) -> Result<Vec<Self>, Problem> {
-        let (mut documents, mut lines_before, mut counted) = (Vec::new(), lines_before, 0);
+    pub fn all(file: &str, mut lines_before: usize, text: &str) -> Result<Vec<Self>, Problem> {
+        let mut documents = Vec::new();
+        let mut counted_bytes = 0;
         for (range, syntax) in split(text) {
-            lines_before += line_at(&text[counted..], range.start - counted) - 1;
-            counted = range.start;
-            let text = &text[range];
-            let range = 0..text.len();
-            match read(text, range.clone(), syntax) {
-                Ok(Value::Null) => {}
-                Ok(value) => documents.push(Self {
+            lines_before += text[counted_bytes..range.start].matches('\n').count();
+            counted_bytes = range.start;
+            let document = &text[range];
+            let value = read(document, 0..document.len(), syntax).map_err(|error| {
+                let line = lines_before + line_at(document, error.offset);
+                Problem::at(file, line, error.message)
+            })?;
+            if !matches!(value, Value::Null) {
+                documents.push(Self {
                     file: file.to_owned(),
                     lines_before,
-                    text: text.to_owned(),
-                    range,
+                    text: document.to_owned(),
                     value,
-                }),
-                Err(error) => {
-                    return Err(Problem::at(
-                        file,
-                        lines_before + line_at(text, error.offset),
-                        error.message,
-                    ));
-                }
+                });
             }
         }
         Ok(documents)
     }
 
+    /// The one document that the text must hold.
     pub fn single(file: &str, lines_before: usize, text: &str) -> Result<Self, Problem> {
         let mut documents = Self::all(file, lines_before, text)?.into_iter();
         match (documents.next(), documents.next()) {
@@ -66,21 +60,26 @@ impl Settings {
     }
 
     pub fn line(&self, path: &FieldPath) -> usize {
-        let offset =
-            layout::parse(&self.text, self.range.clone()).map_or(0, |root| root.locate(&path.0));
+        let root = layout::parse(&self.text, 0..self.text.len());
+        let offset = root.map_or(0, |root| root.locate(&path.0));
         self.lines_before + line_at(&self.text, offset)
     }
 
-    /// How many lines of the file come before the string at `path`, if its lines are lines of the file, as in a `|` block.
+    /// How many lines of the file come before the string at `path`. `None` unless the string's
+    /// lines are lines of the file, as they are in a `|` block.
     pub fn lines_before_block(&self, path: &FieldPath) -> Option<usize> {
-        let (block, line) = (self.value.follow(path).text()?, self.line(path));
-        let starts_after = |before: &usize| {
-            let mut written = self.text.lines().skip(before - self.lines_before);
-            block
-                .lines()
-                .all(|own| written.next().is_some_and(|line| line.trim() == own.trim()))
-        };
-        [line, line - 1].into_iter().find(starts_after)
+        let block = self.value.follow(path).text()?;
+        let key_line = self.line(path);
+        [key_line, key_line - 1]
+            .into_iter()
+            .find(|line| self.has_block_after(*line, block))
+    }
+
+    fn has_block_after(&self, line: usize, block: &str) -> bool {
+        let mut written = self.text.lines().skip(line - self.lines_before);
+        block
+            .lines()
+            .all(|own| written.next().map(str::trim) == Some(own.trim()))
     }
 
     pub fn problem(&self, path: &FieldPath, message: impl Display) -> Problem {
@@ -90,16 +89,17 @@ impl Settings {
     /// The part at `path` as a `T`.
     pub fn parse<T: DeserializeOwned>(&self, path: &FieldPath) -> Result<T, Problem> {
         serde_path_to_error::deserialize(to_json(self.value.follow(path))).map_err(|error| {
-            let path = error
-                .path()
-                .iter()
-                .fold(path.clone(), |path, segment| match segment {
-                    Segment::Seq { index } => path.index(*index),
-                    Segment::Map { key } => path.key(key),
-                    _ => path,
-                });
+            let path = error.path().iter().fold(path.clone(), append_segment);
             let separator = if path.0.is_empty() { "" } else { ": " };
             self.problem(&path, format!("{path}{separator}{}", error.inner()))
         })
+    }
+}
+
+fn append_segment(path: FieldPath, segment: &Segment) -> FieldPath {
+    match segment {
+        Segment::Seq { index } => path.index(*index),
+        Segment::Map { key } => path.key(key),
+        _ => path,
     }
 }

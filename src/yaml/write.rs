@@ -1,10 +1,10 @@
 //! Writes values as YAML that kubectl reads back the same.
 
 use super::scalar;
-use crate::model::value::to_json;
+use crate::model::value::{Object, to_json};
 use crate::model::{Fields, Value};
 
-/// Block style, ending in a line break. A list is not indented under its key, as kubectl writes it.
+/// Block style, ending in a line break. Like kubectl, it does not indent a list under its key.
 pub fn block(value: &Value) -> String {
     block_with(value, 2, 0)
 }
@@ -37,51 +37,62 @@ pub fn sorted_block(value: &Value) -> String {
 pub fn flow(value: &Value) -> String {
     match value {
         Value::String(text) => string(text),
-        Value::Array(_) | Value::Set(_) => format!(
-            "[{}]",
-            value.members().map(flow).collect::<Vec<_>>().join(", ")
-        ),
+        Value::Array(_) | Value::Set(_) => {
+            let items: Vec<String> = value.members().map(flow).collect();
+            format!("[{}]", items.join(", "))
+        }
         Value::Object(fields) => {
-            let entries = fields
+            let entries: Vec<String> = fields
                 .iter_sorted()
-                .map(|(key, value)| format!("{}: {}", flow(key), flow(value)));
-            format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
+                .map(|(key, value)| format!("{}: {}", flow(key), flow(value)))
+                .collect();
+            format!("{{{}}}", entries.join(", "))
         }
         other => to_json(other).to_string(),
     }
 }
 
+/// Without quotes where it would be read back as the same string.
 pub fn string(text: &str) -> String {
-    let safe = |c: char| c.is_ascii_alphanumeric() || "-_./= ".contains(c);
-    let plain = text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '/' || c == '_')
+    let is_plain = text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '/' || c == '_')
         && !text.ends_with(' ')
-        && text.chars().all(safe)
+        && text.chars().all(is_safe_unquoted)
         && scalar::resolve(text) == Ok(None);
-    if plain { text.to_owned() } else { quoted(text) }
+    if is_plain {
+        text.to_owned()
+    } else {
+        quoted(text)
+    }
+}
+
+fn is_safe_unquoted(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "-_./= ".contains(character)
 }
 
 /// Valid as YAML and as JSON.
 pub fn quoted(text: &str) -> String {
     let json = serde_json::Value::from(text).to_string();
-    let special = |c: char| {
-        c.is_control()
-            || matches!(
-                c,
-                '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
-            )
-    };
-    if !json.contains(special) {
+    if !json.contains(needs_escape) {
         return json;
     }
-    json.chars()
-        .map(|c| {
-            if special(c) {
-                format!("\\u{:04x}", c as u32)
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
+    let mut escaped = String::new();
+    for character in json.chars() {
+        if needs_escape(character) {
+            escaped.push_str(&format!("\\u{:04x}", character as u32));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
+/// JSON allows these between quotes, but YAML refuses them or reads them as line breaks.
+fn needs_escape(character: char) -> bool {
+    character.is_control()
+        || matches!(
+            character,
+            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+        )
 }
 
 /// Whether block style gives this value lines of its own.
@@ -113,39 +124,51 @@ impl Writer {
         if !is_nested(value) {
             self.out.push_str(&flow(value));
             self.out.push('\n');
-            return;
+        } else if let Value::Object(fields) = value {
+            self.mapping(fields, indent);
+        } else {
+            self.list(value, indent);
         }
-        for (position, item) in value.members().enumerate() {
-            self.indent(if position == 0 { 0 } else { indent });
+    }
+
+    fn list(&mut self, list: &Value, indent: usize) {
+        for (position, item) in list.members().enumerate() {
+            if position > 0 {
+                self.indent(indent);
+            }
             self.out.push_str("- ");
             self.value(item, indent + 2);
         }
-        let Value::Object(fields) = value else { return };
+    }
+
+    fn mapping(&mut self, fields: &Object, indent: usize) {
         let mut entries: Vec<_> = fields.iter_sorted().collect();
-        entries.sort_by_key(|(key, _)| {
-            self.leading
-                .iter()
-                .position(|leading| *leading == key.str())
-                .unwrap_or(usize::MAX)
-        });
+        entries.sort_by_key(|(key, _)| self.rank(key.str()));
         for (position, (key, child)) in entries.into_iter().enumerate() {
-            self.indent(if position == 0 { 0 } else { indent });
+            if position > 0 {
+                self.indent(indent);
+            }
             self.out.push_str(&flow(key));
             if is_nested(child) {
-                let inner = indent
-                    + if child.is_object() {
-                        self.step
-                    } else {
-                        self.list_step
-                    };
+                let step = if child.is_object() {
+                    self.step
+                } else {
+                    self.list_step
+                };
                 self.out.push_str(":\n");
-                self.indent(inner);
-                self.value(child, inner);
+                self.indent(indent + step);
+                self.value(child, indent + step);
             } else {
                 self.out.push_str(": ");
                 self.value(child, indent);
             }
         }
+    }
+
+    /// Leading keys sort first, in their own order.
+    fn rank(&self, key: &str) -> usize {
+        let position = self.leading.iter().position(|leading| *leading == key);
+        position.unwrap_or(usize::MAX)
     }
 
     fn indent(&mut self, width: usize) {
