@@ -1,101 +1,103 @@
-//! Finds, in the base that an overlay's object came from, the line of a field that the overlay left as it was.
+//! Locates a field of an object that Kustomize built, in the base file that the object came from.
+//!
+//! A line is given only if the overlay left that field as it was, so it never shows a value other
+//! than the one that was judged.
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::locate::{Lines, Position};
-use super::{Manifest, text};
+use super::locate::{Lines, Place};
+use super::text;
 use crate::model::{FieldPath, Fields, Step, Value};
 use crate::yaml::{self, layout};
 
-/// Each is read once, and only if it has a finding.
+/// The documents of each base file. A file is read once, and only if it has a finding.
 #[derive(Debug, Default)]
 pub(super) struct Bases(Mutex<HashMap<Arc<Path>, Arc<Documents>>>);
 
-type Documents = OnceLock<Vec<Written>>;
+type Documents = OnceLock<Vec<BaseDocument>>;
 
-/// One document of a base.
 #[derive(Debug)]
-struct Written {
+struct BaseDocument {
     value: Value,
     text: String,
     lines_before: usize,
 }
 
 impl Bases {
-    /// The position and the text of the line, or nothing if the base says something else there.
-    pub fn locate(
-        &self,
-        object: &Manifest,
-        path: &FieldPath,
-    ) -> Option<(Position, Option<String>)> {
-        let base = self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(object.file.clone())
-            .or_default()
-            .clone();
-        let written = original(base.get_or_init(|| documents(&object.file)), &object.value)?;
-        // A patch may have moved the items of a list, so the whole item must be the same.
-        let item = path
-            .0
-            .iter()
-            .position(|step| matches!(step, Step::Index(_)));
-        let compared = FieldPath(path.0[..item.map_or(path.0.len(), |item| item + 1)].to_vec());
-        if !path.0.is_empty() && written.value.follow(&compared) != object.value.follow(&compared) {
+    /// Where `file` has the field at `path` of `built`, unless it has another value there.
+    pub fn locate(&self, file: &Arc<Path>, built: &Value, path: &FieldPath) -> Option<Place> {
+        let slot = self.slot(file);
+        let base = base_of(slot.get_or_init(|| read_documents(file)), built)?;
+        let compared = up_to_first_item(path);
+        if !path.0.is_empty() && base.value.follow(&compared) != built.follow(&compared) {
             return None;
         }
-        let offset = layout::parse(&written.text, 0..written.text.len())
-            .ok()?
-            .locate(&path.0);
-        let lines = Lines::new(&written.text);
-        let (line, column) = lines.position(offset);
-        Some((
-            (written.lines_before + line, column),
-            lines.excerpt(offset).map(str::to_owned),
-        ))
+        let root = layout::parse(&base.text, 0..base.text.len()).ok()?;
+        let mut place = Lines::new(&base.text).place(root.locate(&path.0));
+        place.line += base.lines_before;
+        Some(place)
+    }
+
+    /// The lock is not held while a file is read, so different files are read in parallel.
+    fn slot(&self, file: &Arc<Path>) -> Arc<Documents> {
+        let mut files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        files.entry(file.clone()).or_default().clone()
     }
 }
 
-fn documents(file: &Path) -> Vec<Written> {
+/// A patch may have moved the items of a list, so the whole item has to be compared.
+fn up_to_first_item(path: &FieldPath) -> FieldPath {
+    let first_index = path
+        .0
+        .iter()
+        .position(|step| matches!(step, Step::Index(_)));
+    let length = first_index.map_or(path.0.len(), |position| position + 1);
+    FieldPath(path.0[..length].to_vec())
+}
+
+fn read_documents(file: &Path) -> Vec<BaseDocument> {
     let text = text::from_file(file)
         .map(|decoded| decoded.text)
         .unwrap_or_default();
     let lines = Lines::new(&text);
-    let written = yaml::split(&text)
-        .into_iter()
-        .filter_map(|(range, syntax)| {
-            let (line, column) = lines.position(range.start);
-            let value = yaml::read(&text, range.clone(), syntax)
-                .ok()
-                .filter(|_| column == 1)?;
-            Some(Written {
+    let mut documents = Vec::new();
+    for (range, syntax) in yaml::split(&text) {
+        let (line, column) = lines.position(range.start);
+        // In a document that starts in the middle of a line, the columns would be wrong.
+        if column == 1
+            && let Ok(value) = yaml::read(&text, range.clone(), syntax)
+        {
+            documents.push(BaseDocument {
                 value,
                 text: text[range].to_owned(),
                 lines_before: line - 1,
-            })
-        });
-    written.collect()
+            });
+        }
+    }
+    documents
 }
 
-/// An overlay may add to both ends of a name. Where that leaves a doubt, there is no answer.
-fn original<'a>(documents: &'a [Written], rendered: &Value) -> Option<&'a Written> {
-    fn name(object: &Value) -> &str {
-        object.at(&["metadata", "name"]).str()
-    }
-    let fits = |it: &&Written| {
-        it.value.field("kind") == rendered.field("kind") && name(rendered).contains(name(&it.value))
-    };
-    let longest = documents
+/// An overlay may add a prefix and a suffix to a name, so the base is the document of the same
+/// kind with the longest name that is part of the built one. A tie gives no answer.
+fn base_of<'a>(documents: &'a [BaseDocument], built: &Value) -> Option<&'a BaseDocument> {
+    let mut candidates: Vec<&BaseDocument> = documents
         .iter()
-        .filter(fits)
-        .map(|it| name(&it.value).len())
+        .filter(|base| base.value.field("kind") == built.field("kind"))
+        .filter(|base| name(built).contains(name(&base.value)))
+        .collect();
+    let longest = candidates
+        .iter()
+        .map(|base| name(&base.value).len())
         .max()?;
-    let mut best = documents
-        .iter()
-        .filter(fits)
-        .filter(|it| name(&it.value).len() == longest);
-    best.next().filter(|_| best.next().is_none())
+    candidates.retain(|base| name(&base.value).len() == longest);
+    match candidates[..] {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
+fn name(object: &Value) -> &str {
+    object.at(&["metadata", "name"]).str()
 }

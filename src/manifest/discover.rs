@@ -1,17 +1,23 @@
 //! Sorts the paths of a command line into what is read, what is rendered and what is skipped.
+//!
+//! A file that is reached twice is taken once. A YAML or JSON file in a folder is read, rendered
+//! with its chart or overlay, or listed as skipped, unless an ignore file leaves it out.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::chart;
 use super::kustomization::{self, Kustomizations};
+use super::paths::{real, tidy};
 use super::render::Package;
 use super::source::{SkippedFile, Source};
 use super::text::{cannot_read, from_file};
-use super::walk::{self, File, real, tidy};
-use crate::model::{Fields, Problem};
-use crate::yaml;
+use super::walk::{self, File};
+use crate::model::Problem;
 
-const CHART_FILE: &str = "Chart.yaml";
+const OWN_FILE: &str = "policy or configuration";
+const UNRENDERED_CHART: &str = "part of a Helm chart that was not rendered (see --render)";
+const UNRENDERED_OVERLAY: &str = "part of a kustomization that was not rendered (see --render)";
 
 /// Which charts and overlays are rendered.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,7 +33,7 @@ pub enum Rendering {
 #[derive(Debug, Default)]
 pub struct Discovery {
     pub rendering: Rendering,
-    /// Policies, configuration and the like: files and folders that a walk must not take for manifests.
+    /// Files and folders of policies and configuration, which a walk must not take for manifests.
     pub own_files: Vec<PathBuf>,
 }
 
@@ -40,187 +46,182 @@ pub struct Found {
 }
 
 impl Discovery {
-    /// `-` is standard input. A file that is reached twice is taken once.
+    /// `-` is standard input.
     pub fn find(&self, paths: &[PathBuf]) -> Found {
-        let (mut found, mut seen, mut folders) = (Found::default(), HashSet::new(), Vec::new());
+        let mut found = Found::default();
+        let mut seen = HashSet::new();
+        let mut folders = Vec::new();
         for path in paths {
             if path.as_os_str() == "-" {
                 if seen.insert(path.clone()) {
-                    found.take(Source::stdin());
+                    found.add_source(Source::stdin());
                 }
                 continue;
             }
             let path = tidy(path);
             match path.metadata() {
-                Err(error) => found
-                    .errors
-                    .push(Problem::in_file(path.display(), cannot_read(&error))),
                 Ok(metadata) if metadata.is_dir() => folders.push(path),
-                Ok(metadata) if !metadata.is_file() => {
-                    found.take(from_file(&path).map(|decoded| Source::piped(&path, decoded.text)));
-                }
-                Ok(_) if !seen.insert(real(&path)) => {}
-                Ok(_) => {
-                    match Package::of_file(&path).filter(|_| self.rendering != Rendering::Never) {
-                        Some(package) => found.packages.push(package),
-                        None => found.sources.push(Source::file(&path, true)),
+                Ok(metadata) if metadata.is_file() => {
+                    if seen.insert(real(&path)) {
+                        self.add_named_file(&path, &mut found);
                     }
+                }
+                // A pipe, as in `check <(helm template .)`.
+                Ok(_) => {
+                    let pipe = from_file(&path).map(|decoded| Source::piped(&path, decoded.text));
+                    found.add_source(pipe);
+                }
+                Err(error) => {
+                    let problem = Problem::in_file(path.display(), cannot_read(&error));
+                    found.errors.push(problem);
                 }
             }
         }
-        if self.rendering != Rendering::Never {
-            found.packages.extend(
-                folders
-                    .iter()
-                    .filter_map(|folder| Package::of_folder(folder)),
-            );
+
+        let mut files = Vec::new();
+        for folder in &folders {
+            if self.rendering != Rendering::Never {
+                found.packages.extend(Package::of_folder(folder));
+            }
+            files.extend(walk::files_below(folder, &mut found.errors));
         }
-        let mut files: Vec<File> = folders
-            .iter()
-            .flat_map(|path| walk::files_below(path, &mut found.errors))
-            .collect();
         files.retain(|file| seen.insert(file.real.clone()));
-        self.sort_out(&files, &folders, &mut found);
+        self.add_walked_files(&files, &folders, &mut found);
         found
     }
 
-    fn sort_out(&self, files: &[File], folders: &[PathBuf], found: &mut Found) {
-        let folders_of = |is_marker: fn(&Path) -> bool| -> Vec<&Path> {
-            files
-                .iter()
-                .filter(|file| is_marker(&file.path))
-                .filter_map(|file| file.path.parent())
-                .collect()
-        };
-        let (charts, overlays) = (
-            folders_of(is_chart_file),
-            folders_of(kustomization::is_file),
-        );
+    fn add_named_file(&self, path: &Path, found: &mut Found) {
+        match Package::of_file(path) {
+            Some(package) if self.rendering != Rendering::Never => found.packages.push(package),
+            _ => found.sources.push(Source::file(path, true)),
+        }
+    }
+
+    fn add_walked_files(&self, files: &[File], folders: &[PathBuf], found: &mut Found) {
+        let charts = folders_with(files, chart::is_chart_file);
+        let overlays = folders_with(files, kustomization::is_file);
         let kustomizations = Kustomizations::reached_from(overlays.iter().copied());
         if self.rendering == Rendering::All {
-            let tops = kustomizations.tops();
-            let is_subchart = |chart: &Path| {
-                charts
-                    .iter()
-                    .any(|other| chart.starts_with(other.join("charts")))
-            };
-            let top_charts = charts
-                .iter()
-                .filter(|chart| !is_subchart(chart) && !is_library(chart));
-            found
-                .packages
-                .extend(top_charts.map(|chart| Package::Chart(tidy(chart))));
-            let top_overlays = overlays
-                .iter()
-                .filter(|overlay| tops.contains(&*real(overlay)));
-            found
-                .packages
-                .extend(top_overlays.map(|overlay| Package::Overlay(tidy(overlay))));
+            found.add_installable_charts(&charts);
+            found.add_top_overlays(&overlays, &kustomizations);
         }
-        let mut distinct = HashSet::new();
-        found
-            .packages
-            .retain(|package| distinct.insert((real(package.path()), package.is_chart())));
+        found.dedup_packages();
 
-        let (rendered_charts, rendered_overlays): (Vec<_>, Vec<_>) =
-            found.packages.iter().partition(|p| p.is_chart());
-        let rendered_charts: Vec<PathBuf> = rendered_charts
-            .iter()
-            .map(|chart| real(chart.path()))
-            .collect();
-        let rendered =
-            Kustomizations::reached_from(rendered_overlays.iter().map(|overlay| overlay.path()));
-        let mut covered = rendered.resources();
-        let rendered_overlays: Vec<PathBuf> = rendered_overlays
-            .iter()
-            .map(|overlay| real(overlay.path()))
-            .collect();
-        covered.extend(
-            rendered
-                .fragments()
-                .into_iter()
-                .chain(rendered_overlays.iter().map(PathBuf::as_path)),
-        );
-        let (charts, fragments) = (
-            charts.into_iter().collect::<HashSet<_>>(),
-            kustomizations.fragments(),
-        );
-        let own = self.own_files_inside(folders);
-
-        for File { path, real } in files {
-            let in_chart = path
-                .ancestors()
-                .skip(1)
-                .any(|above| charts.contains(above) && is_chart_part(above, path));
-            let is_kustomization = kustomization::is_file(path);
-            let is_covered = match real.parent() {
-                _ if in_chart => rendered_charts
-                    .iter()
-                    .any(|chart| is_chart_part(chart, real)),
-                Some(folder) if is_kustomization => covered.contains(folder),
-                _ => covered.contains(real.as_path()),
+        let rendered = RenderedFiles::of(&found.packages);
+        let charts: HashSet<&Path> = charts.into_iter().collect();
+        let fragments = kustomizations.fragments();
+        let own_files = self.own_files_inside(folders);
+        for file in files {
+            let in_chart = is_in_chart(&file.path, &charts);
+            if rendered.contains(file, in_chart) {
+                continue;
+            }
+            let reason = if own_files.iter().any(|own| file.real.starts_with(own)) {
+                OWN_FILE
+            } else if in_chart {
+                UNRENDERED_CHART
+            } else if kustomization::is_file(&file.path) || fragments.contains(&*file.real) {
+                UNRENDERED_OVERLAY
+            } else {
+                found.sources.push(Source::file(&file.path, false));
+                continue;
             };
-            let reason = match () {
-                () if is_covered => continue,
-                () if own.iter().any(|own| real.starts_with(own)) => "policy or configuration",
-                () if in_chart => "part of a Helm chart that was not rendered (see --render)",
-                () if is_kustomization || fragments.contains(real.as_path()) => {
-                    "part of a kustomization that was not rendered (see --render)"
-                }
-                () => {
-                    found.sources.push(Source::file(path, false));
-                    continue;
-                }
-            };
-            found.skipped.push(SkippedFile::whole(path, reason));
+            found.skipped.push(SkippedFile::whole(&file.path, reason));
         }
     }
 
-    /// `check -p . .` still means to check something, so a policy folder that holds a checked one hides nothing.
+    /// Leaves out a policy folder that holds a checked folder, or `check -p . .` would check
+    /// nothing.
     fn own_files_inside(&self, folders: &[PathBuf]) -> Vec<PathBuf> {
         let folders: Vec<PathBuf> = folders.iter().map(|folder| real(folder)).collect();
-        let own = self.own_files.iter().map(|path| real(path));
-        own.filter(|own| !folders.iter().any(|folder| folder.starts_with(own)))
+        self.own_files
+            .iter()
+            .map(|path| real(path))
+            .filter(|own| !folders.iter().any(|folder| folder.starts_with(own)))
             .collect()
     }
 }
 
 impl Found {
-    fn take(&mut self, source: Result<Source, Problem>) {
+    fn add_source(&mut self, source: Result<Source, Problem>) {
         match source {
             Ok(source) => self.sources.push(source),
             Err(problem) => self.errors.push(problem),
         }
     }
+
+    fn add_installable_charts(&mut self, charts: &[&Path]) {
+        for folder in charts {
+            if chart::is_installable(folder, charts) {
+                self.packages.push(Package::Chart(tidy(folder)));
+            }
+        }
+    }
+
+    fn add_top_overlays(&mut self, overlays: &[&Path], kustomizations: &Kustomizations) {
+        let tops = kustomizations.tops();
+        for folder in overlays {
+            if tops.contains(&*real(folder)) {
+                self.packages.push(Package::Overlay(tidy(folder)));
+            }
+        }
+    }
+
+    fn dedup_packages(&mut self) {
+        let mut seen = HashSet::new();
+        self.packages
+            .retain(|package| seen.insert((real(package.path()), package.is_chart())));
+    }
 }
 
-pub(super) fn is_chart_file(path: &Path) -> bool {
-    path.ends_with(CHART_FILE)
+/// What the packages to be rendered use, by real path. It is judged through their output.
+struct RenderedFiles {
+    charts: Vec<PathBuf>,
+    /// The folders of overlays and their bases, and the files that those list.
+    kustomized: HashSet<PathBuf>,
 }
 
-pub(super) fn is_chart(folder: &Path) -> bool {
-    folder.join(CHART_FILE).is_file()
+impl RenderedFiles {
+    fn of(packages: &[Package]) -> Self {
+        let mut charts = Vec::new();
+        let mut overlays = Vec::new();
+        for package in packages {
+            match package {
+                Package::Chart(path) => charts.push(real(path)),
+                Package::Overlay(path) => overlays.push(real(path)),
+            }
+        }
+        let reached = Kustomizations::reached_from(overlays.iter().map(PathBuf::as_path));
+        let listed = reached.resources().into_iter().chain(reached.fragments());
+        let kustomized = listed.map(Path::to_owned).chain(overlays).collect();
+        Self { charts, kustomized }
+    }
+
+    fn contains(&self, file: &File, in_chart: bool) -> bool {
+        if in_chart {
+            return self
+                .charts
+                .iter()
+                .any(|folder| chart::is_part_of(folder, &file.real));
+        }
+        match file.real.parent() {
+            Some(folder) if kustomization::is_file(&file.path) => self.kustomized.contains(folder),
+            _ => self.kustomized.contains(&file.real),
+        }
+    }
 }
 
-/// The rest of a chart's folder, such as `crds/` and examples, holds plain manifests.
-fn is_chart_part(chart: &Path, file: &Path) -> bool {
-    let first = file
-        .strip_prefix(chart)
-        .ok()
-        .and_then(|inside| inside.iter().next()?.to_str());
-    first.is_some_and(|name| {
-        [CHART_FILE, "templates", "charts", "ci"].contains(&name) || name.starts_with("values")
-    })
+/// The folders that hold a file for which `is_marker` is true.
+fn folders_with(files: &[File], is_marker: fn(&Path) -> bool) -> Vec<&Path> {
+    files
+        .iter()
+        .filter(|file| is_marker(&file.path))
+        .filter_map(|file| file.path.parent())
+        .collect()
 }
 
-/// Helm refuses to render a chart that only lends templates to others.
-fn is_library(chart: &Path) -> bool {
-    let documents = super::read_text(&chart.join(CHART_FILE))
-        .ok()
-        .and_then(|text| yaml::read_all(&text).ok());
-    documents.is_some_and(|documents| {
-        documents
-            .iter()
-            .any(|chart| chart.field("type").str() == "library")
-    })
+fn is_in_chart(file: &Path, charts: &HashSet<&Path>) -> bool {
+    file.ancestors()
+        .skip(1)
+        .any(|folder| charts.contains(folder) && chart::is_part_of(folder, file))
 }

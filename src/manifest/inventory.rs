@@ -1,13 +1,14 @@
 //! Makes files into the inventory that cross-object rules consult.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{Discovery, Read, Reader, Source};
+use super::{Discovery, Document, Read, Reader, Source};
 use crate::inventory::{Entry, Inventory, Needs};
 use crate::model::Problem;
 
 impl Reader {
-    /// The objects of `--inventory`. They yield to any object of a checked file. Only a snapshot is a whole cluster.
+    /// The objects of `--inventory`, over which any object of a checked file takes precedence.
+    /// Only a snapshot counts as a complete cluster.
     pub fn cluster_inventory(
         &self,
         paths: &[PathBuf],
@@ -15,49 +16,39 @@ impl Reader {
     ) -> Result<Inventory, Vec<Problem>> {
         let mut inventory = Inventory::new(needs);
         let mut snapshots = Vec::new();
-        let (reader, mut errors) = (
-            Reader {
-                takes_snapshots: true,
-                ..self.clone()
-            },
-            Vec::new(),
-        );
+        let mut errors = Vec::new();
         for path in paths {
-            let found = Discovery::default().find(std::slice::from_ref(path));
-            let read = reader.read(&found.sources, |document| {
-                document
-                    .objects
-                    .iter()
-                    .flat_map(|object| needs.entries(&object.value, None))
-                    .collect()
-            });
-            if read.objects == 0
-                && read.snapshots.is_empty()
-                && found.errors.is_empty()
-                && read.errors.is_empty()
-            {
-                errors.push(Problem::in_file(
-                    path.display(),
-                    "this inventory holds no Kubernetes objects",
-                ));
-            }
-            errors.extend(found.errors.into_iter().chain(read.errors));
+            let read = self.read_inventory(path, needs);
             inventory.extend(read.items);
             snapshots.extend(read.snapshots);
+            errors.extend(read.errors);
         }
-        errors.extend(
-            snapshots
-                .iter()
-                .filter_map(|snapshot| snapshot.check_covers(needs, &inventory).err()),
-        );
+        for snapshot in &snapshots {
+            errors.extend(snapshot.check_covers(needs, &inventory).err());
+        }
+        if !errors.is_empty() {
+            return Err(errors);
+        }
         if !snapshots.is_empty() {
             inventory.set_complete();
         }
-        if errors.is_empty() {
-            Ok(inventory)
-        } else {
-            Err(errors)
+        Ok(inventory)
+    }
+
+    /// One path of `--inventory`. It is an error if it holds nothing.
+    fn read_inventory(&self, path: &Path, needs: &Needs) -> Read<Entry> {
+        let reader = Reader {
+            takes_snapshots: true,
+            ..self.clone()
+        };
+        let found = Discovery::default().find(&[path.to_owned()]);
+        let mut read = reader.read(&found.sources, |document| cluster_entries(document, needs));
+        read.errors.splice(..0, found.errors);
+        if read.objects == 0 && read.snapshots.is_empty() && read.errors.is_empty() {
+            let message = "this inventory holds no Kubernetes objects";
+            read.errors.push(Problem::in_file(path.display(), message));
         }
+        read
     }
 
     /// What these sources add to an inventory.
@@ -70,4 +61,13 @@ impl Reader {
                 .collect()
         })
     }
+}
+
+/// These entries name no file, since they stand for objects of the cluster.
+fn cluster_entries(document: &Document, needs: &Needs) -> Vec<Entry> {
+    document
+        .objects
+        .iter()
+        .flat_map(|object| needs.entries(&object.value, None))
+        .collect()
 }

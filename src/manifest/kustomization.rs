@@ -4,12 +4,23 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::read_text;
-use super::walk::real;
+use super::paths::real;
+use super::text::read_text;
 use crate::model::{Fields, Value};
 use crate::yaml;
 
 const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const RESOURCE_FIELDS: [&str; 3] = ["resources", "bases", "components"];
+const FRAGMENT_FIELDS: [&str; 8] = [
+    "patches",
+    "patchesStrategicMerge",
+    "patchesJson6902",
+    "replacements",
+    "transformers",
+    "generators",
+    "validators",
+    "configurations",
+];
 
 pub(super) fn is_file(path: &Path) -> bool {
     path.file_name()
@@ -28,40 +39,32 @@ struct Kustomization {
     is_component: bool,
     /// Files of whole objects, and folders of further kustomizations.
     resources: Vec<PathBuf>,
+    /// Patches and the like, which may look like objects but are not whole.
     fragments: Vec<PathBuf>,
 }
 
 impl Kustomization {
-    /// One that cannot be read uses nothing: its neighbours are then judged, and kustomize reports the fault.
+    /// `None` if it cannot be read. The files beside it are then judged, and Kustomize reports the
+    /// error if the folder is rendered.
     fn read(folder: &Path) -> Option<Self> {
         let text = read_text(&file_in(folder)?).ok()?;
-        let value = yaml::read_all(&text)
-            .ok()?
-            .into_iter()
-            .next()
-            .unwrap_or(Value::Null);
-        let listed = |keys: &[&str]| -> Vec<PathBuf> {
-            let entries = keys.iter().flat_map(|key| value.field(key).items());
-            let names = entries.filter_map(|entry| entry.text().or(entry.field("path").text()));
-            names
-                .filter_map(|name| folder.join(name).canonicalize().ok())
-                .collect()
-        };
+        let value = yaml::read_all(&text).ok()?.into_iter().next()?;
         Some(Self {
             is_component: value.field("kind").str() == "Component",
-            resources: listed(&["resources", "bases", "components"]),
-            fragments: listed(&[
-                "patches",
-                "patchesStrategicMerge",
-                "patchesJson6902",
-                "replacements",
-                "transformers",
-                "generators",
-                "validators",
-                "configurations",
-            ]),
+            resources: listed_paths(folder, &value, &RESOURCE_FIELDS),
+            fragments: listed_paths(folder, &value, &FRAGMENT_FIELDS),
         })
     }
+}
+
+/// The real paths that these fields list, without URLs, inline patches and missing files.
+fn listed_paths(folder: &Path, kustomization: &Value, fields: &[&str]) -> Vec<PathBuf> {
+    fields
+        .iter()
+        .flat_map(|field| kustomization.field(field).items())
+        .filter_map(|entry| entry.text().or(entry.field("path").text()))
+        .filter_map(|name| folder.join(name).canonicalize().ok())
+        .collect()
 }
 
 /// Some kustomizations and all that they build on, by real folder.
@@ -74,13 +77,8 @@ impl Kustomizations {
         while let Some(folder) = pending.pop() {
             if let Entry::Vacant(new) = all.entry(folder) {
                 let kustomization = Kustomization::read(new.key()).unwrap_or_default();
-                pending.extend(
-                    kustomization
-                        .resources
-                        .iter()
-                        .filter(|path| path.is_dir())
-                        .cloned(),
-                );
+                let bases = kustomization.resources.iter().filter(|path| path.is_dir());
+                pending.extend(bases.cloned());
                 new.insert(kustomization);
             }
         }
@@ -90,7 +88,7 @@ impl Kustomizations {
     pub fn resources(&self) -> HashSet<&Path> {
         self.0
             .values()
-            .flat_map(|one| &one.resources)
+            .flat_map(|kustomization| &kustomization.resources)
             .map(PathBuf::as_path)
             .collect()
     }
@@ -101,25 +99,28 @@ impl Kustomizations {
         let listed = self
             .0
             .values()
-            .flat_map(|one| &one.fragments)
+            .flat_map(|kustomization| &kustomization.fragments)
             .map(PathBuf::as_path);
         listed.filter(|path| !resources.contains(path)).collect()
     }
 
     /// The folders that nothing builds on, which are the ones that people deploy.
     pub fn tops(&self) -> HashSet<&Path> {
-        let (resources, fragments) = (self.resources(), self.fragments());
-        // Kustomizations that build on each other are all kept, so that kustomize reports the cycle.
-        let in_cycle = |folder: &Path| Self::reached_from([folder]).resources().contains(folder);
-        let deployable = self
-            .0
+        let resources = self.resources();
+        let fragments = self.fragments();
+        self.0
             .iter()
-            .filter(|(_, one)| !one.is_component)
-            .map(|(folder, _)| folder.as_path());
-        deployable
-            .filter(|folder| {
-                !fragments.contains(folder) && (!resources.contains(folder) || in_cycle(folder))
-            })
+            .filter(|(_, kustomization)| !kustomization.is_component)
+            .map(|(folder, _)| folder.as_path())
+            .filter(|folder| !fragments.contains(folder))
+            // Those that build on each other are all kept, so that Kustomize reports the cycle.
+            .filter(|folder| !resources.contains(folder) || builds_on_itself(folder))
             .collect()
     }
+}
+
+fn builds_on_itself(folder: &Path) -> bool {
+    Kustomizations::reached_from([folder])
+        .resources()
+        .contains(folder)
 }

@@ -1,4 +1,4 @@
-//! Turns offsets into lines and columns.
+//! Turns byte offsets into lines, columns and excerpts, in a time that does not grow with the text.
 
 use std::sync::OnceLock;
 
@@ -7,6 +7,13 @@ const LONGEST_EXCERPT: usize = 400;
 
 /// A line and a column in characters, both from 1.
 pub(super) type Position = (usize, usize);
+
+/// What a report shows of an offset.
+pub(super) struct Place {
+    pub line: usize,
+    pub column: usize,
+    pub excerpt: Option<String>,
+}
 
 pub(super) struct Lines<'a> {
     pub text: &'a str,
@@ -22,49 +29,64 @@ impl<'a> Lines<'a> {
         }
     }
 
+    pub fn place(&self, offset: usize) -> Place {
+        let (line, column) = self.position(offset);
+        Place {
+            line,
+            column,
+            excerpt: self.excerpt(offset).map(str::to_owned),
+        }
+    }
+
     pub fn position(&self, offset: usize) -> Position {
-        let (bytes, offset) = (self.text.as_bytes(), offset.min(self.text.len()));
-        let marks = self.marks.get_or_init(|| {
-            let later = bytes.chunks(STRIDE).scan((1, 1), |position, chunk| {
-                *position = advance(*position, chunk);
-                Some(*position)
-            });
-            [(1, 1)].into_iter().chain(later).collect()
-        });
-        advance(
-            marks[offset / STRIDE],
-            &bytes[offset - offset % STRIDE..offset],
-        )
+        let bytes = self.text.as_bytes();
+        let offset = offset.min(bytes.len());
+        let marks = self.marks.get_or_init(|| marks_of(bytes));
+        let mark = offset / STRIDE;
+        advance(marks[mark], &bytes[mark * STRIDE..offset])
     }
 
     /// The line that holds this offset, unless it is too long to show.
     pub fn excerpt(&self, offset: usize) -> Option<&'a str> {
         let (before, after) = self.text.as_bytes().split_at_checked(offset)?;
-        let to_break = |bytes: &mut dyn Iterator<Item = &u8>| {
-            bytes
-                .take(LONGEST_EXCERPT)
-                .take_while(|byte| **byte != b'\n')
-                .count()
-        };
-        let (back, forward) = (
-            to_break(&mut before.iter().rev()),
-            to_break(&mut after.iter()),
-        );
-        let line = self
-            .text
-            .get(offset - back..offset + forward)
-            .filter(|line| line.len() < LONGEST_EXCERPT)?;
-        Some(line.trim_end())
+        let start = offset - distance_to_break(before.iter().rev());
+        let end = offset + distance_to_break(after.iter());
+        let line = self.text.get(start..end)?;
+        (line.len() < LONGEST_EXCERPT).then(|| line.trim_end())
     }
 }
 
-fn advance((line, column): Position, bytes: &[u8]) -> Position {
-    let characters = |bytes: &[u8]| bytes.iter().filter(|byte| **byte & 0xc0 != 0x80).count();
-    match bytes.iter().rposition(|byte| *byte == b'\n') {
-        Some(last) => (
-            line + bytes.iter().filter(|byte| **byte == b'\n').count(),
-            characters(&bytes[last..]),
-        ),
-        None => (line, column + characters(bytes)),
+fn marks_of(bytes: &[u8]) -> Vec<Position> {
+    let mut position = (1, 1);
+    let mut marks = vec![position];
+    for chunk in bytes.chunks(STRIDE) {
+        position = advance(position, chunk);
+        marks.push(position);
     }
+    marks
+}
+
+/// The position after `bytes`, given the one before them.
+fn advance((line, column): Position, bytes: &[u8]) -> Position {
+    let Some(last_break) = bytes.iter().rposition(|byte| *byte == b'\n') else {
+        return (line, column + count_characters(bytes));
+    };
+    let breaks = bytes.iter().filter(|byte| **byte == b'\n').count();
+    (
+        line + breaks,
+        1 + count_characters(&bytes[last_break + 1..]),
+    )
+}
+
+/// Counts the bytes that start a UTF-8 character, since a chunk may begin or end inside one.
+fn count_characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|byte| **byte & 0xc0 != 0x80).count()
+}
+
+/// Stops counting at the length of the longest excerpt.
+fn distance_to_break<'a>(bytes: impl Iterator<Item = &'a u8>) -> usize {
+    bytes
+        .take(LONGEST_EXCERPT)
+        .take_while(|byte| **byte != b'\n')
+        .count()
 }

@@ -1,12 +1,23 @@
 //! Where `check` gets its objects: files, folders, pipes, Helm charts and Kustomize overlays.
+//!
+//! [`Discovery`] turns paths into [`Source`]s, and into [`Package`]s that are rendered to give
+//! more. [`Reader`] hands each [`Document`] of those sources to its caller. Whatever is not handed
+//! over is reported, as a [`SkippedFile`] or as an error.
 
 mod bases;
+mod chart;
 mod discover;
+mod document;
 mod inventory;
 mod kustomization;
+mod kustomize;
 mod locate;
+mod parameters;
+mod paths;
+mod program;
 mod read;
 mod render;
+mod shape;
 pub mod snapshot;
 mod source;
 mod text;
@@ -17,7 +28,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use discover::{Discovery, Found, Rendering};
-pub use read::{Document, Manifest, Read, Reader};
+pub use document::{Document, Manifest};
+pub use read::{Read, Reader};
 pub use render::{HelmOptions, Package};
 pub use source::{SkippedFile, Source};
 pub use text::{read_text, text_of};

@@ -1,5 +1,7 @@
-//! The snapshot format: a header that says which kinds were asked for, then one YAML document for each object.
+//! The snapshot format: a header that says which kinds were asked for, then one YAML document for
+//! each object. A snapshot that lacks what the rules look up is refused.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,6 +12,7 @@ use crate::model::value::{array, object};
 use crate::model::{Fields, Problem, Value, limits};
 use crate::yaml::{self, Syntax};
 
+const GROUP_PREFIX: &str = "moorline/";
 const VERSION: &str = "moorline/v1";
 const KIND: &str = "Snapshot";
 
@@ -32,100 +35,103 @@ impl Header {
         let (index, header) =
             parts
                 .iter()
-                .enumerate()
                 .take(2)
+                .enumerate()
                 .find_map(|(index, (range, syntax))| {
-                    let may_be =
-                        range.len() <= limits::MIB && text[range.clone()].contains("moorline/");
-                    let header =
-                        may_be.then(|| yaml::read(text, range.clone(), *syntax).ok())??;
-                    let is_ours = header.field("kind").str() == KIND
-                        && header.field("apiVersion").str().starts_with("moorline/");
-                    is_ours.then_some((index, header))
+                    Some((index, read_header(&text[range.clone()], *syntax)?))
                 })?;
         parts.remove(index);
-        let kinds = |key| {
-            header
-                .field(key)
-                .items()
-                .iter()
-                .map(|kind| Kind::parse(kind.str()))
-                .collect()
-        };
-        let version = header.field("apiVersion").spelling();
         Some(Self {
             file: file.clone(),
-            version,
-            kinds: kinds("kinds"),
-            whole: kinds("whole"),
+            version: header.field("apiVersion").spelling(),
+            kinds: parse_kinds(header.field("kinds")),
+            whole: parse_kinds(header.field("whole")),
         })
     }
 
     pub(super) fn check_version(&self) -> Result<(), Problem> {
-        let message = || {
-            format!(
-                "this snapshot is {}, and this Moorline reads only {VERSION}",
-                self.version
-            )
-        };
-        if self.version == VERSION {
-            Ok(())
-        } else {
-            Err(Problem::in_file(self.file.display(), message()))
+        let version = &self.version;
+        if version == VERSION {
+            return Ok(());
         }
+        let message = format!("this snapshot is {version}, and this Moorline reads only {VERSION}");
+        Err(Problem::in_file(self.file.display(), message))
     }
 
-    /// A kind that nobody asked the cluster for would read as "there are none", unless another file supplies it.
+    /// Fails if the rules need a kind that was not asked for, which they would take to have no
+    /// objects, or need all fields of a kind that was trimmed. Another file may supply a kind.
     pub(super) fn check_covers(&self, needs: &Needs, inventory: &Inventory) -> Result<(), Problem> {
-        let among = |held: &[Kind], kind: &Kind| {
-            held.iter()
-                .any(|held| held.is(&kind.name, &kind.usual_group().unwrap_or_default()))
-        };
-        let is_supplied = |kind: &Kind| inventory.search(kind, &Query::default()).next().is_some();
         let absent = needs
             .kinds()
             .into_iter()
-            .filter(|kind| !among(&self.kinds, kind) && !is_supplied(kind));
-        let is_cut = |kind: &&Kind| {
-            !among(&self.whole, kind) && (kind.is_workload() || among(&self.kinds, kind))
-        };
-        let lacking: Vec<String> = absent
-            .chain(needs.whole().filter(is_cut).cloned())
-            .map(|it| it.to_string())
-            .collect();
+            .filter(|kind| !includes(&self.kinds, kind) && !has_objects_of(inventory, kind));
+        let trimmed = needs.whole().filter(|kind| self.is_trimmed(kind)).cloned();
+        let lacking: Vec<String> = absent.chain(trimmed).map(|kind| kind.to_string()).collect();
         if lacking.is_empty() {
             return Ok(());
         }
         let message = format!(
-            "the rules look up {}, which this snapshot does not hold in full; take it again with these policies",
+            "the rules look up {}, which this snapshot does not hold in full; \
+             take it again with these policies",
             lacking.join(", ")
         );
         Err(Problem::in_file(self.file.display(), message))
     }
+
+    fn is_trimmed(&self, kind: &Kind) -> bool {
+        !includes(&self.whole, kind) && (kind.is_workload() || includes(&self.kinds, kind))
+    }
+}
+
+/// The document's value, if it is a snapshot's header.
+fn read_header(document: &str, syntax: Syntax) -> Option<Value> {
+    // Every file is asked, so most must be ruled out without a parse.
+    if document.len() > limits::MIB || !document.contains(GROUP_PREFIX) {
+        return None;
+    }
+    let value = yaml::read(document, 0..document.len(), syntax).ok()?;
+    let is_header = value.field("kind").str() == KIND
+        && value.field("apiVersion").str().starts_with(GROUP_PREFIX);
+    is_header.then_some(value)
+}
+
+fn parse_kinds(names: &Value) -> Vec<Kind> {
+    names
+        .items()
+        .iter()
+        .map(|name| Kind::parse(name.str()))
+        .collect()
+}
+
+fn includes(kinds: &[Kind], wanted: &Kind) -> bool {
+    kinds
+        .iter()
+        .any(|kind| kind.is(&wanted.name, &wanted.usual_group().unwrap_or_default()))
+}
+
+fn has_objects_of(inventory: &Inventory, kind: &Kind) -> bool {
+    inventory.search(kind, &Query::default()).next().is_some()
 }
 
 /// The same cluster always gives the same text. `objects` are already trimmed.
 pub fn write(needs: &Needs, mut objects: Vec<Value>) -> String {
-    let names = |mut kinds: Vec<String>| {
-        kinds.sort();
-        kinds.dedup();
-        array(kinds.into_iter().map(Value::from))
-    };
     let header = object([
         ("apiVersion", VERSION.into()),
         ("kind", KIND.into()),
-        (
-            "kinds",
-            names(needs.kinds().iter().map(Kind::to_string).collect()),
-        ),
-        ("whole", names(needs.whole().map(Kind::to_string).collect())),
+        ("kinds", sorted_names(needs.kinds().iter())),
+        ("whole", sorted_names(needs.whole())),
     ]);
+    let mut text = String::from("# Written by `moorline snapshot`, for use with --inventory.\n");
+    text.push_str(&yaml::write::block(&header));
     objects.sort_by_cached_key(Key::of);
-    let opening = format!(
-        "# Written by `moorline snapshot`, for use with --inventory.\n{}",
-        yaml::write::block(&header)
-    );
-    objects.iter().fold(opening, |text, object| {
-        text + "---\n" + &yaml::write::block(object)
-    })
+    for object in &objects {
+        text.push_str("---\n");
+        text.push_str(&yaml::write::block(object));
+    }
+    text
+}
+
+fn sorted_names<'a>(kinds: impl Iterator<Item = &'a Kind>) -> Value {
+    let names: BTreeSet<String> = kinds.map(Kind::to_string).collect();
+    array(names)
 }

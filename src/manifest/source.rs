@@ -1,11 +1,11 @@
 //! One stream of documents, and the name that each of them goes by.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use super::bases::Bases;
-use super::text;
+use super::paths::tidy;
+use super::{kustomize, text};
 use crate::model::Problem;
 
 const STDIN: &str = "<stdin>";
@@ -13,7 +13,7 @@ const STDIN: &str = "<stdin>";
 #[derive(Debug)]
 pub struct Source {
     pub path: Arc<Path>,
-    /// Given by the user, and so expected to hold manifests, unlike a file that was met in a folder.
+    /// The user named it, so it must hold manifests. A file that was met in a folder need not.
     pub(super) named: bool,
     pub(super) content: Content,
 }
@@ -26,8 +26,7 @@ pub(super) enum Content {
     Edited(String),
     Piped(String),
     Helm(String),
-    /// With the folder that its origin annotations are relative to.
-    Kustomize(String, PathBuf, Bases),
+    Kustomize(kustomize::Build),
 }
 
 /// A file, or from `line` on one document of it, that was not judged.
@@ -90,14 +89,13 @@ impl Source {
         match &self.content {
             // kubectl too reads a stray byte as U+FFFD, so a Latin-1 comment does no harm.
             Content::File => text::from_file(&self.path).map(|decoded| decoded.text.into()),
-            Content::Edited(text)
-            | Content::Piped(text)
-            | Content::Helm(text)
-            | Content::Kustomize(text, ..) => Ok(text.into()),
+            Content::Edited(text) | Content::Piped(text) | Content::Helm(text) => Ok(text.into()),
+            Content::Kustomize(build) => Ok(build.text.as_str().into()),
         }
     }
 
-    /// The template that Helm says it made this document from. Saved output keeps its own name, since its lines are true.
+    /// The template that Helm says it made this document from. Output that was saved to a file
+    /// keeps that file's name, since its lines can be shown.
     pub(super) fn template_of(&self, document: &str) -> Option<Arc<Path>> {
         if self.is_file() {
             return None;
@@ -110,7 +108,7 @@ impl Source {
             .trim();
         let (_chart_name, inside) = template.split_once('/')?;
         match self.content {
-            Content::Helm(_) => Some(super::walk::tidy(&self.path.join(inside)).into()),
+            Content::Helm(_) => Some(tidy(&self.path.join(inside)).into()),
             _ => Some(Path::new(template).into()),
         }
     }

@@ -1,3 +1,5 @@
+//! What becomes of each kind of file: it is read, rendered, skipped or refused.
+
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -22,12 +24,8 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
 
 /// A line for each thing that became of the paths, without the folder's own name.
 fn survey(folder: &TempDir, discovery: &Discovery, paths: &[&str]) -> Vec<String> {
-    let found = discovery.find(
-        &paths
-            .iter()
-            .map(|path| folder.path().join(path))
-            .collect::<Vec<_>>(),
-    );
+    let paths: Vec<PathBuf> = paths.iter().map(|path| folder.path().join(path)).collect();
+    let found = discovery.find(&paths);
     let read = Reader::default().read(&found.sources, |document| {
         document
             .objects
@@ -35,36 +33,32 @@ fn survey(folder: &TempDir, discovery: &Discovery, paths: &[&str]) -> Vec<String
             .map(|object| format!("read {}", Identity::of(&object.value)))
             .collect()
     });
-    let rendered = found
-        .packages
-        .iter()
-        .map(|package| format!("render {}", package.path().display()));
-    let skipped =
-        found
-            .skipped
-            .iter()
-            .chain(&read.skipped)
-            .map(|SkippedFile { file, line, reason }| {
-                format!(
-                    "skip {file}{}: {reason}",
-                    line.map(|line| format!(":{line}")).unwrap_or_default()
-                )
-            });
-    let errors = found
-        .errors
-        .iter()
-        .chain(&read.errors)
-        .map(|problem| format!("error {problem}"));
-    let lines = read
-        .items
-        .iter()
-        .cloned()
-        .chain(rendered)
-        .chain(skipped)
-        .chain(errors);
-    lines
-        .map(|line| line.replace(&format!("{}/", folder.path().display()), ""))
-        .collect()
+    let mut lines = read.items;
+    for package in &found.packages {
+        lines.push(format!("render {}", package.path().display()));
+    }
+    for SkippedFile { file, line, reason } in found.skipped.iter().chain(&read.skipped) {
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        lines.push(format!("skip {file}{line}: {reason}"));
+    }
+    for problem in found.errors.iter().chain(&read.errors) {
+        lines.push(format!("error {problem}"));
+    }
+    let prefix = format!("{}/", folder.path().display());
+    lines.iter().map(|line| line.replace(&prefix, "")).collect()
+}
+
+fn survey_rendering(folder: &TempDir, rendering: Rendering, path: &str) -> Vec<String> {
+    let discovery = Discovery {
+        rendering,
+        ..Discovery::default()
+    };
+    survey(folder, &discovery, &[path])
+}
+
+/// The line of a survey for a file of a chart or a kustomization that was skipped.
+fn unrendered(file: &str, package: &str) -> String {
+    format!("skip {file}: part of a {package} that was not rendered (see --render)")
 }
 
 fn in_folder(files: &[(&str, &str)]) -> Vec<String> {
@@ -131,7 +125,8 @@ fn a_broken_document_or_item_costs_only_itself() {
 fn template_parameters_with_values_are_filled_in() {
     let template = "apiVersion: template.openshift.io/v1\nkind: Template\n\
         parameters: [{name: APP, value: web}, {name: COUNT, value: '3'}, {name: OPEN}]\n\
-        objects:\n- {apiVersion: v1, kind: Pod, spec: {'${APP}': 'a-${APP}-${OPEN}', count: '${{COUNT}}', text: '${COUNT}'}}";
+        objects:\n- {apiVersion: v1, kind: Pod, \
+        spec: {'${APP}': 'a-${APP}-${OPEN}', count: '${{COUNT}}', text: '${COUNT}'}}";
     assert_eq!(
         to_json(objects(template)[0].field("spec")),
         json!({"web": "a-web-${OPEN}", "count": 3, "text": "3"})
@@ -193,9 +188,12 @@ fn a_folder_does_not_hide_a_broken_manifest() {
     }
 }
 
+fn with_kind(kind: &str) -> Vec<String> {
+    named(&pod("a").replace("Pod", kind))
+}
+
 #[test]
 fn a_kind_that_no_rule_would_recognise_is_refused() {
-    let with_kind = |kind| named(&pod("a").replace("Pod", kind));
     assert_eq!(
         with_kind("pod"),
         ["error a.yaml:2: there is no kind `pod`; write `Pod`"]
@@ -236,7 +234,8 @@ fn a_named_file_must_be_a_manifest() {
 
 #[test]
 fn ignore_files_and_own_files_are_honoured() {
-    let (a, ignored) = (pod("a"), pod("ignored"));
+    let a = pod("a");
+    let ignored = pod("ignored");
     let files = [
         (".gitignore", "build/\n"),
         (".moorlineignore", "old.yaml\n"),
@@ -248,7 +247,7 @@ fn ignore_files_and_own_files_are_honoured() {
     let folder = folder(&files);
     let discovery = Discovery {
         own_files: vec![folder.path().join("policy"), folder.path().into()],
-        ..<_>::default()
+        ..Discovery::default()
     };
     assert_eq!(
         survey(&folder, &discovery, &[""]),
@@ -325,29 +324,22 @@ fn charts_are_rendered_when_named_or_on_request() {
         ("web/templates/a.yaml", &pod("template")),
     ];
     let folder = folder(&files);
-    let with = |rendering, path| {
-        survey(
-            &folder,
-            &Discovery {
-                rendering,
-                ..<_>::default()
-            },
-            &[path],
-        )
-    };
-    let skip =
-        |file| format!("skip {file}: part of a Helm chart that was not rendered (see --render)");
+
     assert_eq!(
-        with(Rendering::Named, "web"),
+        survey_rendering(&folder, Rendering::Named, "web"),
         ["read Pod plain", "render web"]
     );
     assert_eq!(
-        with(Rendering::All, ""),
-        ["read Pod plain", "render web", &skip("lib/Chart.yaml")]
+        survey_rendering(&folder, Rendering::All, ""),
+        [
+            "read Pod plain",
+            "render web",
+            &unrendered("lib/Chart.yaml", "Helm chart")
+        ]
     );
     assert_eq!(
-        with(Rendering::Named, "")[1..],
-        [0, 1, 2, 4].map(|index| skip(files[index].0))
+        survey_rendering(&folder, Rendering::Named, "")[1..],
+        [0, 1, 2, 4].map(|index| unrendered(files[index].0, "Helm chart"))
     );
 }
 
@@ -364,38 +356,24 @@ fn what_a_rendered_overlay_uses_is_not_judged_again() {
         ("prod/unlisted.yaml", &pod("unlisted")),
     ];
     let folder = folder(&files);
-    let with = |rendering, path| {
-        survey(
-            &folder,
-            &Discovery {
-                rendering,
-                ..<_>::default()
-            },
-            &[path],
-        )
-    };
+
     assert_eq!(
-        with(Rendering::All, ""),
+        survey_rendering(&folder, Rendering::All, ""),
         ["read Pod unlisted", "render prod"]
     );
     assert_eq!(
-        with(Rendering::Named, "prod"),
+        survey_rendering(&folder, Rendering::Named, "prod"),
         ["read Pod unlisted", "render prod"]
     );
-    let skip = |index: usize| {
-        format!(
-            "skip {}: part of a kustomization that was not rendered (see --render)",
-            files[index].0
-        )
-    };
+
     assert_eq!(
-        with(Rendering::Named, ""),
+        survey_rendering(&folder, Rendering::Named, ""),
         [
             "read Pod base",
             "read Pod unlisted",
-            &skip(0),
-            &skip(2),
-            &skip(3)
+            &unrendered("base/kustomization.yaml", "kustomization"),
+            &unrendered("prod/kustomization.yaml", "kustomization"),
+            &unrendered("prod/patch.yaml", "kustomization")
         ]
     );
 }
@@ -415,13 +393,14 @@ fn text_that_is_not_utf8_is_refused_by_line_but_a_manifest_is_read_as_kubectl_re
 #[test]
 fn positions_count_characters_on_lines_of_any_length() {
     let text = format!("a\r\n{}x\né: y  \r\n", "é".repeat(3000));
-    let (lines, at) = (Lines::new(&text), |letter| text.find(letter).unwrap());
+    let lines = Lines::new(&text);
+    let offsets = ['a', 'x', 'y'].map(|letter| text.find(letter).unwrap());
     assert_eq!(
-        [0, at('x'), at('y')].map(|offset| lines.position(offset)),
+        offsets.map(|offset| lines.position(offset)),
         [(1, 1), (2, 3001), (3, 4)]
     );
     assert_eq!(
-        [0, at('x'), at('y')].map(|offset| lines.excerpt(offset)),
+        offsets.map(|offset| lines.excerpt(offset)),
         [Some("a"), None, Some("é: y")]
     );
 }

@@ -1,10 +1,12 @@
-//! Lists the YAML and JSON files below a folder.
+//! Lists the YAML and JSON files below a folder, in the order of their names. Links are followed,
+//! and `.gitignore` and `.moorlineignore` are honoured.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use ignore::WalkBuilder;
+use ignore::{Walk, WalkBuilder};
 
 use super::kustomization;
+use super::paths::{real, tidy};
 use super::text::cannot_read;
 use crate::model::Problem;
 
@@ -17,13 +19,12 @@ pub(super) struct File {
     pub real: PathBuf,
 }
 
-pub(super) fn files_below(folder: &Path, errors: &mut Vec<Problem>) -> Vec<File> {
-    let real_folder = real(folder);
-    // Inside a repository, git's reach applies. Outside one, what lies above the folder has no say.
-    let in_repository = real_folder
+fn walk(folder: &Path) -> Walk {
+    // Ignore files above the folder count only inside a repository, as they do for git.
+    let in_repository = real(folder)
         .ancestors()
         .any(|above| above.join(".git").exists());
-    let walk = WalkBuilder::new(folder)
+    WalkBuilder::new(folder)
         .hidden(false)
         .ignore(false)
         .git_global(false)
@@ -34,11 +35,15 @@ pub(super) fn files_below(folder: &Path, errors: &mut Vec<Problem>) -> Vec<File>
         .follow_links(true)
         .filter_entry(|entry| entry.file_name() != ".git")
         .sort_by_file_name(Ord::cmp)
-        .build();
+        .build()
+}
+
+pub(super) fn files_below(folder: &Path, errors: &mut Vec<Problem>) -> Vec<File> {
     let mut files = Vec::new();
-    // The real path of each folder from the top to the current entry.
-    let mut reals: Vec<PathBuf> = Vec::new();
-    for entry in walk {
+    // The real path of each folder from the top to the current entry. With these, only a link
+    // has to be resolved by the file system.
+    let mut real_parents: Vec<PathBuf> = Vec::new();
+    for entry in walk(folder) {
         let entry = match entry {
             Ok(entry) => entry,
             Err(error) => {
@@ -46,13 +51,13 @@ pub(super) fn files_below(folder: &Path, errors: &mut Vec<Problem>) -> Vec<File>
                 continue;
             }
         };
-        reals.truncate(entry.depth());
-        let real = match reals.last() {
+        real_parents.truncate(entry.depth());
+        let real = match real_parents.last() {
             Some(parent) if !entry.path_is_symlink() => parent.join(entry.file_name()),
             _ => real(entry.path()),
         };
         match entry.file_type() {
-            Some(kind) if kind.is_dir() => reals.push(real),
+            Some(kind) if kind.is_dir() => real_parents.push(real),
             Some(kind) if kind.is_file() && may_hold_manifests(entry.path()) => {
                 files.push(File {
                     path: tidy(entry.path()),
@@ -73,7 +78,8 @@ fn may_hold_manifests(path: &Path) -> bool {
         || kustomization::is_file(path)
 }
 
-/// A loop of links hides nothing, and nor does a dangling link that is not named like a manifest.
+/// `None` for an error that cannot hide a manifest: a loop of links, or a dangling link that is not
+/// named like one.
 fn problem(place: &Path, error: &ignore::Error) -> Option<Problem> {
     match error {
         ignore::Error::Loop { .. } => None,
@@ -90,37 +96,4 @@ fn problem(place: &Path, error: &ignore::Error) -> Option<Problem> {
         )),
         other => Some(Problem::in_file(tidy(place).display(), other)),
     }
-}
-
-pub(super) fn real(path: &Path) -> PathBuf {
-    let path = if path.as_os_str().is_empty() {
-        Path::new(".")
-    } else {
-        path
-    };
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-/// Without `./`, which annotations on a pull request do not match.
-pub(super) fn tidy(path: &Path) -> PathBuf {
-    let tidied: PathBuf = path
-        .components()
-        .filter(|part| *part != Component::CurDir)
-        .collect();
-    if tidied.as_os_str().is_empty() {
-        ".".into()
-    } else {
-        tidied
-    }
-}
-
-/// The way from one real folder to a real path.
-pub(super) fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from
-        .components()
-        .zip(to.components())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    tidy(&up.chain(to.components().skip(shared)).collect::<PathBuf>())
 }
