@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::engine::Policies;
 use crate::model::Problem;
@@ -37,27 +37,50 @@ fn absolute(path: &Path) -> PathBuf {
     whole
 }
 
-/// A key may hold few characters, so a digest keeps apart the paths that would be spelt alike.
+/// The ConfigMap key for a file. A key allows few characters, so a digest of the path keeps apart
+/// the files whose names would be spelt alike.
 fn key(path: &str) -> String {
-    let name = path
-        .rsplit('/')
-        .next()
-        .unwrap_or_default()
-        .chars()
-        .take(100);
-    let name: String = name
-        .map(|c| {
-            if c.is_ascii_alphanumeric() || ".-".contains(c) {
-                c
-            } else {
-                '_'
-            }
+    let digest = data_encoding::HEXLOWER.encode(&Sha256::digest(path)[..6]);
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let name: String = name.chars().take(100).map(key_character).collect();
+    format!("{digest}-{name}")
+}
+
+fn key_character(character: char) -> char {
+    match character {
+        'a'..='z' | 'A'..='Z' | '0'..='9' | '.' | '-' => character,
+        _ => '_',
+    }
+}
+
+/// The deepest folder that has every root below it.
+fn common_parent(roots: &[PathBuf]) -> &Path {
+    let mut folders = roots.iter().take(1).flat_map(|root| root.ancestors());
+    folders
+        .find(|folder| {
+            roots
+                .iter()
+                .all(|root| root.starts_with(folder) && root != folder)
         })
-        .collect();
-    format!(
-        "{}-{name}",
-        data_encoding::HEXLOWER.encode(&Sha256::digest(path)[..6])
-    )
+        .unwrap_or(Path::new("/"))
+}
+
+fn is_visible(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    entry.depth() == 0 || !name.starts_with('.') || name == BUNDLE_MANIFEST
+}
+
+/// Whether the webhook needs this file to load the same policies.
+fn is_needed(entry: &DirEntry, policies: &Policies) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    if entry.depth() == 0 || (entry.depth() == 1 && name == BUNDLE_MANIFEST) {
+        return true;
+    }
+    let was_loaded = entry
+        .path()
+        .canonicalize()
+        .is_ok_and(|path| policies.files.contains(&path));
+    was_loaded && !name.ends_with("_test.rego")
 }
 
 impl Files {
@@ -68,47 +91,33 @@ impl Files {
             .iter()
             .map(|source| absolute(source))
             .collect();
-        let holds_all = |folder: &&Path| {
-            roots
-                .iter()
-                .all(|root| root.starts_with(folder) && root != folder)
-        };
-        let base = roots
-            .first()
-            .and_then(|root| root.ancestors().find(holds_all))
-            .unwrap_or(Path::new("/"));
         let mut files = Self {
-            base: base.to_owned(),
+            base: common_parent(&roots).to_owned(),
             contents: BTreeMap::new(),
         };
         for root in &roots {
-            let walk = WalkDir::new(root).follow_links(true).into_iter();
-            let is_visible = |name: &str| !name.starts_with('.') || name == BUNDLE_MANIFEST;
-            let walk = walk.filter_entry(|entry| {
-                entry.depth() == 0 || is_visible(&entry.file_name().to_string_lossy())
-            });
-            for entry in walk {
-                let entry = entry.map_err(|error| Problem::in_file(root.display(), error))?;
-                let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
-                let was_read = || {
-                    path.canonicalize()
-                        .is_ok_and(|path| policies.files.contains(&path))
-                };
-                let is_needed = entry.depth() == 0
-                    || (entry.depth() == 1 && name == BUNDLE_MANIFEST)
-                    || (was_read() && !name.ends_with("_test.rego"));
-                if entry.file_type().is_file() && is_needed {
-                    let content = std::fs::read(path)
-                        .map_err(|error| Problem::in_file(path.display(), error))?;
-                    files.contents.insert(files.below_base(path), content);
-                }
-            }
+            files.add_below(root, policies)?;
         }
         if files.bytes() > CONFIG_MAP_BYTES {
-            let cause = "the policies are larger than the 1 MiB that a ConfigMap holds; push them to a registry, and pass -p oci://...";
+            let cause = "the policies are larger than the 1 MiB that a ConfigMap holds; \
+                         push them to a registry, and pass -p oci://...";
             return Err(Problem::new(cause));
         }
         Ok(files)
+    }
+
+    fn add_below(&mut self, root: &Path, policies: &Policies) -> Result<(), Problem> {
+        let walk = WalkDir::new(root).follow_links(true).into_iter();
+        for entry in walk.filter_entry(is_visible) {
+            let entry = entry.map_err(|error| Problem::in_file(root.display(), error))?;
+            if entry.file_type().is_file() && is_needed(&entry, policies) {
+                let path = entry.path();
+                let content =
+                    std::fs::read(path).map_err(|error| Problem::in_file(path.display(), error))?;
+                self.contents.insert(self.below_base(path), content);
+            }
+        }
+        Ok(())
     }
 
     /// What the pod calls a path that a flag named.

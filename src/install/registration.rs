@@ -1,129 +1,82 @@
-//! The ValidatingWebhookConfiguration. A request reaches at most one of its webhooks, and only the first can fail
-//! closed: the others carry what a cluster needs in order to recover while Moorline is down.
+//! The ValidatingWebhookConfiguration.
+//!
+//! A request reaches at most one of its webhooks, and only the first can fail closed. The others
+//! carry the requests that a cluster needs in order to recover while Moorline is down.
 
 use serde_json::{Value as Json, json};
 
-use super::{Installation, Issuer, NAME, global};
+use super::installation::{Installation, Issuer, NAME, cluster_scoped};
 use crate::webhook::{KUBELET, NODE_KEEPERS, SYSTEM_NAMESPACE, WORKLOAD_CONTROLLERS};
 
 const TIMEOUT_SECONDS: u32 = 10;
-/// What a replica that hangs may add to a request that goes on without it.
+/// The longest that a hung replica can delay a request to the webhooks that always fail open.
 const SHORT_TIMEOUT_SECONDS: u32 = 3;
 
-/// What a wildcard leaves out: the control plane's own traffic, and Nodes, which have their own webhook.
-const IS_MANIFEST: &str = "!(request.resource.resource in ['events', 'nodes'] && request.resource.group in ['', 'events.k8s.io']) \
-    && !(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io', 'coordination.k8s.io'])";
-
-/// In CEL, whose strings and lists are spelt as JSON's are.
-fn user_is(names: &[&str], starts: &[&str]) -> String {
-    let (names, starts) = (json!(names), json!(starts));
-    format!(
-        "request.userInfo.username in {names} || {starts}.exists(start, request.userInfo.username.startsWith(start))"
-    )
-}
-
-fn condition(name: &str, expression: &str) -> Json {
-    json!({"name": name, "expression": expression})
-}
-
-fn namespaces(operator: &str, names: &[&str]) -> Json {
-    json!({"key": "kubernetes.io/metadata.name", "operator": operator, "values": names})
-}
-
-fn rule(group: &str, resources: Json, scope: &str) -> Json {
-    let operations = ["CREATE", "UPDATE"];
-    json!({"apiGroups": [group], "apiVersions": ["*"], "resources": resources, "operations": operations, "scope": scope})
-}
+/// What a wildcard leaves out: the control plane's own traffic, and Nodes, which have their own
+/// webhook.
+const IS_MANIFEST: &str = "!(request.resource.resource in ['events', 'nodes'] \
+    && request.resource.group in ['', 'events.k8s.io']) \
+    && !(request.resource.group in \
+    ['authentication.k8s.io', 'authorization.k8s.io', 'coordination.k8s.io'])";
 
 impl Installation {
     pub(super) fn registration(&self) -> Json {
-        let trusted: Vec<&str> = self.controllers.iter().map(String::as_str).collect();
-        let excluded: Vec<&str> = [&self.namespace]
-            .into_iter()
-            .chain(&self.excluded_namespaces)
-            .map(String::as_str)
-            .collect();
-        let judged = &self.kinds.judged;
-        let rules = |scope| {
-            judged
-                .iter()
-                .map(|(group, names)| rule(group, json!(names), scope))
-                .collect::<Vec<_>>()
-        };
-        let has_wildcard = judged.values().any(|names| names.contains("*"));
-        let conditions = |own: Option<Json>| {
-            own.into_iter()
-                .chain(has_wildcard.then(|| condition("manifest", IS_MANIFEST)))
-                .collect::<Vec<_>>()
-        };
-        let by_controller = user_is(&[&WORKLOAD_CONTROLLERS[..], &trusted].concat(), &[KUBELET]);
-        let ordinary = [namespaces(
-            "NotIn",
-            &[&excluded[..], &[SYSTEM_NAMESPACE]].concat(),
-        )];
-        let system = [
-            namespaces("In", &[SYSTEM_NAMESPACE]),
-            namespaces("NotIn", &excluded),
-        ];
-
         let mut webhooks = Vec::new();
-        if !judged.is_empty() {
-            let by_others = conditions(Some(condition(
-                "not-a-controller",
-                &format!("!({by_controller})"),
-            )));
-            let mut main = self.webhook("validate", rules("*"), &ordinary, by_others);
-            main["failurePolicy"] = if self.fails_closed { "Fail" } else { "Ignore" }.into();
-            main["timeoutSeconds"] = TIMEOUT_SECONDS.into();
-            webhooks.extend([
-                main,
-                self.webhook(
-                    "controllers",
-                    rules("*"),
-                    &ordinary,
-                    conditions(Some(condition("controller", &by_controller))),
-                ),
-                // A namespace selector lets every cluster-scoped object through.
-                self.webhook(
-                    "kube-system",
-                    rules("Namespaced"),
-                    &system,
-                    conditions(None),
-                ),
-            ]);
+        if !self.kinds.judged.is_empty() {
+            webhooks.push(self.main_webhook());
+            webhooks.push(self.controllers_webhook());
+            webhooks.push(self.kube_system_webhook());
         }
         if self.kinds.judges_nodes {
-            let by_others = condition(
-                "not-the-cluster",
-                &format!("!({})", user_is(&trusted, &NODE_KEEPERS)),
-            );
-            webhooks.push(self.webhook(
-                "nodes",
-                vec![rule("", json!(["nodes"]), "Cluster")],
-                &[],
-                vec![by_others],
-            ));
+            webhooks.push(self.nodes_webhook());
         }
-
-        let fields = json!({"webhooks": webhooks});
-        let mut registration = global(
+        let mut registration = cluster_scoped(
             "admissionregistration.k8s.io/v1",
             "ValidatingWebhookConfiguration",
             NAME,
-            fields,
+            json!({"webhooks": webhooks}),
         );
-        let annotations = match self.issuer {
-            Issuer::CertManager { .. } => {
-                json!({"cert-manager.io/inject-ca-from": format!("{}/{NAME}", self.namespace)})
-            }
-            Issuer::OpenShift => json!({"service.beta.openshift.io/inject-cabundle": "true"}),
-            Issuer::Moorline | Issuer::User { .. } => return registration,
-        };
-        registration["metadata"]["annotations"] = annotations;
+        if let Some(annotations) = self.ca_injection() {
+            registration["metadata"]["annotations"] = annotations;
+        }
         registration
     }
 
-    /// One that fails open.
+    /// Requests outside kube-system from anyone but a controller.
+    fn main_webhook(&self) -> Json {
+        let expression = format!("!({})", self.user_is_controller());
+        let conditions = self.conditions(Some(condition("not-a-controller", &expression)));
+        let namespaces = [self.ordinary_namespaces()];
+        let mut webhook = self.webhook("validate", self.rules("*"), &namespaces, conditions);
+        webhook["failurePolicy"] = if self.fails_closed { "Fail" } else { "Ignore" }.into();
+        webhook["timeoutSeconds"] = TIMEOUT_SECONDS.into();
+        webhook
+    }
+
+    fn controllers_webhook(&self) -> Json {
+        let conditions = self.conditions(Some(condition("controller", &self.user_is_controller())));
+        let namespaces = [self.ordinary_namespaces()];
+        self.webhook("controllers", self.rules("*"), &namespaces, conditions)
+    }
+
+    fn kube_system_webhook(&self) -> Json {
+        let namespaces = [
+            namespace_name("In", &[SYSTEM_NAMESPACE]),
+            namespace_name("NotIn", &self.unjudged_namespaces()),
+        ];
+        // A namespace selector lets every cluster-scoped object through, so the scope is narrowed.
+        let rules = self.rules("Namespaced");
+        self.webhook("kube-system", rules, &namespaces, self.conditions(None))
+    }
+
+    fn nodes_webhook(&self) -> Json {
+        let expression = format!("!({})", user_is(&self.extra_controllers(), &NODE_KEEPERS));
+        let conditions = vec![condition("not-the-cluster", &expression)];
+        let rules = vec![rule("", json!(["nodes"]), "Cluster")];
+        self.webhook("nodes", rules, &[], conditions)
+    }
+
+    /// A webhook that fails open.
     fn webhook(
         &self,
         name: &str,
@@ -148,4 +101,85 @@ impl Installation {
             "matchConditions": conditions,
         })
     }
+
+    fn rules(&self, scope: &str) -> Vec<Json> {
+        self.kinds
+            .judged
+            .iter()
+            .map(|(group, names)| rule(group, json!(names), scope))
+            .collect()
+    }
+
+    /// A webhook's own match condition, and the one that narrows a wildcard if there is any.
+    fn conditions(&self, own: Option<Json>) -> Vec<Json> {
+        let mut conditions = Vec::from_iter(own);
+        if self.kinds.judged.values().any(|names| names.contains("*")) {
+            conditions.push(condition("manifest", IS_MANIFEST));
+        }
+        conditions
+    }
+
+    /// The webhook's own namespace is among them, so that it can never block its own pods.
+    fn unjudged_namespaces(&self) -> Vec<&str> {
+        let mut names = vec![self.namespace.as_str()];
+        names.extend(self.excluded_namespaces.iter().map(String::as_str));
+        names
+    }
+
+    fn ordinary_namespaces(&self) -> Json {
+        let mut others = self.unjudged_namespaces();
+        others.push(SYSTEM_NAMESPACE);
+        namespace_name("NotIn", &others)
+    }
+
+    fn extra_controllers(&self) -> Vec<&str> {
+        self.controllers.iter().map(String::as_str).collect()
+    }
+
+    fn user_is_controller(&self) -> String {
+        let mut names = WORKLOAD_CONTROLLERS.to_vec();
+        names.extend(self.extra_controllers());
+        user_is(&names, &[KUBELET])
+    }
+
+    /// The annotations that ask the certificate's issuer to fill in `caBundle`.
+    fn ca_injection(&self) -> Option<Json> {
+        match self.issuer {
+            Issuer::CertManager { .. } => {
+                let certificate = format!("{}/{NAME}", self.namespace);
+                Some(json!({"cert-manager.io/inject-ca-from": certificate}))
+            }
+            Issuer::OpenShift => Some(json!({"service.beta.openshift.io/inject-cabundle": "true"})),
+            Issuer::Moorline | Issuer::User { .. } => None,
+        }
+    }
+}
+
+/// A CEL expression: the user has one of these names or prefixes. CEL writes lists as JSON does.
+fn user_is(names: &[&str], prefixes: &[&str]) -> String {
+    let names = json!(names);
+    let prefixes = json!(prefixes);
+    format!(
+        "request.userInfo.username in {names} \
+         || {prefixes}.exists(start, request.userInfo.username.startsWith(start))"
+    )
+}
+
+fn condition(name: &str, expression: &str) -> Json {
+    json!({"name": name, "expression": expression})
+}
+
+/// A requirement of a namespace selector.
+fn namespace_name(operator: &str, names: &[&str]) -> Json {
+    json!({"key": "kubernetes.io/metadata.name", "operator": operator, "values": names})
+}
+
+fn rule(group: &str, resources: Json, scope: &str) -> Json {
+    json!({
+        "apiGroups": [group],
+        "apiVersions": ["*"],
+        "resources": resources,
+        "operations": ["CREATE", "UPDATE"],
+        "scope": scope,
+    })
 }

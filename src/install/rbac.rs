@@ -1,0 +1,72 @@
+//! The ServiceAccount, with no more permissions than the loaded rules and the certificate need.
+
+use serde_json::{Value as Json, json};
+
+use super::installation::{Installation, Issuer, NAME, TLS_SECRET, cluster_scoped};
+use super::kinds::Resources;
+
+const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+const RBAC_VERSION: &str = "rbac.authorization.k8s.io/v1";
+
+impl Installation {
+    pub(super) fn rbac(&self) -> Vec<Json> {
+        let mut objects = vec![self.namespaced("v1", "ServiceAccount", NAME, json!({}))];
+        if matches!(self.issuer, Issuer::Moorline) {
+            let role = json!({"rules": [rule_for_one("", "secrets", TLS_SECRET, "update")]});
+            let binding = self.binding_to("Role");
+            objects.push(self.namespaced(RBAC_VERSION, "Role", NAME, role));
+            objects.push(self.namespaced(RBAC_VERSION, "RoleBinding", NAME, binding));
+        }
+        let role = json!({"rules": self.cluster_rules()});
+        let binding = self.binding_to("ClusterRole");
+        objects.push(cluster_scoped(RBAC_VERSION, "ClusterRole", NAME, role));
+        objects.push(cluster_scoped(
+            RBAC_VERSION,
+            "ClusterRoleBinding",
+            NAME,
+            binding,
+        ));
+        objects
+    }
+
+    fn cluster_rules(&self) -> Vec<Json> {
+        let mut rules = rules_for(&self.kinds.watched, &["list", "watch"]);
+        if self.kinds.audits {
+            rules.extend(rules_for(&self.kinds.audited, &["list"]));
+        }
+        if matches!(self.issuer, Issuer::Moorline) {
+            // The webhook writes its own authority into the registration's `caBundle`.
+            rules.push(rule_for_one(
+                "admissionregistration.k8s.io",
+                "validatingwebhookconfigurations",
+                NAME,
+                "patch",
+            ));
+        }
+        rules
+    }
+
+    fn binding_to(&self, role_kind: &str) -> Json {
+        json!({
+            "roleRef": {"apiGroup": RBAC_GROUP, "kind": role_kind, "name": NAME},
+            "subjects": [{"kind": "ServiceAccount", "name": NAME, "namespace": self.namespace}],
+        })
+    }
+}
+
+fn rules_for(resources: &Resources, verbs: &[&str]) -> Vec<Json> {
+    resources
+        .iter()
+        .map(|(group, names)| json!({"apiGroups": [group], "resources": names, "verbs": verbs}))
+        .collect()
+}
+
+/// Allows reading one named object, and changing it with `verb`.
+fn rule_for_one(group: &str, resource: &str, name: &str, verb: &str) -> Json {
+    json!({
+        "apiGroups": [group],
+        "resources": [resource],
+        "resourceNames": [name],
+        "verbs": ["get", verb],
+    })
+}
