@@ -2,7 +2,8 @@
 
 use crate::support::{Project, Run};
 
-const POD: &str = "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{resources: {limits: {cpu: 500m}}}]}}\n";
+const POD: &str = "{apiVersion: v1, kind: Pod, metadata: {name: p}, \
+    spec: {containers: [{resources: {limits: {cpu: 500m}}}]}}\n";
 
 fn in_repository(arguments: &str) -> Run {
     Run::of(
@@ -27,13 +28,10 @@ fn the_built_in_rules_and_the_examples_pass_their_tests() {
 #[test]
 fn every_built_in_rule_has_a_page() {
     let rules = in_repository("rules -o json").json();
-    assert_eq!(rules["rules"].as_array().unwrap().len(), 25);
-    for id in rules["rules"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|rule| rule["id"].as_str().unwrap())
-    {
+    let rules = rules["rules"].as_array().unwrap();
+    assert_eq!(rules.len(), 25);
+    for rule in rules {
+        let id = rule["id"].as_str().unwrap();
         let page = in_repository(&format!("rules {id}")).stdout;
         assert!(page.contains("Avoid") && page.contains("Prefer"), "{page}");
     }
@@ -62,16 +60,18 @@ fn a_new_rule_passes_its_tests_and_is_never_overwritten() {
         project.run("test policy --run other_pods").stdout,
         "1 passed, 0 failed\n"
     );
-    assert_eq!(
-        ["new spot-pool", "new ../up", "new os-selector"]
-            .map(|command| project.run(command).status),
-        [2; 3]
-    );
+    for refused in ["new spot-pool", "new ../up", "new os-selector"] {
+        assert_eq!(project.run(refused).status, 2, "{refused}");
+    }
 }
 
 #[test]
 fn a_failure_shows_its_place_and_what_was_printed() {
-    let tests = "package t\ntest_ok if true\ntest_bad if { print(\"got\", 1); false }\ntodo_test_later if false\n";
+    let tests = r#"package t
+test_ok if true
+test_bad if { print("got", 1); false }
+todo_test_later if false
+"#;
     let run = Project::new(&[("t_test.rego", tests)]).run("test");
     assert!(
         run.stdout
@@ -121,13 +121,8 @@ fn eval_runs_a_query_on_a_manifest() {
 #[test]
 fn the_published_capabilities_are_current_and_the_written_library_loads() {
     let project = Project::new(&[]);
-    assert_eq!(
-        [
-            project.run("library policy/.tools").status,
-            project.run("new spot").status
-        ],
-        [0, 0]
-    );
+    assert_eq!(project.run("library policy/.tools").status, 0);
+    assert_eq!(project.run("new spot").status, 0);
     let written = std::fs::read_to_string(project.path("policy/.tools/capabilities.json")).unwrap();
     assert!(
         written == include_str!("../../docs/capabilities.json"),

@@ -25,13 +25,26 @@ warn contains "runs on the host network" if input.spec.hostNetwork
 
 pub fn pod(name: &str, tag: &str) -> String {
     format!(
-        "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {name}\nspec:\n  containers:\n  - name: app\n    image: app:{tag}\n"
+        "\
+apiVersion: v1
+kind: Pod
+metadata:
+  name: {name}
+spec:
+  containers:
+  - name: app
+    image: app:{tag}
+"
     )
 }
 
 /// The files, beside a rule that refuses `:latest` and warns of the host network.
 pub fn project(files: &[(&str, &str)]) -> Project {
     Project::new(&[&[("policy/pinned.rego", POLICY)], files].concat())
+}
+
+fn check_as_json(project: &Project, paths: &str) -> Run {
+    project.run(&format!("{CHECK} -o json {paths}"))
 }
 
 #[test]
@@ -64,26 +77,22 @@ fn the_exit_status_follows_fail_on_and_errors_win() {
 fn json_keeps_its_contract() {
     let project = project(&[("a.yaml", &pod("web", "latest")), ("ci.yml", "jobs: {}\n")]);
     let mut report = project.run(&format!("{CHECK} -o json")).json();
-    assert_eq!(
-        report["findings"][0]["fingerprint"]
-            .take()
-            .as_str()
-            .unwrap()
-            .len(),
-        32
-    );
+    let fingerprint = report["findings"][0]["fingerprint"].take();
+    assert_eq!(fingerprint.as_str().unwrap().len(), 32);
     let finding = json!({
         "rule": "pinned", "severity": "error", "message": "app is not pinned", "fingerprint": null,
         "object": {"apiVersion": "v1", "kind": "Pod", "namespace": null, "name": "web"},
-        "path": ["spec", "containers", 0, "image"], "location": {"file": "a.yaml", "line": 8, "column": 5},
+        "path": ["spec", "containers", 0, "image"],
+        "location": {"file": "a.yaml", "line": 8, "column": 5},
     });
     let summary = json!({
-        "objects": 1, "files": 1, "rules": 1, "errors": 1, "warnings": 0, "suppressed": 0, "skipped": 1, "runErrors": 0,
+        "objects": 1, "files": 1, "rules": 1, "errors": 1, "warnings": 0,
+        "suppressed": 0, "skipped": 1, "runErrors": 0,
     });
     let skipped = json!([{"file": "ci.yml", "reason": "not a Kubernetes manifest"}]);
     let expected = json!({
-        "version": 1, "findings": [finding], "suppressed": [], "skipped": skipped, "errors": [], "notices": [],
-        "summary": summary,
+        "version": 1, "findings": [finding], "suppressed": [], "skipped": skipped,
+        "errors": [], "notices": [], "summary": summary,
     });
     assert_eq!(report, expected);
 }
@@ -91,14 +100,21 @@ fn json_keeps_its_contract() {
 #[test]
 fn text_shows_the_line_the_remedies_and_what_was_skipped() {
     let policy = r#"package spot
-deny contains {"msg": "cannot run on spot nodes", "path": ["spec", "tolerations"], "help": "Tolerate the taint.", "fix": [
-	{"op": "append", "path": ["spec", "tolerations"], "value": {"key": "spot", "operator": "Exists"}},
-	{"op": "append", "path": ["spec", "tolerations"], "value": {"key": "y"}},
-]}
+deny contains {
+	"msg": "cannot run on spot nodes",
+	"path": ["spec", "tolerations"],
+	"help": "Tolerate the taint.",
+	"fix": [
+		{"op": "append", "path": ["spec", "tolerations"], "value": spot},
+		{"op": "append", "path": ["spec", "tolerations"], "value": {"key": "y"}},
+	],
+}
 warn contains {"msg": "has no class", "path": ["metadata", "name"], "choices": [
-	{"title": "give it one", "fix": [{"op": "set", "path": ["spec", "priorityClassName"], "value": "low"}]},
+	{"title": "give it one", "fix": [set_class]},
 	{"title": "drop it", "fix": [{"op": "remove", "path": ["spec"]}]},
 ]}
+spot := {"key": "spot", "operator": "Exists"}
+set_class := {"op": "set", "path": ["spec", "priorityClassName"], "value": "low"}
 "#;
     let files = [
         ("policy/p.rego", policy),
@@ -142,38 +158,30 @@ fn the_order_of_arguments_changes_nothing() {
         ("a.yaml", &pod("z", "latest")),
         ("b.yaml", &pod("m", "latest")),
     ]);
-    let report = |paths| project.run(&format!("{CHECK} -o json {paths}"));
+
     assert_eq!(
-        report("b.yaml a.yaml").findings(),
+        check_as_json(&project, "b.yaml a.yaml").findings(),
         ["a.yaml:8 pinned z", "b.yaml:8 pinned m"]
     );
     assert_eq!(
-        report("b.yaml ./a.yaml .").stdout,
-        report("a.yaml b.yaml").stdout
+        check_as_json(&project, "b.yaml ./a.yaml .").stdout,
+        check_as_json(&project, "a.yaml b.yaml").stdout
     );
 }
 
 #[test]
 fn colour_is_for_terminals() {
     let project = project(&[("a.yaml", &pod("web", "latest"))]);
-    let coloured = |variables: &[&str]| {
-        Run::of(
-            project
-                .command(CHECK)
-                .envs(variables.iter().map(|name| (name, "1"))),
-        )
-        .stdout
-        .contains('\u{1b}')
-    };
-    assert_eq!(
-        [
-            &[][..],
-            &["CLICOLOR_FORCE"],
-            &["CLICOLOR_FORCE", "NO_COLOR"]
-        ]
-        .map(coloured),
-        [false, true, false]
-    );
+    for (variables, is_coloured) in [
+        (vec![], false),
+        (vec!["CLICOLOR_FORCE"], true),
+        (vec!["CLICOLOR_FORCE", "NO_COLOR"], false),
+    ] {
+        let mut command = project.command(CHECK);
+        command.envs(variables.iter().map(|name| (name, "1")));
+        let run = Run::of(&mut command);
+        assert_eq!(run.stdout.contains('\u{1b}'), is_coloured, "{variables:?}");
+    }
 }
 
 #[test]
@@ -252,24 +260,25 @@ fn a_report_that_cannot_be_written_is_no_pass() {
     assert_eq!(Run::of(project.command(CHECK).stdout(writer)).status, 2);
 }
 
+fn pod_on_pool_b(name: &str) -> String {
+    pod(name, "1") + "  nodeSelector: {pool: b}\n"
+}
+
 #[test]
 fn inventory_is_consulted_and_not_judged() {
     let node = "apiVersion: v1\nkind: Node\nmetadata: {name: n1, labels: {pool: a}}\n";
-    let lost = |name| pod(name, "1") + "  nodeSelector: {pool: b}\n";
+
     let project = Project::new(&[
-        ("cluster/all.yaml", &format!("{node}---\n{}", lost("live"))),
-        ("a.yaml", &lost("web")),
+        (
+            "cluster/all.yaml",
+            &format!("{node}---\n{}", pod_on_pool_b("live")),
+        ),
+        ("a.yaml", &pod_on_pool_b("web")),
     ]);
-    let findings = |arguments| {
-        project
-            .run(&format!("check --rule unschedulable -o json {arguments}"))
-            .findings()
-    };
-    assert_eq!(findings("a.yaml"), [""; 0]);
-    assert_eq!(
-        findings(". --inventory cluster"),
-        ["a.yaml:9 unschedulable web"]
-    );
+    let run = project.run("check --rule unschedulable -o json a.yaml");
+    assert_eq!(run.findings(), [""; 0]);
+    let run = project.run("check --rule unschedulable -o json . --inventory cluster");
+    assert_eq!(run.findings(), ["a.yaml:9 unschedulable web"]);
     project.write("empty.yaml", "");
     let run = project.run("check a.yaml --inventory empty.yaml -o json");
     assert_eq!(

@@ -30,6 +30,14 @@ fn each(list: &Value, key: &str) -> Vec<Value> {
     values
 }
 
+fn finding_with<'a>(report: &'a Value, key: &str, value: &str) -> &'a Value {
+    let findings = report["findings"].as_array().unwrap();
+    findings
+        .iter()
+        .find(|finding| finding[key] == value)
+        .unwrap()
+}
+
 #[test]
 fn packages_for_one_object_and_for_all_run_together() {
     let report = check("");
@@ -55,19 +63,13 @@ fn packages_for_one_object_and_for_all_run_together() {
 #[test]
 fn a_result_keeps_its_other_keys_and_may_name_its_place() {
     let report = check("--package main");
-    let finding = |key: &str, value: &str| {
-        report["findings"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|own| own[key] == value)
-    };
+
     let metadata = json!({"details": {"most": 5}, "path": "spec.replicas", "ticket": 7});
     assert_eq!(
-        finding("rule", "main/replicas").unwrap()["metadata"],
+        finding_with(&report, "rule", "main/replicas")["metadata"],
         metadata
     );
-    let placed = finding("severity", "warning").unwrap();
+    let placed = finding_with(&report, "severity", "warning");
     assert_eq!(
         placed["location"],
         json!({"file": "ports.md", "line": 3, "column": null})
@@ -114,47 +116,41 @@ fn tests_parse_their_own_fixtures() {
     );
 }
 
-#[test]
-fn a_policy_that_is_also_for_gatekeeper_finds_the_inventory_unless_it_brings_one() {
+/// Checks a Pod and the Namespace `real` with a rule that reports each `name` that `body` binds.
+fn check_names(body: &str, flags: &str) -> Run {
     let manifests = "{apiVersion: v1, kind: Pod, metadata: {name: p}}\n---\n\
                      {apiVersion: v1, kind: Namespace, metadata: {name: real}}";
-    let check = |body: &str, flags: &str| {
-        let policy =
-            format!("package main\ndeny contains name if {{ input.kind == \"Pod\"; {body} }}");
-        Project::new(&[
-            ("p.rego", &policy),
-            (
-                "mock.rego",
-                "package inventory\nnamespace := {\"mocked\": {}}",
-            ),
-            (
-                "data.yaml",
-                "inventory: {cluster: {v1: {Namespace: {given: {}}}}}",
-            ),
-        ])
-        .pipe(
-            manifests,
-            &format!("check --no-builtin -p p.rego -o json - {flags}"),
-        )
-    };
-    let (by_kind, any_kind) = (
-        "data.inventory.cluster.v1.Namespace[name]",
-        "data.inventory.namespace[name]",
-    );
+    let policy = format!("package main\ndeny contains name if {{ input.kind == \"Pod\"; {body} }}");
+    let mock = "package inventory\nnamespace := {\"mocked\": {}}";
+    let data = "inventory: {cluster: {v1: {Namespace: {given: {}}}}}";
+    let project = Project::new(&[
+        ("p.rego", &policy),
+        ("mock.rego", mock),
+        ("data.yaml", data),
+    ]);
+    let arguments = format!("check --no-builtin -p p.rego -o json - {flags}");
+    project.pipe(manifests, &arguments)
+}
+
+#[test]
+fn a_policy_that_is_also_for_gatekeeper_finds_the_inventory_unless_it_brings_one() {
+    let by_kind = "data.inventory.cluster.v1.Namespace[name]";
+    let any_kind = "data.inventory.namespace[name]";
     for (body, flags, wanted) in [
         (by_kind, "", "real"),
         (by_kind, "-p mock.rego", "real"),
         (by_kind, "-d data.yaml", "given"),
         (any_kind, "-p mock.rego", "mocked"),
     ] {
-        let run = check(body, flags);
+        let run = check_names(body, flags);
         assert_eq!(
             each(&run.json()["findings"], "message"),
             [wanted],
             "{run:?}"
         );
     }
-    assert!(check(any_kind, "").errors()[0].starts_with("p.rego:2 it does not say which kinds"));
+    let errors = check_names(any_kind, "").errors();
+    assert!(errors[0].starts_with("p.rego:2 it does not say which kinds"));
 
     let tested = format!(
         "package main\ndeny contains name if {any_kind}\n\

@@ -11,14 +11,17 @@ use crate::support::{Project, Run};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
+/// The path and the text of each file with this extension below `folder`.
 fn files(folder: &str, extension: &str) -> Vec<(PathBuf, String)> {
-    let found = walkdir::WalkDir::new(Path::new(ROOT).join(folder))
-        .into_iter()
-        .map(|entry| entry.unwrap().into_path());
-    let wanted = found.filter(|path| path.extension().is_some_and(|own| own == extension));
-    wanted
-        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
-        .collect()
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(Path::new(ROOT).join(folder)) {
+        let path = entry.unwrap().into_path();
+        if path.extension().is_some_and(|own| own == extension) {
+            let text = fs::read_to_string(&path).unwrap();
+            files.push((path, text));
+        }
+    }
+    files
 }
 
 fn pages() -> Vec<(PathBuf, String)> {
@@ -53,53 +56,55 @@ fn shell(project: &Project, script: &str) -> String {
     .stdout
 }
 
-/// A block after "Save as `name`:" is a file, as is test data that the page links to. In a `console` block, a line `...` stands for any lines.
+/// A folder with the test data that the page refers to.
+#[cfg(unix)]
+fn project_for(path: &Path, page: &str) -> Project {
+    let project = Project::new(&[]);
+    if path.ends_with("README.md") {
+        let testdata = Path::new(ROOT).join("testdata");
+        std::os::unix::fs::symlink(testdata, project.path("testdata")).unwrap();
+    }
+    let data_link = Regex::new(r"\]\((\.\./testdata/[^)]+\.yaml)\)").unwrap();
+    for link in data_link.captures_iter(page) {
+        let source = path.with_file_name(&link[1]);
+        let name = source.file_name().unwrap().to_str().unwrap();
+        project.write(name, fs::read(&source).unwrap());
+    }
+    project
+}
+
+/// Matches the output that a `console` block shows, in which a line `...` stands for any lines.
+fn output_pattern(shown: &str) -> Regex {
+    let mut pattern = String::new();
+    for line in shown.lines() {
+        match line {
+            "..." => pattern += r"(.*\n)*",
+            _ => pattern += &format!(r"{} *\n", regex::escape(line)),
+        }
+    }
+    Regex::new(&format!("^{pattern}$")).unwrap()
+}
+
+/// A block after "Save as `name`:" is written to that file first.
 #[cfg(unix)]
 #[test]
 fn each_console_block_gives_the_output_that_is_shown() {
-    let (file_name, mut commands) = (
-        Regex::new(r"(?i)save (?:this )?as\s`([^`]+)`:$").unwrap(),
-        0,
-    );
-    let data_file = Regex::new(r"\]\((\.\./testdata/[^)]+\.yaml)\)").unwrap();
+    let save_as = Regex::new(r"(?i)save (?:this )?as\s`([^`]+)`:$").unwrap();
+    let mut commands = 0;
     for (path, page) in pages() {
-        let project = Project::new(&[]);
-        if path.ends_with("README.md") {
-            std::os::unix::fs::symlink(Path::new(ROOT).join("testdata"), project.path("testdata"))
-                .unwrap();
-        }
-        for name in data_file.captures_iter(&page) {
-            let source = path.with_file_name(&name[1]);
-            project.write(
-                source.file_name().unwrap().to_str().unwrap(),
-                fs::read(&source).unwrap(),
-            );
-        }
+        let project = project_for(&path, &page);
         for (before, language, content) in blocks(&page) {
-            if let Some(name) = file_name.captures(before) {
+            if let Some(name) = save_as.captures(before) {
                 project.write(&name[1], content);
             }
-            for step in format!("\n{content}")
-                .split("\n$ ")
-                .skip(1)
-                .filter(|_| language == "console")
-            {
+            if language != "console" {
+                continue;
+            }
+            for step in format!("\n{content}").split("\n$ ").skip(1) {
                 let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-                let line = |line| {
-                    if line == "..." {
-                        r"(.*\n)*".to_owned()
-                    } else {
-                        regex::escape(line) + r" *\n"
-                    }
-                };
-                let expected = Regex::new(&format!(
-                    "^{}$",
-                    shown.lines().map(line).collect::<String>()
-                ))
-                .unwrap();
                 let output = shell(&project, command);
                 assert!(
-                    expected.is_match(&output),
+                    output_pattern(shown).is_match(&output),
                     "{}: $ {command}\n{output}",
                     path.display()
                 );
@@ -114,10 +119,8 @@ fn each_console_block_gives_the_output_that_is_shown() {
 #[cfg(unix)]
 #[test]
 fn each_other_command_is_one_that_moorline_takes() {
-    let (call, project) = (
-        Regex::new(r"(?m)(?:^|\| )(moorline [^|>#&\n]*)").unwrap(),
-        Project::new(&[]),
-    );
+    let call = Regex::new(r"(?m)(?:^|\| )(moorline [^|>#&\n]*)").unwrap();
+    let project = Project::new(&[]);
     let mut commands = 0;
     for (path, page) in pages() {
         for (_, _, script) in blocks(&page)
@@ -141,10 +144,8 @@ fn each_other_command_is_one_that_moorline_takes() {
 
 #[test]
 fn links_lead_somewhere_and_the_readme_lists_every_page() {
-    let (link, readme) = (
-        Regex::new(r"\]\(([^):#]+)(#[^)]*)?\)").unwrap(),
-        include_str!("../../README.md"),
-    );
+    let link = Regex::new(r"\]\(([^):#]+)(#[^)]*)?\)").unwrap();
+    let readme = include_str!("../../README.md");
     for (path, page) in pages() {
         for target in link.captures_iter(&page) {
             assert!(
@@ -164,41 +165,36 @@ fn links_lead_somewhere_and_the_readme_lists_every_page() {
 
 #[test]
 fn the_table_of_rules_is_the_binarys() {
-    let row = |rule: &serde_json::Value| {
+    let listing = Project::new(&[]).run("rules -o json").json();
+    let mut rows = String::new();
+    for rule in listing["rules"].as_array().unwrap() {
         let [id, severity, title] =
             ["id", "severity", "title"].map(|key| rule[key].as_str().unwrap());
-        format!("| [`{id}`](../policies/rules/{id}/README.md) | {severity} | {title} |\n")
-    };
-    let rows: String = Project::new(&[]).run("rules -o json").json()["rules"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(row)
-        .collect();
+        rows += &format!("| [`{id}`](../policies/rules/{id}/README.md) | {severity} | {title} |\n");
+    }
     assert!(
         include_str!("../../docs/rules.md").contains(&format!("---|\n{rows}\n")),
         "{rows}"
     );
 }
 
+/// Each module's row in the architecture's table, from 0 at the top.
+fn module_depths() -> BTreeMap<&'static str, usize> {
+    let page = include_str!("../../docs/architecture.md");
+    let (_, table) = page.split_once("| modules | job |\n|---|---|\n").unwrap();
+    let first_cells = table.lines().map_while(|row| row.split('|').nth(1));
+    let mut depths = BTreeMap::new();
+    for (depth, cell) in first_cells.enumerate() {
+        for module in cell.split('`').skip(1).step_by(2) {
+            depths.insert(module, depth);
+        }
+    }
+    depths
+}
+
 #[test]
 fn imports_run_one_way() {
-    let rows = include_str!("../../docs/architecture.md")
-        .split("| modules | job |\n|---|---|\n")
-        .nth(1)
-        .unwrap();
-    let rows = rows
-        .lines()
-        .map_while(|row| row.split('|').nth(1))
-        .enumerate();
-    let depths: BTreeMap<&str, usize> = rows
-        .flat_map(|(depth, row)| {
-            row.split('`')
-                .skip(1)
-                .step_by(2)
-                .map(move |name| (name, depth))
-        })
-        .collect();
+    let depths = module_depths();
     let import = Regex::new(r"\bcrate::(\w+)").unwrap();
     for (path, source) in files("src", "rs") {
         let inside = path.strip_prefix(Path::new(ROOT).join("src")).unwrap();

@@ -24,14 +24,22 @@ kind: MachineSet
 metadata: {name: spot, namespace: openshift-machine-api}
 spec:
   replicas: 0
-  template: {spec: {taints: [{key: spot, effect: NoSchedule}], providerSpec: {value: {spotMarketOptions: {}}}}}";
+  template:
+    spec:
+      taints: [{key: spot, effect: NoSchedule}]
+      providerSpec: {value: {spotMarketOptions: {}}}";
 
 fn cluster() -> Project {
     Project::new(&[("cluster.yaml", CLUSTER)])
 }
 
 fn workload(kind: &str, name: &str, pod: Value) -> Value {
-    json!({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": {"template": {"spec": pod}}})
+    json!({
+        "apiVersion": "apps/v1",
+        "kind": kind,
+        "metadata": {"name": name},
+        "spec": {"template": {"spec": pod}},
+    })
 }
 
 fn list(items: impl IntoIterator<Item = Value>) -> String {
@@ -60,12 +68,15 @@ fn the_manual_shows_what_is_printed() {
 #[test]
 fn json_follows_the_contract() {
     let run = cluster().run("explain --inventory cluster.yaml ds/cni -o json");
-    let (document, reason) = (run.json(), "taint gpu=true:NoSchedule is not tolerated");
+    let document = run.json();
+    let reason = "taint gpu=true:NoSchedule is not tolerated";
     let cni = &document["workloads"][0];
     assert_eq!((run.status, &document["version"]), (0, &json!(1)));
     assert_eq!(
         cni["object"],
-        json!({"apiVersion": "apps/v1", "kind": "DaemonSet", "namespace": "kube-system", "name": "cni"})
+        json!({
+            "apiVersion": "apps/v1", "kind": "DaemonSet", "namespace": "kube-system", "name": "cni",
+        })
     );
     assert_eq!(cni["nodes"], json!(["db-1", "web-1", "web-2"]));
     assert_eq!(
@@ -99,7 +110,8 @@ fn a_daemonset_has_nodes_where_its_pod_stays_pending() {
 
 #[test]
 fn a_timed_toleration_lets_in_and_evicts() {
-    let node = "{apiVersion: v1, kind: Node, metadata: {name: n1}, spec: {taints: [{key: k, effect: NoExecute}]}}";
+    let node = "{apiVersion: v1, kind: Node, metadata: {name: n1},
+                 spec: {taints: [{key: k, effect: NoExecute}]}}";
     let pod =
         json!({"tolerations": [{"key": "k", "effect": "NoExecute", "tolerationSeconds": 30}]});
     let project = Project::new(&[
@@ -218,37 +230,46 @@ fn names_stay_text() {
     }
 }
 
+/// One of 40 pools.
+fn pool(number: usize) -> String {
+    format!("pool-{}", number % 40)
+}
+
+fn pool_taints(number: usize) -> Value {
+    json!([{"key": "pool", "value": pool(number), "effect": "NoSchedule"}])
+}
+
+fn pooled_node(number: usize) -> Value {
+    json!({
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": format!("node-{number}"), "labels": {"pool": pool(number)}},
+        "spec": {"taints": pool_taints(number)},
+    })
+}
+
+/// Selects a pool and tolerates its taint, except that `app-299` forgets the toleration.
+fn pooled_deployment(number: usize) -> Value {
+    let tolerations = match number {
+        299 => json!([]),
+        _ => pool_taints(number),
+    };
+    let pod = json!({"nodeSelector": {"pool": pool(number)}, "tolerations": tolerations});
+    workload("Deployment", &format!("app-{number}"), pod)
+}
+
+fn explain_in_80_columns(project: &Project, arguments: &str) -> String {
+    let mut command = project.command(&format!("explain all.json {arguments}"));
+    Run::of(command.env("COLUMNS", "80")).stdout
+}
+
 #[test]
 fn a_large_cluster_fits_a_terminal() {
-    let pool = |number: usize| format!("pool-{}", number % 40);
-    let taint = |number| json!([{"key": "pool", "value": pool(number), "effect": "NoSchedule"}]);
-    let node = |number| {
-        let metadata = json!({"name": format!("node-{number}"), "labels": {"pool": pool(number)}});
-        json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": {"taints": taint(number)}})
-    };
-    let app = |number| {
-        let tolerations = if number == 299 {
-            json!([])
-        } else {
-            taint(number)
-        };
-        let pod = json!({"nodeSelector": {"pool": pool(number)}, "tolerations": tolerations});
-        workload("Deployment", &format!("app-{number}"), pod)
-    };
-    let project = Project::new(&[(
-        "all.json",
-        &list((0..1000).map(node).chain((0..300).map(app))),
-    )]);
-    let printed = |more| {
-        Run::of(
-            project
-                .command(&format!("explain all.json {more}"))
-                .env("COLUMNS", "80"),
-        )
-        .stdout
-    };
+    let nodes = (0..1000).map(pooled_node);
+    let deployments = (0..300).map(pooled_deployment);
+    let project = Project::new(&[("all.json", &list(nodes.chain(deployments)))]);
 
-    let table = printed("");
+    let table = explain_in_80_columns(&project, "");
     assert!(
         table.lines().count() < 40 && table.lines().all(|line| line.chars().count() <= 80),
         "{table}"
@@ -262,13 +283,13 @@ fn a_large_cluster_fits_a_terminal() {
         "{table}"
     );
     assert_eq!(
-        printed("-o table")
+        explain_in_80_columns(&project, "-o table")
             .lines()
             .filter(|line| line.starts_with("  Deployment/"))
             .count(),
         300
     );
-    let one = printed("deploy/app-299");
+    let one = explain_in_80_columns(&project, "deploy/app-299");
     assert!(
         one.lines().count() < 15
             && one.contains("975  pool-0")

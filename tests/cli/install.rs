@@ -5,11 +5,12 @@ use crate::support::Project;
 
 fn rule(custom: &str) -> String {
     format!(
-        "# METADATA\n# custom: {{id: own, {custom}}}\npackage own\ndeny contains \"no\" if input.bad\n"
+        "# METADATA\n# custom: {{id: own, {custom}}}\n\
+         package own\ndeny contains \"no\" if input.bad\n"
     )
 }
 
-/// The values of the chart, with white space made single.
+/// The values of the chart with white space made single, and the notices.
 fn values(project: &Project, flags: &str) -> (String, String) {
     let run = project.run(&format!("install --helm-values --no-builtin {flags}"));
     assert_eq!(run.status, 0, "{run:?}");

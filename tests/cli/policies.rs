@@ -2,7 +2,13 @@
 
 use crate::support::{Project, Run};
 
-const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata: {name: p, namespace: team}\nspec:\n  nodeSelector: {pool: spot}\n";
+const POD: &str = "\
+apiVersion: v1
+kind: Pod
+metadata: {name: p, namespace: team}
+spec:
+  nodeSelector: {pool: spot}
+";
 const ALWAYS: &str = "package main\ndeny contains \"no\"\nwarn_soft contains \"hm\"\n";
 
 fn check(policy: &str, manifest: &str) -> Run {
@@ -43,8 +49,19 @@ fn a_workload_rule_judges_the_topmost_workload_and_the_deployments_of_a_bundle()
         "name: p,",
         "name: p, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, controller: true}],",
     );
-    let bundle = "apiVersion: operators.coreos.com/v1alpha1\nkind: ClusterServiceVersion\nmetadata: {name: b}\nspec:\n  install:\n    spec:
-      deployments:\n      - name: operator\n        spec:\n          template:\n            spec: {}\n";
+    let bundle = "\
+apiVersion: operators.coreos.com/v1alpha1
+kind: ClusterServiceVersion
+metadata: {name: b}
+spec:
+  install:
+    spec:
+      deployments:
+      - name: operator
+        spec:
+          template:
+            spec: {}
+";
     let policy = with_metadata(
         "{kinds: [Workload]}",
         r#"deny contains {"msg": "m", "path": lib.pod_path}"#,
@@ -169,7 +186,9 @@ deny contains \"m\" if { some a in r; some b in r; some c in r; a + b + c == inp
 
 #[test]
 fn a_secret_stays_out_of_the_report() {
-    let policy = "package main\ndeny contains m if { print(input); m := sprintf(\"%v %v\", [input, base64.decode(input.data.a)]) }\n";
+    let policy = r#"package main
+deny contains m if { print(input); m := sprintf("%v %v", [input, base64.decode(input.data.a)]) }
+"#;
     let run = check(
         policy,
         "{apiVersion: v1, kind: Secret, data: {a: aHVudGVyMg==}}",
@@ -198,44 +217,47 @@ fn the_configuration_changes_severities_and_turns_rules_off() {
     assert!(configured("rules: {main: off}", POD).errors()[0].contains("no rules to run"));
 }
 
-#[test]
-fn parameters_are_checked_against_their_defaults() {
+/// Runs a rule that denies the pool in its parameter, with these `params` configured.
+fn with_params(params: &str) -> Run {
     let policy = with_metadata(
         "{params: {pool: main}}",
         "deny contains \"m\" if lib.pod.nodeSelector.pool == lib.param(\"pool\")",
     );
-    let run = |params: &str| {
-        let config = format!("version: 1\nrules: {{acme: {{params: {params}}}}}");
-        Project::new(&[
-            ("moorline.yaml", &config),
-            ("p.rego", &policy),
-            ("m.yaml", POD),
-        ])
-        .run("check -p p.rego -o json .")
-    };
-    assert_eq!([run("{}").status, run("{pool: spot}").status], [0, 1]);
-    assert!(run("{pol: spot}").errors()[0].contains("did you mean `pool`"));
-    assert!(run("{pool: [spot]}").errors()[0].contains("same type"));
+    let config = format!("version: 1\nrules: {{acme: {{params: {params}}}}}");
+    Project::new(&[
+        ("moorline.yaml", &config),
+        ("p.rego", &policy),
+        ("m.yaml", POD),
+    ])
+    .run("check -p p.rego -o json .")
+}
+
+#[test]
+fn parameters_are_checked_against_their_defaults() {
+    assert_eq!(with_params("{}").status, 0);
+    assert_eq!(with_params("{pool: spot}").status, 1);
+    assert!(with_params("{pol: spot}").errors()[0].contains("did you mean `pool`"));
+    assert!(with_params("{pool: [spot]}").errors()[0].contains("same type"));
+}
+
+fn with_exception(objects: &str, expires: &str) -> Run {
+    let exception = format!("rule: main, objects: {objects}, reason: legacy, expires: {expires}");
+    configured(&format!("exceptions: [{{{exception}}}]"), POD)
 }
 
 #[test]
 fn exceptions_silence_until_they_expire_and_unused_ones_are_named() {
-    let exception = |objects: &str, expires: &str| {
-        configured(
-            &format!(
-                "exceptions: [{{rule: main, objects: {objects}, reason: legacy, expires: {expires}}}]"
-            ),
-            POD,
-        )
-    };
-    let run = exception("{namespace: 'te*'}", "2999-01-01");
+    let run = with_exception("{namespace: 'te*'}", "2999-01-01");
     assert_eq!(
         (run.status, &run.json()["suppressed"][0]["reason"]),
         (0, &"legacy".into())
     );
     for (run, notice) in [
-        (exception("{}", "2001-01-01"), "expired on 2001-01-01"),
-        (exception("{kind: Job}", "2999-01-01"), "matched no finding"),
+        (with_exception("{}", "2001-01-01"), "expired on 2001-01-01"),
+        (
+            with_exception("{kind: Job}", "2999-01-01"),
+            "matched no finding",
+        ),
     ] {
         assert!(run.status == 1 && run.stdout.contains(notice), "{run:?}");
     }
@@ -257,12 +279,21 @@ fn the_annotation_silences_errors_only_by_leave() {
 
 #[test]
 fn the_configuration_names_critical_daemonsets_operators_and_workload_kinds() {
-    let config = "version: 1\ncritical: [{name: agent}]\nworkloads: [{kind: Cache.example.com, template: spec.pod}]
-operators: [{operator: boss, operands: [{kind: Cache}]}]\n";
-    let manifests =
-        "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, spec: {selector: {}, template: {spec: {}}}}
----\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: boss}, spec: {template: {spec: {nodeSelector: {a: b}}}}}
----\n{apiVersion: example.com/v1, kind: Cache, metadata: {name: cache}, spec: {pod: {spec: {}}}}\n";
+    let config = "\
+version: 1
+critical: [{name: agent}]
+workloads: [{kind: Cache.example.com, template: spec.pod}]
+operators: [{operator: boss, operands: [{kind: Cache}]}]
+";
+    let manifests = "\
+{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}, \
+    spec: {selector: {}, template: {spec: {}}}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: boss}, \
+    spec: {template: {spec: {nodeSelector: {a: b}}}}}
+---
+{apiVersion: example.com/v1, kind: Cache, metadata: {name: cache}, spec: {pod: {spec: {}}}}
+";
     let project = Project::new(&[("moorline.yaml", config), ("m.yaml", manifests)]);
     let run = project.run("check . -o json --rule daemonset-tolerations --rule operand-parity");
     assert_eq!(

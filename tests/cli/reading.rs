@@ -37,7 +37,10 @@ fn the_way_a_file_is_saved_changes_nothing() {
 
 #[test]
 fn an_item_of_a_list_is_located_inside_it() {
-    let item = json!({"metadata": {"name": "é"}, "spec": {"containers": [{"image": "a:latest", "name": "a"}]}});
+    let item = json!({
+        "metadata": {"name": "é"},
+        "spec": {"containers": [{"image": "a:latest", "name": "a"}]},
+    });
     let list = json!({"apiVersion": "v1", "kind": "PodList", "items": [{}, item]}).to_string();
     let finding = check(&list).json()["findings"][0].take();
     let column = list[..list.find("\"image\"").unwrap()].chars().count() + 1;
@@ -88,13 +91,11 @@ fn nothing_to_check_is_no_pass() {
 
 #[test]
 fn input_past_a_limit_is_refused_with_the_cause() {
-    let level = |n: usize| {
-        format!(
-            "a{n}: &a{n} [{}]\n",
-            vec![format!("*a{}", n - 1); 9].join(",")
-        )
-    };
-    let bomb = format!("a0: &a0 x\n{}", (1..30).map(level).collect::<String>());
+    let mut bomb = String::from("a0: &a0 x\n");
+    for level in 1..30 {
+        let aliases = vec![format!("*a{}", level - 1); 9].join(",");
+        bomb += &format!("a{level}: &a{level} [{aliases}]\n");
+    }
     for (content, cause) in [
         (bomb.into_bytes(), "aliases expand past the limit"),
         (

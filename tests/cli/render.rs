@@ -1,7 +1,8 @@
-//! Helm and Kustomize, as far as they can be tested without the programs. The rest is in `tests/e2e`.
+//! Helm and Kustomize, as far as they can be tested without the programs. The rest is in
+//! `tests/e2e`.
 
 use crate::check::{CHECK, pod, project};
-use crate::support::Run;
+use crate::support::{Project, Run};
 
 #[test]
 fn piped_helm_output_names_the_template_and_no_line() {
@@ -26,6 +27,11 @@ fn piped_helm_output_names_the_template_and_no_line() {
     );
 }
 
+fn check_without_programs(project: &Project, arguments: &str) -> Run {
+    let mut command = project.command(&format!("{CHECK} -o json {arguments}"));
+    Run::of(command.env("PATH", project.path("bin")))
+}
+
 #[test]
 fn a_missing_program_is_an_error() {
     let files = [
@@ -34,24 +40,19 @@ fn a_missing_program_is_an_error() {
         ("app/a.yaml", &pod("a", "latest")),
     ];
     let project = project(&files);
-    let run = |arguments| {
-        Run::of(
-            project
-                .command(&format!("{CHECK} -o json {arguments}"))
-                .env("PATH", project.path("bin")),
-        )
-    };
+
     for (path, cause) in [
         ("chart", "`helm` is not on the PATH"),
         ("app", "neither `kustomize` nor `kubectl`"),
     ] {
-        let run = run(path);
+        let run = check_without_programs(&project, path);
         assert!(
             run.status == 2 && run.errors()[0].contains(cause),
             "{run:?}"
         );
     }
-    assert_eq!(run("app --no-render").findings(), ["app/a.yaml:8 pinned a"]);
+    let run = check_without_programs(&project, "app --no-render");
+    assert_eq!(run.findings(), ["app/a.yaml:8 pinned a"]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! A scratch folder to run the binary in.
+//! A scratch folder to run the binary in, and what a run printed.
 
 use std::io::{Seek, Write};
 use std::path::PathBuf;
@@ -19,9 +19,9 @@ pub struct Run {
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let project = Self(TempDir::new().unwrap());
-        files
-            .iter()
-            .for_each(|(name, text)| project.write(name, text));
+        for (name, text) in files {
+            project.write(name, text);
+        }
         project
     }
 
@@ -40,11 +40,11 @@ impl Project {
         command
             .args(arguments.split_whitespace())
             .current_dir(self.0.path())
-            .stdin(Stdio::null());
-        command
+            .stdin(Stdio::null())
             .env("KUBECONFIG", self.path("no-kubeconfig"))
-            .env_remove("KUBERNETES_SERVICE_HOST");
-        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
+            .env_remove("KUBERNETES_SERVICE_HOST")
+            .env_remove("NO_COLOR")
+            .env_remove("CLICOLOR_FORCE");
         command
     }
 
@@ -54,9 +54,8 @@ impl Project {
 
     pub fn pipe(&self, input: &str, arguments: &str) -> Run {
         let mut file = tempfile::tempfile().unwrap();
-        file.write_all(input.as_bytes())
-            .and_then(|()| file.rewind())
-            .unwrap();
+        file.write_all(input.as_bytes()).unwrap();
+        file.rewind().unwrap();
         Run::of(self.command(arguments).stdin(file))
     }
 }
@@ -64,12 +63,12 @@ impl Project {
 impl Run {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
+
         let status = output.status.code().expect("a signal ended the program");
         Self {
             status,
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
         }
     }
 
@@ -79,45 +78,39 @@ impl Run {
 
     /// Each finding of a JSON report as `file:line rule name`.
     pub fn findings(&self) -> Vec<String> {
-        let line = |finding: &Value| {
-            let (rule, name) = (plain(&finding["rule"]), plain(&finding["object"]["name"]));
-            format!("{} {rule} {name}", place(&finding["location"]))
-        };
-        self.json()["findings"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(line)
-            .collect()
+        self.lines_of("findings", finding_line)
     }
 
     /// Each error of a JSON report as `file:line message`.
     pub fn errors(&self) -> Vec<String> {
-        let line = |error: &Value| {
-            format!("{} {}", place(error), plain(&error["message"]))
-                .trim()
-                .to_owned()
-        };
-        self.json()["errors"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(line)
-            .collect()
+        self.lines_of("errors", error_line)
     }
+
+    fn lines_of(&self, list: &str, line: fn(&Value) -> String) -> Vec<String> {
+        let report = self.json();
+        report[list].as_array().unwrap().iter().map(line).collect()
+    }
+}
+
+fn finding_line(finding: &Value) -> String {
+    let rule = plain(&finding["rule"]);
+    let name = plain(&finding["object"]["name"]);
+    format!("{} {rule} {name}", place(&finding["location"]))
+}
+
+fn error_line(error: &Value) -> String {
+    let line = format!("{} {}", place(error), plain(&error["message"]));
+    line.trim().to_owned()
 }
 
 fn plain(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn place(at: &Value) -> String {
-    format!(
-        "{}{}",
-        plain(&at["file"]),
-        at["line"]
-            .as_u64()
-            .map(|line| format!(":{line}"))
-            .unwrap_or_default()
-    )
+fn place(location: &Value) -> String {
+    let file = plain(&location["file"]);
+    match location["line"].as_u64() {
+        Some(line) => format!("{file}:{line}"),
+        None => file.to_owned(),
+    }
 }

@@ -12,17 +12,15 @@ fn whatif(words: &str) -> Run {
 
 /// Each pod as `name when replacement`.
 fn fates(words: &str) -> Vec<String> {
-    let line = |pod: &Value| {
-        [&pod["object"]["name"], &pod["when"], &pod["replacement"]]
-            .map(|part| part.as_str().unwrap())
-            .join(" ")
-    };
-    whatif(&format!("{words} -o json")).json()["forecast"]["pods"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(line)
-        .collect()
+    let report = whatif(&format!("{words} -o json")).json();
+    let pods = report["forecast"]["pods"].as_array().unwrap();
+    pods.iter().map(fate).collect()
+}
+
+fn fate(pod: &Value) -> String {
+    [&pod["object"]["name"], &pod["when"], &pod["replacement"]]
+        .map(|part| part.as_str().unwrap())
+        .join(" ")
 }
 
 #[test]
