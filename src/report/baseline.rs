@@ -1,155 +1,159 @@
-//! Findings that a team has accepted for now, so that only new ones fail.
+//! Findings that a team has accepted for now, so that only new ones fail. A baseline is never
+//! written from a run that could not check everything, nor over a file that is not a baseline.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::Report;
 use crate::manifest::read_text;
-use crate::model::{FieldPath, Fields, Finding, Problem, Severity, Suppressed};
+use crate::model::{FieldPath, Fields, Finding, Problem, Severity, Suppressed, Value};
 use crate::yaml::Settings;
 
 const VERSION: u32 = 1;
 
-/// Holds no file, line or message, so that moving or reformatting a manifest leaves the baseline as it is.
+/// One accepted finding. It holds no file, line or message, so that moving or reformatting a
+/// manifest leaves the baseline as it is.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
-    /// `object` and `rule` are for the reviewer; the fingerprint covers both.
+struct Accepted {
+    /// `object` and `rule` are there for the reviewer. The fingerprint covers both.
     object: String,
     rule: String,
     severity: Severity,
     fingerprint: String,
 }
 
+impl From<&Finding> for Accepted {
+    fn from(finding: &Finding) -> Self {
+        Self {
+            object: finding.object.to_string(),
+            rule: finding.rule.clone(),
+            severity: finding.severity,
+            fingerprint: finding.fingerprint.clone(),
+        }
+    }
+}
+
+/// The findings that one file accepts.
 #[derive(Debug)]
 pub struct Baseline {
     file: String,
-    entries: BTreeSet<Entry>,
+    accepted: BTreeSet<Accepted>,
 }
 
 impl Baseline {
+    /// Reads a baseline of the version that this build writes.
     pub fn read(path: &Path) -> Result<Self, Problem> {
         let file = path.display().to_string();
         let settings = Settings::single(&file, 0, &read_text(path)?)?;
-        let version = FieldPath::of(&["version"]);
-        let fault = match settings.value.field("version").spelling() {
-            found
-                if found == VERSION.to_string() && settings.value.field("summary").is_absent() =>
-            {
-                return Ok(Self {
-                    entries: settings.parse(&FieldPath::of(&["findings"]))?,
-                    file,
-                });
-            }
-            found if found.is_empty() || found == VERSION.to_string() => {
-                "this is not a baseline; make one with --write-baseline".to_owned()
-            }
-            found => format!(
-                "this baseline is version {found}, and this Moorline reads only version {VERSION}"
-            ),
-        };
-        Err(settings.problem(&version, fault))
+        if let Err(fault) = check_version(&settings.value) {
+            return Err(settings.problem(&FieldPath::of(&["version"]), fault));
+        }
+        let accepted = settings.parse(&FieldPath::of(&["findings"]))?;
+        Ok(Self { file, accepted })
     }
 
     /// Accepts every finding of the report, and saves that.
     pub fn write(path: &Path, report: &Report) -> Result<Self, Problem> {
-        let refuse = |cause: &str| {
-            Problem::in_file(
-                path.display(),
-                format!("the baseline was not written: {cause}"),
-            )
-        };
         if !report.errors.is_empty() {
-            return Err(refuse("not everything could be checked"));
+            return Err(not_written(path, "not everything could be checked"));
         }
-        if path.metadata().is_ok_and(|file| file.len() > 0) && Self::read(path).is_err() {
-            return Err(refuse(
-                "the file exists and is not a baseline; remove it first",
-            ));
+        let has_content = path.metadata().is_ok_and(|file| file.len() > 0);
+        if has_content && Self::read(path).is_err() {
+            let cause = "the file exists and is not a baseline; remove it first";
+            return Err(not_written(path, cause));
         }
         let baseline = Self {
             file: path.display().to_string(),
-            entries: report.findings.iter().map(entry).collect(),
+            accepted: report.findings.iter().map(Accepted::from).collect(),
         };
-        let written = baseline
-            .text()
-            .map_err(Into::into)
-            .and_then(|text| std::fs::write(path, text));
-        written.map_err(|error| refuse(&error.to_string()))?;
-        Ok(baseline)
-    }
-
-    /// JSON with one finding a line, so that a diff shows what was accepted and what was mended.
-    fn text(&self) -> serde_json::Result<String> {
-        let lines = self
-            .entries
-            .iter()
-            .map(|entry| Ok(format!("\n    {}", serde_json::to_string(entry)?)));
-        let lines = lines.collect::<serde_json::Result<Vec<_>>>()?.join(",");
-        Ok(format!(
-            "{{\n  \"version\": {VERSION},\n  \"findings\": [{lines}\n  ]\n}}\n"
-        ))
-    }
-
-    /// Suppresses the accepted findings, unless they have become more severe, and notes the stale entries.
-    pub fn apply(&self, report: &mut Report) {
-        report.notices.extend(self.stale(report));
-        let mut accepted: HashMap<&str, Severity> = HashMap::new();
-        for Entry {
-            fingerprint,
-            severity,
-            ..
-        } in &self.entries
-        {
-            accepted
-                .entry(fingerprint)
-                .and_modify(|most| *most = (*most).max(*severity))
-                .or_insert(*severity);
+        match baseline.save(path) {
+            Ok(()) => Ok(baseline),
+            Err(error) => Err(not_written(path, &error.to_string())),
         }
-        let is_old =
-            |finding: &mut Finding| accepted.get(&*finding.fingerprint) >= Some(&finding.severity);
-        let suppress = |finding| Suppressed {
-            finding,
-            by: "baseline",
-            reason: format!("accepted in {}", self.file),
-        };
-        report
-            .suppressed
-            .extend(report.findings.extract_if(.., is_old).map(suppress));
     }
 
-    fn stale(&self, report: &Report) -> Vec<String> {
-        // What was not checked may still be there.
+    /// Writes JSON with one finding to a line, so that a diff shows what was accepted or mended.
+    fn save(&self, path: &Path) -> io::Result<()> {
+        let mut lines = Vec::new();
+        for accepted in &self.accepted {
+            lines.push(format!("\n    {}", serde_json::to_string(accepted)?));
+        }
+        let lines = lines.join(",");
+        let text = format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{lines}\n  ]\n}}\n");
+        std::fs::write(path, text)
+    }
+
+    /// Suppresses the accepted findings, unless they have become more severe. Each entry that the
+    /// run no longer finds gets a notice.
+    pub fn apply(&self, report: &mut Report) {
+        report.notices.extend(self.stale_notices(report));
+        let severities = self.highest_severities();
+        let old_findings = report.findings.extract_if(.., |finding| {
+            let accepted = severities.get(finding.fingerprint.as_str());
+            accepted.is_some_and(|accepted| *accepted >= finding.severity)
+        });
+        for finding in old_findings {
+            report.suppressed.push(Suppressed {
+                finding,
+                by: "baseline",
+                reason: format!("accepted in {}", self.file),
+            });
+        }
+    }
+
+    /// The highest severity that is accepted for each fingerprint.
+    fn highest_severities(&self) -> HashMap<&str, Severity> {
+        let mut severities = HashMap::new();
+        for accepted in &self.accepted {
+            let entry = severities.entry(accepted.fingerprint.as_str());
+            let highest = entry.or_insert(accepted.severity);
+            *highest = accepted.severity.max(*highest);
+        }
+        severities
+    }
+
+    fn stale_notices(&self, report: &Report) -> Vec<String> {
+        // A finding may still be there in what could not be checked.
         if !report.errors.is_empty() {
             return Vec::new();
         }
-        let seen: HashSet<&str> = report
-            .findings
-            .iter()
-            .map(|finding| &*finding.fingerprint)
-            .collect();
-        let ran: HashSet<&str> = report.rules.iter().map(|rule| &*rule.id).collect();
-        let stale = self
-            .entries
-            .iter()
-            .filter(|entry| ran.contains(&*entry.rule) && !seen.contains(&*entry.fingerprint));
-        let notice = |Entry { object, rule, .. }: &Entry| {
-            format!(
-                "stale entry in {}: {rule} on {object} was not found in this run",
-                self.file
-            )
-        };
-        stale.map(notice).collect()
+        let found: HashSet<_> = report.findings.iter().map(|it| &it.fingerprint).collect();
+        let in_force: HashSet<_> = report.rules.iter().map(|rule| &rule.id).collect();
+        let mut notices = Vec::new();
+        for accepted in &self.accepted {
+            let Accepted { object, rule, .. } = accepted;
+            if in_force.contains(rule) && !found.contains(&accepted.fingerprint) {
+                notices.push(format!(
+                    "stale entry in {}: {rule} on {object} was not found in this run",
+                    self.file
+                ));
+            }
+        }
+        notices
     }
 }
 
-fn entry(finding: &Finding) -> Entry {
-    Entry {
-        object: finding.object.to_string(),
-        rule: finding.rule.clone(),
-        severity: finding.severity,
-        fingerprint: finding.fingerprint.clone(),
+fn check_version(document: &Value) -> Result<(), String> {
+    let version = document.field("version").spelling();
+    let is_current = version == VERSION.to_string();
+    // The JSON report has the same `version`, and `findings` too.
+    let is_report = !document.field("summary").is_absent();
+    if version.is_empty() || (is_current && is_report) {
+        return Err("this is not a baseline; make one with --write-baseline".to_owned());
     }
+    if !is_current {
+        return Err(format!(
+            "this baseline is version {version}, and this Moorline reads only version {VERSION}"
+        ));
+    }
+    Ok(())
+}
+
+fn not_written(path: &Path, cause: &str) -> Problem {
+    let message = format!("the baseline was not written: {cause}");
+    Problem::in_file(path.display(), message)
 }

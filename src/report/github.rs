@@ -1,80 +1,92 @@
-//! Workflow commands, which GitHub Actions turns into annotations on a pull request.
+//! Workflow commands, which GitHub Actions turns into annotations on a pull request. Each is one
+//! line, whatever its text holds, so no text can start a command of its own.
 
 use std::io::{self, Write};
 
-use super::{Report, plain, text};
+use super::{Report, plain, verdict};
+use crate::model::Location;
 use crate::model::text::one_line;
-use crate::model::{Location, Severity};
 
 /// GitHub drops a step's further annotations of a level without a word.
 const SHOWN_PER_LEVEL: usize = 10;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for error in &report.errors {
-        let title = "Moorline could not check everything";
-        command(
-            out,
-            "error",
-            title,
-            error.location().as_ref(),
-            &one_line(&error.cause()),
-        )?;
+        let annotation = Annotation {
+            level: "error",
+            title: "Moorline could not check everything",
+            location: error.location(),
+            message: one_line(&error.cause()).into_owned(),
+        };
+        annotation.write(out)?;
     }
     for finding in &report.findings {
-        command(
-            out,
-            finding.severity.name(),
-            &finding.rule,
-            finding.location.as_ref(),
-            &plain::in_full(finding),
-        )?;
+        let annotation = Annotation {
+            level: finding.severity.name(),
+            title: &finding.rule,
+            location: finding.location.clone(),
+            message: plain::in_full(finding),
+        };
+        annotation.write(out)?;
     }
     let summary = report.summary();
-    let levels = [
-        (Severity::Error, summary.errors + summary.run_errors),
-        (Severity::Warning, summary.warnings),
-    ];
-    for (severity, total) in levels
-        .into_iter()
-        .filter(|(_, total)| *total > SHOWN_PER_LEVEL)
-    {
-        let note = format!(
-            "GitHub annotates {SHOWN_PER_LEVEL} of {total} {}s. The log has all.",
-            severity.name()
-        );
-        command(out, "notice", "Moorline", None, &note)?;
-    }
+    note_overflow("errors", summary.errors + summary.run_errors, out)?;
+    note_overflow("warnings", summary.warnings, out)?;
     for notice in &report.notices {
-        command(out, "notice", "Moorline", None, &one_line(notice))?;
+        Annotation::notice(notice).write(out)?;
     }
-    writeln!(out, "{}", text::verdict(report))
+    writeln!(out, "{}", verdict::plain(report))
 }
 
-fn command(
-    out: &mut dyn Write,
-    level: &str,
-    title: &str,
-    at: Option<&Location>,
-    message: &str,
-) -> io::Result<()> {
-    write!(out, "::{level} ")?;
-    if let Some(Location { file, line, column }) = at {
-        write!(out, "file={},", property(&plain::repository_path(file)))?;
-        line.iter()
-            .try_for_each(|line| write!(out, "line={line},"))?;
-        column
-            .iter()
-            .try_for_each(|column| write!(out, "col={column},"))?;
+fn note_overflow(noun: &str, total: usize, out: &mut dyn Write) -> io::Result<()> {
+    if total <= SHOWN_PER_LEVEL {
+        return Ok(());
     }
-    writeln!(out, "title={}::{}", property(title), data(message))
+    let note = format!("GitHub annotates {SHOWN_PER_LEVEL} of {total} {noun}. The log has all.");
+    Annotation::notice(&note).write(out)
 }
 
-fn data(text: &str) -> String {
+struct Annotation<'a> {
+    level: &'static str,
+    title: &'a str,
+    location: Option<Location>,
+    /// May hold line feeds, and no other control character.
+    message: String,
+}
+
+impl Annotation<'_> {
+    fn notice(text: &str) -> Self {
+        Self {
+            level: "notice",
+            title: "Moorline",
+            location: None,
+            message: one_line(text).into_owned(),
+        }
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        write!(out, "::{} ", self.level)?;
+        if let Some(Location { file, line, column }) = &self.location {
+            let file = escape_property(&plain::repository_path(file));
+            write!(out, "file={file},")?;
+            if let Some(line) = line {
+                write!(out, "line={line},")?;
+            }
+            if let Some(column) = column {
+                write!(out, "col={column},")?;
+            }
+        }
+        let title = escape_property(self.title);
+        writeln!(out, "title={title}::{}", escape_data(&self.message))
+    }
+}
+
+fn escape_data(text: &str) -> String {
     text.replace('%', "%25").replace('\n', "%0A")
 }
 
-fn property(text: &str) -> String {
-    data(&one_line(text))
+fn escape_property(text: &str) -> String {
+    escape_data(&one_line(text))
         .replace(':', "%3A")
         .replace(',', "%2C")
 }

@@ -25,20 +25,24 @@ struct Document<'a> {
 struct SkippedEntry<'a> {
     #[serde(flatten)]
     what: &'a Skipped,
+    /// For a rule, on how many objects it was skipped.
     #[serde(skip_serializing_if = "Option::is_none")]
     objects: Option<usize>,
 }
 
+impl<'a> SkippedEntry<'a> {
+    fn new((what, times): (&'a Skipped, usize)) -> Self {
+        let objects = matches!(what, Skipped::Rule { .. }).then_some(times);
+        Self { what, objects }
+    }
+}
+
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let entry = |(what, times)| SkippedEntry {
-        what,
-        objects: matches!(what, Skipped::Rule { .. }).then_some(times),
-    };
     let document = Document {
         version: 1,
         findings: &report.findings,
         suppressed: &report.suppressed,
-        skipped: report.skipped().map(entry).collect(),
+        skipped: report.skipped().map(SkippedEntry::new).collect(),
         errors: &report.errors,
         notices: &report.notices,
         forecast: report.forecast.as_ref(),

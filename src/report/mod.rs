@@ -1,8 +1,12 @@
 //! What a run found, and the formats that it is written in.
+//!
+//! Every command fills one [`Report`], and every [`Format`] is written from that alone, so the
+//! formats agree. In each of them, text that came from a manifest or a policy stays text.
 
 pub mod baseline;
 pub mod coverage;
 pub mod forecast;
+mod format;
 mod github;
 mod gitlab;
 mod html;
@@ -15,122 +19,50 @@ mod plain;
 mod policy_report;
 pub mod remedy;
 mod sarif;
+mod skipped;
 mod text;
+mod verdict;
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::io::{self, Write};
 
 use serde::Serialize;
 
+pub use format::Format;
+pub use paint::Style;
+pub use skipped::Skipped;
+
 use crate::engine::Outcome;
-use crate::manifest::SkippedFile;
+use crate::model::text::one_line;
 use crate::model::{Finding, Problem, Severity, Suppressed};
 use crate::policy::Rule;
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
-    Sarif,
-    Github,
-    Gitlab,
-    Junit,
-    Markdown,
-    PolicyReport,
-    Html,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Style {
-    pub colour: bool,
-    /// List all that was skipped or suppressed, and not only a few.
-    pub verbose: bool,
-}
-
-impl Format {
-    pub fn write(self, report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
-        match self {
-            Self::Text => text::write(report, style, out),
-            Self::Json => json::write(report, out),
-            Self::Sarif => sarif::write(report, out),
-            Self::Github => github::write(report, out),
-            Self::Gitlab => gitlab::write(report, out),
-            Self::Junit => junit::write(report, out),
-            Self::Markdown => markdown::write(report, style, out),
-            Self::Html => html::write(report, out),
-            Self::PolicyReport => policy_report::write(report, out),
-        }
-    }
-}
-
+/// All that one run found, skipped and failed to check.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub findings: Vec<Finding>,
     pub suppressed: Vec<Suppressed>,
-    /// Each with how many times it was skipped: for a rule, that is on how many objects.
+    /// How often each was skipped. For a rule, that is the number of objects.
     skipped: BTreeMap<Skipped, usize>,
+    /// What could not be read, loaded or evaluated.
     pub errors: Vec<Problem>,
     /// Worth knowing, but no cause to fail: an expired exception, a stale baseline entry.
     pub notices: Vec<String>,
+    /// How many objects were judged.
     pub objects: usize,
-    /// How many files held objects; zero for a cluster.
+    /// How many files held objects, which is zero for a cluster.
     pub files: usize,
     /// The rules that were in force.
     pub rules: Vec<Rule>,
     /// How many times a rule ran on an object.
     pub evaluations: usize,
-    /// Only from `whatif`.
+    /// Only `whatif` makes one.
     pub forecast: Option<forecast::Forecast>,
     /// Drawn only for a format that shows them.
-    pictures: Vec<picture::Picture>,
+    pictures: Vec<coverage::Picture>,
 }
 
-/// Something that was not judged, and why.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(untagged)]
-pub enum Skipped {
-    File {
-        reason: String,
-        file: String,
-        /// Set where only one document of the file was skipped.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        line: Option<usize>,
-    },
-    Rule {
-        reason: String,
-        rule: String,
-    },
-}
-
-impl fmt::Display for Skipped {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::File {
-                reason,
-                file,
-                line: None,
-            } => write!(out, "skipped {file}: {reason}"),
-            Self::File {
-                reason,
-                file,
-                line: Some(line),
-            } => write!(out, "skipped {file}:{line}: {reason}"),
-            Self::Rule { reason, rule } => write!(out, "skipped rule {rule}: {reason}"),
-        }
-    }
-}
-
-impl From<SkippedFile> for Skipped {
-    fn from(SkippedFile { file, line, reason }: SkippedFile) -> Self {
-        Self::File {
-            reason: reason.to_owned(),
-            file,
-            line,
-        }
-    }
-}
-
+/// The counts of a report.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
@@ -147,6 +79,7 @@ pub struct Summary {
 }
 
 impl Report {
+    /// An empty report of a run with these rules.
     pub fn new(rules: &[Rule]) -> Self {
         Self {
             rules: rules.to_vec(),
@@ -176,22 +109,23 @@ impl Report {
         }
         for line in outcome.prints {
             // Debugging output is no reason to fail a run.
-            let _ = writeln!(io::stderr(), "{}", crate::model::text::one_line(&line));
+            let _ = writeln!(io::stderr(), "{}", one_line(&line));
         }
     }
 
+    /// Counts a file or a rule as skipped once more.
     pub fn skip(&mut self, skipped: impl Into<Skipped>) {
         *self.skipped.entry(skipped.into()).or_default() += 1;
     }
 
     /// Files and then rules, by reason, each with how many times it was skipped.
-    pub fn skipped(&self) -> impl Iterator<Item = (&Skipped, usize)> {
+    pub fn skipped(&self) -> impl ExactSizeIterator<Item = (&Skipped, usize)> {
         self.skipped
             .iter()
             .map(|(skipped, times)| (skipped, *times))
     }
 
-    /// Puts everything in an order that does not depend on threads or on the order of the arguments.
+    /// Puts everything in an order that depends neither on threads nor on the command line.
     pub fn sort(&mut self) {
         self.findings.sort_by(|a, b| a.order().cmp(&b.order()));
         self.suppressed
@@ -200,6 +134,7 @@ impl Report {
         self.errors.dedup();
     }
 
+    /// Counts what the report holds.
     pub fn summary(&self) -> Summary {
         let errors = self
             .findings
@@ -218,18 +153,14 @@ impl Report {
         }
     }
 
-    /// 2 if anything could not be checked, else 1 if a finding is at least as severe as `fail_on`, else 0.
+    /// 2 if anything could not be checked. Otherwise 1 if a finding is at least as severe as
+    /// `fail_on`, and 0 if none is.
     pub fn exit_status(&self, fail_on: Option<Severity>) -> u8 {
-        let fails = |least| {
-            self.findings
-                .iter()
-                .any(|finding| finding.severity >= least)
-        };
-        if self.errors.is_empty() {
-            fail_on.is_some_and(fails).into()
-        } else {
-            2
+        if !self.errors.is_empty() {
+            return 2;
         }
+        let worst = self.findings.iter().map(|finding| finding.severity).max();
+        u8::from(fail_on.is_some() && worst >= fail_on)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Report;
-use super::coverage::Coverage;
+use super::coverage::{Caption, Coverage, Picture};
 use crate::engine::{Context, Engine, Placer, Subject};
 use crate::inventory::Inventory;
 use crate::model::{Fields, Value, Workloads};
@@ -19,21 +19,6 @@ pub struct Scene {
     pub package: Option<String>,
     /// Each with its file.
     pub workloads: Vec<(Option<Arc<Path>>, Value)>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Picture {
-    pub coverage: Coverage,
-    /// One for each row.
-    pub captions: Vec<Caption>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Caption {
-    /// Tells apart variants of one object.
-    pub source: Option<String>,
-    /// Why it is a critical DaemonSet.
-    pub critical: Option<String>,
 }
 
 /// The topmost workloads that an object is or holds, cut down to what places them.

@@ -1,112 +1,76 @@
-//! Wording and places that the formats for other programs share. No text from here holds a control character.
+//! Wording and paths that the formats for other programs share. The only control characters in
+//! this wording are the line feeds of [`in_full`].
 
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::{MAIN_SEPARATOR, Path};
 
-use super::remedy::{Instruction, instructions};
+use super::remedy::remedies;
+use crate::model::Finding;
 use crate::model::text::one_line;
-use crate::model::{Finding, Identity};
 
-/// What to do about a finding, under a heading.
-pub struct Remedy {
-    pub title: String,
-    pub steps: Vec<Instruction>,
+/// A value as one line of text, with its control characters spelled out.
+pub fn printable(value: impl ToString) -> String {
+    one_line(&value.to_string()).into_owned()
 }
 
-/// The fix, and then each choice.
-pub fn remedies(finding: &Finding) -> Vec<Remedy> {
-    let fix = (!finding.fix.is_empty()).then(|| ("Fix".to_owned(), &finding.fix));
-    let choices = finding.choices.iter().enumerate().map(|(index, choice)| {
-        let label = match (index, finding.fix.is_empty(), finding.choices.len()) {
-            (0, true, 1) => "Try",
-            (0, true, _) => "Either",
-            _ => "Or",
-        };
-        (format!("{label}: {}", one_line(&choice.title)), &choice.fix)
-    });
-    let step = |Instruction { action, yaml }| Instruction {
-        action: one_line(&action).into_owned(),
-        yaml,
-    };
-    let remedy = |(title, edits): (_, &Vec<_>)| Remedy {
-        title,
-        steps: instructions(edits).into_iter().map(step).collect(),
-    };
-    fix.into_iter().chain(choices).map(remedy).collect()
-}
-
-/// The object and what is wrong with it, on one line.
-pub fn headline(finding: &Finding) -> String {
-    one_line(&format!("{}: {}", finding.object, finding.message)).into_owned()
-}
-
-/// The field, where no line points at it.
+/// The path of the finding's field, unless the finding has a line that points at it.
 pub fn field(finding: &Finding) -> Option<String> {
-    let has_line = finding
-        .location
-        .as_ref()
-        .is_some_and(|location| location.line.is_some());
-    (!has_line && !finding.path.0.is_empty())
-        .then(|| one_line(&finding.path.to_string()).into_owned())
+    let line = finding.location.as_ref().and_then(|location| location.line);
+    if line.is_some() || finding.path.0.is_empty() {
+        return None;
+    }
+    Some(printable(&finding.path))
 }
 
-/// The headline, the advice and the remedies, joined by line feeds.
+/// The object and what is wrong with it, and then the advice and the remedies, on several lines.
 pub fn in_full(finding: &Finding) -> String {
-    let mut lines = vec![headline(finding)];
-    lines.extend(field(finding).map(|field| format!("Field: {field}")));
-    lines.extend(
-        finding
-            .help
-            .as_deref()
-            .map(|help| one_line(help).into_owned()),
-    );
+    let mut lines = vec![format!("{}: {}", finding.object, finding.message)];
+    if let Some(field) = field(finding) {
+        lines.push(format!("Field: {field}"));
+    }
+    lines.extend(finding.help.clone());
     for remedy in remedies(finding) {
-        lines.push(remedy.title);
+        lines.push(remedy.heading());
         for step in remedy.steps {
             lines.push(format!("  {}", step.action));
-            lines.extend(
-                step.yaml
-                    .lines()
-                    .map(|line| format!("    {}", one_line(line))),
-            );
+            lines.extend(step.yaml.lines().map(|line| format!("    {line}")));
         }
     }
+    let lines: Vec<_> = lines.iter().map(|line| one_line(line)).collect();
     lines.join("\n")
 }
 
-/// Code hosts match paths from the top of the repository, which is where a CI job runs.
+/// A file's path from the top of the repository, which is how code hosts match it. The top is taken
+/// to be the working directory, as it is in a CI job.
 pub fn repository_path(file: &str) -> String {
     let path = Path::new(file);
-    let inside = path
-        .is_absolute()
-        .then(|| path.strip_prefix(std::env::current_dir().ok()?).ok())
-        .flatten();
-    inside
-        .unwrap_or(path)
-        .to_string_lossy()
-        .replace(MAIN_SEPARATOR, "/")
+    let relative = below_working_directory(path).unwrap_or(path);
+    relative.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
-/// For consumers that refuse a finding without a file: a live object gets a path made from its identity.
+fn below_working_directory(path: &Path) -> Option<&Path> {
+    if !path.is_absolute() {
+        return None;
+    }
+    path.strip_prefix(std::env::current_dir().ok()?).ok()
+}
+
+/// A path for consumers that refuse a finding without one. A live object's is made of its identity.
 pub fn path_of(finding: &Finding) -> String {
-    let Identity { namespace, .. } = &finding.object;
-    match (&finding.location, namespace) {
+    match (&finding.location, &finding.object.namespace) {
         (Some(location), _) => repository_path(&location.file),
         (None, Some(namespace)) => format!("cluster/{namespace}/{}", finding.object.short()),
         (None, None) => format!("cluster/{}", finding.object.short()),
     }
 }
 
-/// Tells apart entries that a consumer would fold into one.
+/// Numbers the entries that have one key, so that a consumer does not fold them into one.
+#[derive(Default)]
 pub struct Occurrences<K>(HashMap<K, usize>);
 
 impl<K: Hash + Eq> Occurrences<K> {
-    pub fn new() -> Self {
-        Self(HashMap::new())
-    }
-
-    /// 1 the first time that `key` is given, 2 the second.
+    /// Returns 1 the first time that `key` is given, 2 the second time, and so on.
     pub fn number(&mut self, key: K) -> usize {
         *self.0.entry(key).and_modify(|seen| *seen += 1).or_insert(1)
     }

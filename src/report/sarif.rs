@@ -1,6 +1,7 @@
-//! SARIF 2.1.0, with what GitHub code scanning requires on top of the schema.
+//! SARIF 2.1.0, with what GitHub code scanning requires on top of the schema. What could not be
+//! checked is a notification, and marks the run as not successful.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -8,15 +9,16 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Report, plain};
+use super::Report;
+use super::plain::{self, printable};
 use crate::model::text::{one_line, shorten};
-use crate::model::{Finding, Problem, Suppressed};
+use crate::model::{Finding, Problem, Severity, Suppressed};
 use crate::policy::Rule;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-/// GitHub's limit.
-const LONGEST_DESCRIPTION: usize = 1024;
+/// GitHub's limit on a rule's descriptions.
+const MAX_DESCRIPTION_BYTES: usize = 1024;
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
     .remove(b'-')
@@ -41,112 +43,136 @@ struct Run<'a> {
     results: Results<'a>,
 }
 
-/// Made one at a time, as they are written.
+/// The results of a run. Each is built as it is written, so they are never all in memory.
 struct Results<'a> {
     report: &'a Report,
+    /// The position of each rule among the tool's descriptors.
     rule_indexes: BTreeMap<&'a str, usize>,
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let rules: BTreeMap<&str, &Rule> = report.rules.iter().map(|rule| (&*rule.id, rule)).collect();
-    let findings = report.findings.iter().chain(
-        report
-            .suppressed
-            .iter()
-            .map(|suppressed| &suppressed.finding),
-    );
-    let ids: BTreeSet<&str> = rules
-        .keys()
-        .copied()
-        .chain(findings.map(|finding| &*finding.rule))
-        .collect();
-    let descriptors: Vec<Value> = ids
-        .iter()
-        .map(|id| descriptor(id, rules.get(id).copied()))
-        .collect();
-    let driver = json!({"name": "Moorline", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": descriptors});
-
-    let notes = report
-        .notices
-        .iter()
-        .cloned()
-        .chain(report.skipped().map(|(skipped, _)| skipped.to_string()));
-    let notes = notes.map(|note| json!({"level": "note", "message": message(&one_line(&note))}));
-    let notifications: Vec<Value> = report
-        .errors
-        .iter()
-        .map(notification)
-        .chain(notes)
-        .collect();
+    let rules = rules_by_id(report);
     let run = Run {
-        tool: json!({"driver": driver}),
-        invocations: [
-            json!({"executionSuccessful": report.errors.is_empty(), "toolExecutionNotifications": notifications}),
-        ],
+        tool: tool(&rules),
+        invocations: [invocation(report)],
         column_kind: "unicodeCodePoints",
         results: Results {
             report,
-            rule_indexes: ids.into_iter().zip(0..).collect(),
+            rule_indexes: rules.into_keys().zip(0..).collect(),
         },
     };
-    serde_json::to_writer_pretty(
-        &mut *out,
-        &Log {
-            schema: SCHEMA,
-            version: "2.1.0",
-            runs: [run],
-        },
-    )?;
+    let log = Log {
+        schema: SCHEMA,
+        version: "2.1.0",
+        runs: [run],
+    };
+    serde_json::to_writer_pretty(&mut *out, &log)?;
     writeln!(out)
 }
 
-/// GitHub takes no empty text, and a custom rule may have no metadata.
+/// The rules in force, and each other id that a finding has.
+fn rules_by_id(report: &Report) -> BTreeMap<&str, Option<&Rule>> {
+    let mut rules = BTreeMap::new();
+    for rule in &report.rules {
+        rules.insert(rule.id.as_str(), Some(rule));
+    }
+    let suppressed = report.suppressed.iter().map(|it| &it.finding);
+    for finding in report.findings.iter().chain(suppressed) {
+        rules.entry(finding.rule.as_str()).or_default();
+    }
+    rules
+}
+
+fn tool(rules: &BTreeMap<&str, Option<&Rule>>) -> Value {
+    let rules = rules.iter();
+    let descriptors: Vec<_> = rules.map(|(id, rule)| descriptor(id, *rule)).collect();
+    json!({"driver": {
+        "name": "Moorline",
+        "semanticVersion": env!("CARGO_PKG_VERSION"),
+        "rules": descriptors,
+    }})
+}
+
+/// GitHub takes no empty text, so the id stands in where a custom rule has no metadata.
 fn descriptor(id: &str, rule: Option<&Rule>) -> Value {
-    let (title, description) = rule.map_or(("", ""), |rule| (&rule.title, &rule.description));
-    let title = if title.is_empty() { id } else { title };
-    let description = if description.is_empty() {
-        title
-    } else {
-        description
-    };
-    let text = |text: &str| {
-        let unwrapped = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        json!({"text": shorten(&one_line(&unwrapped), LONGEST_DESCRIPTION)})
-    };
-    let page = rule.and_then(|rule| rule.page.as_ref());
-    let is_error = |rule: &Rule| match rule.forced_severity {
-        Some(forced) => forced.name() == "error",
-        None => rule.severity.contains("error"),
+    let title = non_empty_or(rule.map(|rule| &rule.title), id);
+    let description = non_empty_or(rule.map(|rule| &rule.description), title);
+    let help = match rule.and_then(|rule| rule.page.as_ref()) {
+        Some(page) => json!({"text": page, "markdown": page}),
+        None => description_text(description),
     };
     json!({
         "id": id,
-        "shortDescription": text(title),
-        "fullDescription": text(description),
-        "help": page.map_or_else(|| text(description), |page| json!({"text": page, "markdown": page})),
-        "defaultConfiguration": {"level": if rule.is_some_and(is_error) { "error" } else { "warning" }},
+        "shortDescription": description_text(title),
+        "fullDescription": description_text(description),
+        "help": help,
+        "defaultConfiguration": {"level": rule.map_or(Severity::Warning, default_level)},
         "properties": {"tags": ["kubernetes"]},
+    })
+}
+
+fn non_empty_or<'a>(text: Option<&'a String>, fallback: &'a str) -> &'a str {
+    match text {
+        Some(text) if !text.is_empty() => text,
+        _ => fallback,
+    }
+}
+
+fn description_text(text: &str) -> Value {
+    let words: Vec<_> = text.split_whitespace().collect();
+    json!({"text": shorten(&one_line(&words.join(" ")), MAX_DESCRIPTION_BYTES)})
+}
+
+/// The highest severity that a rule's findings can have.
+fn default_level(rule: &Rule) -> Severity {
+    match rule.forced_severity {
+        Some(forced) => forced,
+        None if rule.severity.contains("error") => Severity::Error,
+        None => Severity::Warning,
+    }
+}
+
+fn invocation(report: &Report) -> Value {
+    let mut notifications: Vec<_> = report.errors.iter().map(error_notification).collect();
+    notifications.extend(report.notices.iter().map(note));
+    notifications.extend(report.skipped().map(|(skipped, _)| note(skipped)));
+    json!({
+        "executionSuccessful": report.errors.is_empty(),
+        "toolExecutionNotifications": notifications,
+    })
+}
+
+fn note(text: impl ToString) -> Value {
+    json!({"level": "note", "message": message(&printable(text))})
+}
+
+fn error_notification(error: &Problem) -> Value {
+    let mut locations = Vec::new();
+    if let Some(file) = &error.file {
+        let region = error.line.map(|line| json!({"startLine": line.max(1)}));
+        let place = physical_location(&plain::repository_path(file), region);
+        locations.push(json!({"physicalLocation": place}));
+    }
+    json!({
+        "level": "error",
+        "message": message(&one_line(&error.cause())),
+        "locations": locations,
     })
 }
 
 impl Serialize for Results<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let open = self
-            .report
-            .findings
-            .iter()
-            .map(|finding| self.result(finding, None));
-        let suppressed = self
-            .report
-            .suppressed
-            .iter()
-            .map(|it| self.result(&it.finding, Some(suppression(it))));
+        let open = self.report.findings.iter();
+        let open = open.map(|finding| self.result(finding, None));
+        let suppressed = self.report.suppressed.iter();
+        let suppressed = suppressed.map(|it| self.result(&it.finding, Some(suppression(it))));
         serializer.collect_seq(open.chain(suppressed))
     }
 }
 
 impl Results<'_> {
     fn result(&self, finding: &Finding, suppression: Option<Value>) -> Value {
-        let object = json!({"fullyQualifiedName": one_line(&finding.object.to_string()), "kind": "resource"});
+        let object = json!({"fullyQualifiedName": printable(&finding.object), "kind": "resource"});
         let place = physical_location(&plain::path_of(finding), region(finding));
         json!({
             "ruleId": finding.rule,
@@ -154,7 +180,8 @@ impl Results<'_> {
             "level": finding.severity,
             "message": message(&plain::in_full(finding)),
             "locations": [{"physicalLocation": place, "logicalLocations": [object]}],
-            // GitHub's uploader computes `primaryLocationLineHash`, and warns of every value that is not its own.
+            // GitHub's uploader computes `primaryLocationLineHash`, and warns of any other value
+            // under that key. So ours has a key of its own.
             "partialFingerprints": {"moorline/v1": finding.fingerprint},
             "suppressions": suppression.as_slice(),
         })
@@ -162,49 +189,38 @@ impl Results<'_> {
 }
 
 fn suppression(Suppressed { by, reason, .. }: &Suppressed) -> Value {
-    let kind = if *by == "annotation" {
-        "inSource"
-    } else {
-        "external"
+    let kind = match *by {
+        "annotation" => "inSource",
+        _ => "external",
     };
-    json!({"kind": kind, "status": "accepted", "justification": one_line(&format!("{by}: {reason}"))})
+    let justification = printable(format!("{by}: {reason}"));
+    json!({"kind": kind, "status": "accepted", "justification": justification})
 }
 
-fn notification(error: &Problem) -> Value {
-    let region = error.line.map(|line| json!({"startLine": line.max(1)}));
-    let place = |file: &str| json!({"physicalLocation": physical_location(&plain::repository_path(file), region)});
-    let place = error.file.as_deref().map(place);
-    json!({"level": "error", "message": message(&one_line(&error.cause())), "locations": place.as_slice()})
-}
-
-/// From the field to the end of its line.
+/// The region from the finding's field to the end of its line.
 fn region(finding: &Finding) -> Option<Value> {
     let location = finding.location.as_ref()?;
-    let (line, start) = (location.line?.max(1), location.column.unwrap_or(1).max(1));
-    let end = finding
-        .excerpt
-        .as_ref()
-        .map_or(0, |excerpt| excerpt.chars().count())
-        .max(start)
-        + 1;
+    let line = location.line?.max(1);
+    let start = location.column.unwrap_or(1).max(1);
+    let line_length = finding.excerpt.as_deref().unwrap_or("").chars().count();
+    let end = line_length.max(start) + 1;
     Some(json!({"startLine": line, "startColumn": start, "endLine": line, "endColumn": end}))
 }
 
-/// Without a region it means the whole file.
+/// Without a region, the location is the whole file.
 fn physical_location(path: &str, region: Option<Value>) -> Value {
-    let encoded = utf8_percent_encode(path, ESCAPED_IN_URI).to_string();
-    let uri = if Path::new(path).is_absolute() {
-        format!("file:///{}", encoded.trim_start_matches('/'))
-    } else {
-        encoded
-    };
-    match region {
-        Some(region) => json!({"artifactLocation": {"uri": uri}, "region": region}),
-        None => json!({"artifactLocation": {"uri": uri}}),
+    let mut uri = utf8_percent_encode(path, ESCAPED_IN_URI).to_string();
+    if Path::new(path).is_absolute() {
+        uri = format!("file:///{}", uri.trim_start_matches('/'));
     }
+    let mut location = json!({"artifactLocation": {"uri": uri}});
+    if let Some(region) = region {
+        location["region"] = region;
+    }
+    location
 }
 
-/// Even in plain text, SARIF reads `{0}` as a placeholder and `[text](target)` as a link.
+/// Escapes what SARIF reads even in plain text: `{0}` as a placeholder, and `[a](b)` as a link.
 fn message(text: &str) -> Value {
     let mut text = text.replace('{', "{{").replace('}', "}}");
     if text.contains("](") {

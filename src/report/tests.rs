@@ -1,3 +1,5 @@
+//! What holds for every format.
+
 use clap::ValueEnum;
 
 use super::*;
@@ -5,14 +7,13 @@ use crate::model::{FieldPath, Identity};
 
 #[test]
 fn a_live_object_is_named_in_every_format() {
-    let (namespace, name) = (Some("shop".into()), Some("checkout".into()));
     let finding = Finding {
         rule: "some-rule".into(),
         severity: Severity::Warning,
         message: "is adrift".into(),
         object: Identity {
-            namespace,
-            name,
+            namespace: Some("shop".into()),
+            name: Some("checkout".into()),
             kind: "Deployment".into(),
             api_version: "apps/v1".into(),
         },

@@ -1,0 +1,37 @@
+//! The formats that `--output` takes. A new format is a variant here and a module beside this one.
+
+use std::io::{self, Write};
+
+use super::paint::Style;
+use super::{Report, github, gitlab, html, json, junit, markdown, policy_report, sarif, text};
+
+/// A way to write a report.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Sarif,
+    Github,
+    Gitlab,
+    Junit,
+    Markdown,
+    PolicyReport,
+    Html,
+}
+
+impl Format {
+    /// Writes a sorted report. Only the formats for people heed `style`.
+    pub fn write(self, report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Text => text::write(report, style, out),
+            Self::Json => json::write(report, out),
+            Self::Sarif => sarif::write(report, out),
+            Self::Github => github::write(report, out),
+            Self::Gitlab => gitlab::write(report, out),
+            Self::Junit => junit::write(report, out),
+            Self::Markdown => markdown::write(report, style, out),
+            Self::Html => html::write(report, out),
+            Self::PolicyReport => policy_report::write(report, out),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The lines between the findings and the verdict: what was skipped or suppressed, and notices.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::model::Suppressed;
+use crate::model::text::{count, one_line, some_of};
+use crate::report::Report;
+use crate::report::paint::{BOLD, Style};
+
+const NOTICES_SHOWN: usize = 10;
+
+pub fn lines(report: &Report, style: Style) -> Vec<String> {
+    let mut lines = skipped(report, style);
+    if style.verbose {
+        for finding in &report.suppressed {
+            lines.push(labelled(style, "suppressed", &suppression(finding)));
+        }
+    }
+    let (shown, rest) = style.split_shown(&report.notices, NOTICES_SHOWN);
+    for notice in shown {
+        lines.push(labelled(style, "note", notice));
+    }
+    if !rest.is_empty() {
+        let more = format!("and {} more; --verbose lists them", rest.len());
+        lines.push(labelled(style, "note", &more));
+    }
+    if let Some(id) = first_broken_rule_with_a_page(report) {
+        let hint = format!("to read why a rule matters, run `moorline rules {id}`");
+        lines.push(labelled(style, "help", &hint));
+    }
+    lines
+}
+
+/// A line such as `note: TEXT`.
+pub fn labelled(style: Style, label: &str, text: &str) -> String {
+    format!("{}: {}", style.paint(BOLD, label), one_line(text))
+}
+
+/// One line for each reason. When verbose, a line for each name follows it.
+fn skipped(report: &Report, style: Style) -> Vec<String> {
+    let mut groups = BTreeMap::<_, Vec<String>>::new();
+    for (skipped, _) in report.skipped() {
+        let names = groups.entry((skipped.noun(), skipped.reason()));
+        names.or_default().push(skipped.name());
+    }
+    let label = style.paint(BOLD, "skipped");
+    let mut lines = Vec::new();
+    for ((noun, reason), names) in groups {
+        let heading = format!("{label} {}", count(names.len(), noun));
+        let reason = one_line(reason);
+        if style.verbose {
+            lines.push(format!("{heading}: {reason}"));
+            lines.extend(names.iter().map(|name| format!("  {}", one_line(name))));
+        } else {
+            let names = some_of(&names, names.len());
+            lines.push(format!("{heading} ({}): {reason}", one_line(&names)));
+        }
+    }
+    lines
+}
+
+fn suppression(suppressed: &Suppressed) -> String {
+    let finding = &suppressed.finding;
+    let mut text = format!("{} on {}", finding.rule, finding.object);
+    if let Some(location) = &finding.location {
+        text += &format!(" at {location}");
+    }
+    format!("{text}, by {}: {}", suppressed.by, suppressed.reason)
+}
+
+fn first_broken_rule_with_a_page(report: &Report) -> Option<&str> {
+    let findings = report.findings.iter();
+    let broken: BTreeSet<_> = findings.map(|finding| finding.rule.as_str()).collect();
+    report
+        .rules
+        .iter()
+        .filter(|rule| rule.page.is_some())
+        .map(|rule| rule.id.as_str())
+        .filter(|id| broken.contains(id))
+        .min()
+}
