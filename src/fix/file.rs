@@ -17,30 +17,23 @@ const GENERATED_MARKS: [&str; 5] = [
     "# source: ",
 ];
 
+/// A file's text with the fixes so far. Nothing reaches the disk before [`Self::write`].
 pub struct EditedFile {
     path: Arc<Path>,
     original: Vec<u8>,
     pub text: String,
-    /// What was done, in words.
+    /// Each fix that was made, in words.
     pub fixes: Vec<String>,
     /// A changed line may hold a Secret's value.
     pub(super) edits_secret: bool,
 }
 
 impl EditedFile {
-    /// Fails with the reason to leave the file alone.
+    /// Reads a file, or gives the reason to leave it alone.
     pub(super) fn open(path: &Arc<Path>) -> Result<Self, String> {
         let original = fs::read(path).map_err(|error| error.to_string())?;
         let (text, _, lossy) = UTF_8.decode(&original);
-        let mut heading = text
-            .lines()
-            .take_while(|line| line.trim().is_empty() || line.starts_with(['#', '-']));
-        if heading.any(|line| {
-            GENERATED_MARKS
-                .iter()
-                .any(|mark| line.to_lowercase().contains(mark))
-                && is_mark(line)
-        }) {
+        if says_it_is_generated(&text) {
             return Err("the file says that it is generated; change its source".into());
         }
         if lossy {
@@ -60,20 +53,18 @@ impl EditedFile {
         })
     }
 
-    /// In the encoding that it came in, with its byte order mark.
+    /// The new text in the encoding that the file came in, after the same byte order mark.
     fn bytes(&self) -> Vec<u8> {
-        let (encoding, mark) = Encoding::for_bom(&self.original).unwrap_or((UTF_8, 0));
-        let unit = if encoding == UTF_16BE {
-            u16::to_be_bytes
+        let (encoding, mark_length) = Encoding::for_bom(&self.original).unwrap_or((UTF_8, 0));
+        let mut bytes = self.original[..mark_length].to_vec();
+        if encoding == UTF_8 {
+            bytes.extend(self.text.as_bytes());
+        } else if encoding == UTF_16BE {
+            bytes.extend(self.text.encode_utf16().flat_map(u16::to_be_bytes));
         } else {
-            u16::to_le_bytes
-        };
-        let body = if encoding == UTF_8 {
-            self.text.as_bytes().to_vec()
-        } else {
-            self.text.encode_utf16().flat_map(unit).collect()
-        };
-        [&self.original[..mark], &body].concat()
+            bytes.extend(self.text.encode_utf16().flat_map(u16::to_le_bytes));
+        }
+        bytes
     }
 
     /// Replaces the file in one step, through any symbolic link, keeping its mode.
@@ -100,7 +91,8 @@ impl EditedFile {
 
     /// A unified diff that shows no line of a Secret.
     pub fn diff(&self) -> String {
-        let (name, old) = (self.path.display(), UTF_8.decode(&self.original).0);
+        let name = self.path.display();
+        let (old, ..) = UTF_8.decode(&self.original);
         if self.edits_secret {
             return format!("# {name}: not shown, since the changed document holds a Secret\n");
         }
@@ -115,8 +107,18 @@ impl EditedFile {
     }
 }
 
-/// People also write `# Source:` to credit a web page.
-fn is_mark(line: &str) -> bool {
-    !line.to_lowercase().starts_with("# source: ")
-        || (line.contains("/templates/") && !line.contains("://"))
+/// Whether a comment before the first content marks the file as a program's output.
+fn says_it_is_generated(text: &str) -> bool {
+    text.lines()
+        .take_while(|line| line.trim().is_empty() || line.starts_with(['#', '-']))
+        .any(is_generated_mark)
+}
+
+fn is_generated_mark(line: &str) -> bool {
+    let lowercase = line.to_lowercase();
+    // Helm names the template after `# Source:`, but people also write that to credit a web page.
+    if lowercase.starts_with("# source: ") {
+        return line.contains("/templates/") && !line.contains("://");
+    }
+    GENERATED_MARKS.iter().any(|mark| lowercase.contains(mark))
 }

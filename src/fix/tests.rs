@@ -1,3 +1,5 @@
+//! Fixes of one document: chosen layouts, and then random ones.
+
 use super::document::{Fate, Request, fix};
 use crate::model::value::{array, object, to_json};
 use crate::model::{Edit, FieldPath, Fields, Operation, Value};
@@ -9,14 +11,8 @@ fn read(text: &str) -> Value {
 
 fn run(text: &str, edits: &[Edit]) -> Result<String, String> {
     let syntax = yaml::split(text)[0].1;
-    let (fixed, fates) = fix(
-        text,
-        syntax,
-        &[Request {
-            object: &FieldPath::default(),
-            edits,
-        }],
-    );
+    let object = &FieldPath::default();
+    let (fixed, fates) = fix(text, syntax, &[Request { object, edits }]);
     let [Fate::Refused(reason)] = &fates[..] else {
         return Ok(fixed);
     };
@@ -25,15 +21,10 @@ fn run(text: &str, edits: &[Edit]) -> Result<String, String> {
 }
 
 fn fixed(text: &str, edits: &str) -> Result<String, String> {
-    run(
-        text,
-        &read(&format!("edits: [{edits}]"))
-            .field("edits")
-            .items()
-            .iter()
-            .map(|edit| Edit::from_value(edit).unwrap())
-            .collect::<Vec<_>>(),
-    )
+    let list = read(&format!("edits: [{edits}]"));
+    let edits = list.field("edits").items().iter();
+    let edits: Vec<_> = edits.map(|edit| Edit::from_value(edit).unwrap()).collect();
+    run(text, &edits)
 }
 
 const TOLERATE: &str = "{op: append, path: [spec, t], value: {operator: Exists}}";
@@ -83,7 +74,10 @@ fn an_addition_follows_the_layout_around_it() {
         ),
         (
             "{\n  \"spec\": {\n    \"a\": 1\n  }\n}",
-            "{\n  \"spec\": {\n    \"a\": 1,\n    \"t\": [\n      {\n        \"operator\": \"Exists\"\n      }\n    ]\n  }\n}",
+            concat!(
+                "{\n  \"spec\": {\n    \"a\": 1,\n    \"t\": [\n",
+                "      {\n        \"operator\": \"Exists\"\n      }\n    ]\n  }\n}",
+            ),
         ),
     ] {
         assert_eq!(fixed(before, TOLERATE).as_deref(), Ok(after));
@@ -102,7 +96,8 @@ fn quoting_stays() {
 #[test]
 fn a_moved_field_takes_its_text_along() {
     let before = "spec:\n  selector: # why\n    disk: 'ssd' # fast\n  pod:\n    a: 1\n";
-    let edits = "{op: set, path: [spec, pod, selector], value: {disk: ssd}}, {op: remove, path: [spec, selector]}";
+    let edits = "{op: set, path: [spec, pod, selector], value: {disk: ssd}}, \
+                 {op: remove, path: [spec, selector]}";
     assert_eq!(
         fixed(before, edits).as_deref(),
         Ok("spec:\n  pod:\n    a: 1\n    selector: # why\n      disk: 'ssd' # fast\n")
@@ -246,7 +241,8 @@ impl Random {
     }
 
     fn edit(&mut self, root: &Value) -> Edit {
-        let (mut path, mut value) = (FieldPath::default(), root);
+        let mut path = FieldPath::default();
+        let mut value = root;
         while write::is_nested(value) && (path.0.is_empty() || self.0.u8(..4) > 0) {
             let keys: Vec<&str> = value.entries().map(|(key, _)| key).collect();
             path = if keys.is_empty() {
@@ -284,34 +280,55 @@ impl Random {
             },
         }
     }
+
+    /// The document as JSON, or as YAML with either kind of line break.
+    fn text(&mut self, document: &Value) -> String {
+        match self.0.u8(..8) {
+            0 => format!("{:#}", to_json(document)),
+            1 | 2 => self.block(document, 0).replace('\n', "\r\n"),
+            _ => self.block(document, 0),
+        }
+    }
+
+    /// Makes up to two edits to the document, and returns them.
+    fn apply_edits(&mut self, document: &mut Value) -> Vec<Edit> {
+        let mut edits = Vec::new();
+        for _ in 0..self.0.u8(1..3) {
+            let edit = self.edit(document);
+            let repeats = edit.op == Operation::Append
+                && document.follow(&edit.path).items().contains(&edit.value);
+            if let Ok(edited) = edit.apply(document)
+                && write::is_nested(&edited)
+                && !repeats
+            {
+                *document = edited;
+                edits.push(edit);
+            }
+        }
+        edits
+    }
+}
+
+fn keeps_comments(text: &str, fixed: &str) -> bool {
+    let mut comments = text.split("# c").skip(1);
+    comments.all(|rest| fixed.contains(rest.lines().next().unwrap()))
+}
+
+fn keeps_line_breaks(text: &str, fixed: &str) -> bool {
+    !text.contains('\r') || fixed.matches('\n').count() == fixed.matches("\r\n").count()
 }
 
 #[test]
 fn over_random_layouts_a_fix_changes_only_what_it_announces() {
-    let (mut tried, mut refused) = (0, Vec::new());
+    let mut tried = 0;
+    let mut refused = Vec::new();
     for seed in 0..4000 {
         let mut random = Random(fastrand::Rng::with_seed(seed));
         let document = object([("apiVersion", "v1".into()), ("spec", random.mapping(3, 4))]);
-        let text = match random.0.u8(..8) {
-            0 => format!("{:#}", to_json(&document)),
-            1 | 2 => random.block(&document, 0).replace('\n', "\r\n"),
-            _ => random.block(&document, 0),
-        };
+        let text = random.text(&document);
         assert_eq!(read(&text), document, "the generator, seed {seed}:\n{text}");
-        let (mut intended, mut edits) = (document.clone(), Vec::new());
-        for _ in 0..random.0.u8(1..3) {
-            let edit = random.edit(&intended);
-            let repeats = edit.op == Operation::Append
-                && intended.follow(&edit.path).items().contains(&edit.value);
-            if let Some(edited) = edit
-                .apply(&intended)
-                .ok()
-                .filter(|edited| write::is_nested(edited) && !repeats)
-            {
-                intended = edited;
-                edits.push(edit);
-            }
-        }
+        let mut intended = document.clone();
+        let edits = random.apply_edits(&mut intended);
         if intended == document {
             continue;
         }
@@ -319,26 +336,14 @@ fn over_random_layouts_a_fix_changes_only_what_it_announces() {
         match run(&text, &edits) {
             Ok(fixed) => {
                 assert_eq!(read(&fixed), intended, "seed {seed}:\n{text}\n{fixed}");
-                assert!(
-                    text.split("# c")
-                        .skip(1)
-                        .all(|rest| fixed.contains(rest.lines().next().unwrap())),
-                    "seed {seed}"
-                );
-                assert!(
-                    !text.contains('\r')
-                        || fixed.matches('\n').count() == fixed.matches("\r\n").count(),
-                    "seed {seed}"
-                );
+                assert!(keeps_comments(&text, &fixed), "seed {seed}");
+                assert!(keeps_line_breaks(&text, &fixed), "seed {seed}");
             }
-            Err(reason) => refused.push(format!(
-                "seed {seed}: {reason}\n{}\n{text}",
-                edits
-                    .iter()
-                    .map(Edit::to_string)
-                    .collect::<Vec<_>>()
-                    .join("; ")
-            )),
+            Err(reason) => {
+                let edits: Vec<_> = edits.iter().map(Edit::to_string).collect();
+                let edits = edits.join("; ");
+                refused.push(format!("seed {seed}: {reason}\n{edits}\n{text}"));
+            }
         }
     }
     refused.sort_by_key(String::len);
