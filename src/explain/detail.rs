@@ -1,254 +1,255 @@
-//! One workload in full: the nodes that it can use and, for the rest, what is in the way and the least change.
+//! One workload in full: the nodes that it can use and, for the rest, what is in the way and the
+//! least change that would help. Whatever is left out of a list is counted.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::{Explanation, Group, Survey, Target, tally};
-use crate::model::Identity;
+use super::explanation::{Explanation, Group, count_nodes_and_pools, unselected_groups};
+use super::survey::{Survey, Workload};
 use crate::model::text::{count, some_of};
-use crate::placement::{NodeIndex, NodeSet};
+use crate::placement::{Node, NodeIndex, NodeSet};
 use crate::report::Style;
 use crate::report::paint::{ADVICE, Ansi, BAD, BOLD, DOUBTFUL, FAINT, GOOD, PLAIN};
 
-/// Under each heading, unless all are asked for.
+/// How many groups a heading has, unless all are asked for.
 const GROUPS_SHOWN: usize = 8;
-/// With more groups than this, the taints and sizes of nodes that a workload does not want would bury the rest.
-const UNSELECTED_IN_FULL: usize = 3;
+/// With more groups of unselected nodes than this, their taints and sizes would bury the rest.
+const MAX_UNSELECTED_IN_FULL: usize = 3;
 
 impl Survey<'_> {
-    /// With `style.verbose`, every group and every node is listed.
+    /// Writes a page for each workload. With `style.verbose`, it lists every group and every node.
     pub fn write_each(&self, style: Style, out: &mut dyn Write) -> io::Result<()> {
-        let index = self.index();
-        let pools = index.nodes().iter().map(|node| node.group()).collect();
-        let page = Page {
-            index,
-            style,
-            pools,
-            digits: index.nodes().len().to_string().len() + 2,
-        };
-        for (number, target) in self.targets.iter().enumerate() {
-            let gap = if number == 0 { "" } else { "\n" };
-            let lines = page.workload(target, &self.explain(target), || self.unselected(target));
-            writeln!(out, "{gap}{}", lines.join("\n"))?;
+        let page = Page::new(self, style);
+        for (position, workload) in self.workloads.iter().enumerate() {
+            if position > 0 {
+                writeln!(out)?;
+            }
+            writeln!(out, "{}", page.lines(workload).join("\n"))?;
         }
         Ok(())
     }
 }
 
+/// The layout that the pages of one survey share.
 struct Page<'a> {
+    survey: &'a Survey<'a>,
     index: &'a NodeIndex,
     style: Style,
-    /// Of each node.
-    pools: Vec<String>,
-    /// The width of the column of counts.
-    digits: usize,
+    /// The name of each node's pool, by the node's position.
+    pool_names: Vec<String>,
+    /// The width of the column that counts nodes.
+    count_width: usize,
 }
 
-impl Page<'_> {
-    fn workload(
-        &self,
-        target: &Target,
-        explanation: &Explanation,
-        in_brief: impl Fn() -> Vec<Group>,
-    ) -> Vec<String> {
-        let mut running = explanation.nodes.clone();
-        explanation
-            .pending
-            .iter()
-            .for_each(|group| running.difference_with(&group.nodes));
-        let (unselected, refused): (Vec<_>, Vec<_>) = explanation
-            .refused
-            .iter()
-            .partition(|it| it.is_unselected());
-        let has_gap = explanation.daemon && !(refused.is_empty() && explanation.pending.is_empty());
+/// The nodes of a set that belong to one pool.
+struct PoolMembers<'a> {
+    pool: &'a str,
+    nodes: Vec<&'a str>,
+}
 
-        let file = target
-            .file
-            .as_ref()
-            .map(|file| format!(" ({})", file.display()))
-            .unwrap_or_default();
-        let verdict = self.share(&running);
-        let mood = match () {
-            () if running.is_clear() => BAD,
-            () if has_gap => DOUBTFUL,
-            () => GOOD,
+impl<'a> Page<'a> {
+    fn new(survey: &'a Survey<'a>, style: Style) -> Self {
+        let index = survey.index();
+        Self {
+            survey,
+            index,
+            style,
+            pool_names: index.nodes().iter().map(Node::group).collect(),
+            count_width: index.nodes().len().to_string().len() + 2,
+        }
+    }
+
+    fn lines(&self, workload: &Workload) -> Vec<String> {
+        let placer = self.survey.placer(workload);
+        let explanation = Explanation::of(self.index, &placer, &workload.object);
+        let running = explanation.running();
+        let pending = self.groups(&explanation.pending);
+        let evicted = self.groups(&explanation.evicted);
+
+        let mut lines = vec![self.title(workload, &explanation, &running)];
+        lines.extend(self.section(GOOD, "Can run on", self.pools(&running)));
+        lines.extend(self.section(BAD, "Gets a pod that stays Pending on", pending));
+        lines.extend(self.section(DOUBTFUL, "Is let in and then evicted from", evicted));
+        lines.extend(self.refused_section(&explanation, &running));
+        lines.extend(self.unselected_section(workload, &explanation));
+        if !explanation.unmodelled.is_empty() {
+            let features = explanation.unmodelled.join(", ");
+            let note = format!("It also depends on what this answer leaves out: {features}.");
+            lines.push(String::new());
+            lines.push(self.style.paint(DOUBTFUL, &note));
+        }
+        lines
+    }
+
+    fn title(&self, workload: &Workload, explanation: &Explanation, running: &NodeSet) -> String {
+        let file = match &workload.file {
+            Some(file) => format!(" ({})", file.display()),
+            None => String::new(),
         };
-        let mut lines = vec![format!(
+        let colour = if running.is_clear() {
+            BAD
+        } else if explanation.has_gap() {
+            DOUBTFUL
+        } else {
+            GOOD
+        };
+        format!(
             "{}{} {}",
-            self.style
-                .paint(BOLD, &Identity::of(&target.workload).to_string()),
+            self.style.paint(BOLD, &workload.identity().to_string()),
             self.style.paint(FAINT, &file),
-            self.style.paint(mood.bold(), &verdict)
-        )];
-        let mut section = |ansi: Ansi, heading: &str, body: Vec<String>| {
-            if !body.is_empty() {
-                lines.extend([String::new(), self.style.paint(ansi.bold(), heading)]);
-                lines.extend(body);
-            }
-        };
-        section(GOOD, "Can run on", self.by_pool(&running));
-        section(
-            BAD,
-            "Gets a pod that stays Pending on",
-            self.groups(explanation.pending.iter().collect()),
-        );
-        section(
-            DOUBTFUL,
-            "Is let in and then evicted from",
-            self.groups(explanation.evicted.iter().collect()),
-        );
+            self.style.paint(colour.bold(), &self.verdict(running))
+        )
+    }
+
+    /// Reads like `can run on 3 of 5 nodes and 0 of 1 pool`.
+    fn verdict(&self, running: &NodeSet) -> String {
+        let mut shares = Vec::new();
+        if !self.index.real_nodes().is_empty() {
+            let all = count(self.index.real_nodes().len(), "node");
+            shares.push(format!("{} of {all}", self.index.count_nodes(running)));
+        }
+        if !self.index.pools().is_empty() {
+            let all = count(self.index.pools().len(), "pool");
+            shares.push(format!("{} of {all}", self.index.count_pools(running)));
+        }
+        format!("can run on {}", shares.join(" and "))
+    }
+
+    /// A blank line, a heading and a body. Without a body there is no section.
+    fn section(&self, colour: Ansi, heading: &str, body: Vec<String>) -> Vec<String> {
+        if body.is_empty() {
+            return body;
+        }
+        let mut lines = vec![String::new(), self.style.paint(colour.bold(), heading)];
+        lines.extend(body);
+        lines
+    }
+
+    /// The nodes that the workload selects, and that turn it away.
+    fn refused_section(&self, explanation: &Explanation, running: &NodeSet) -> Vec<String> {
         let heading = if explanation.daemon {
             "Gets no pod, and still looks healthy, on"
         } else {
             "Is refused by"
         };
-        section(
-            if has_gap || running.is_clear() {
-                BAD
-            } else {
-                PLAIN
-            },
-            heading,
-            self.groups(refused),
-        );
-        let brief = (!self.style.verbose && unselected.len() > UNSELECTED_IN_FULL).then(in_brief);
-        match brief.filter(|brief| brief.len() < unselected.len()) {
-            Some(brief) => {
+        let is_a_fault = explanation.has_gap() || running.is_clear();
+        let colour = if is_a_fault { BAD } else { PLAIN };
+        let groups = explanation.refused.iter();
+        let selected = groups.filter(|group| !group.is_unselected());
+        self.section(colour, heading, self.groups(selected))
+    }
+
+    fn unselected_section(&self, workload: &Workload, explanation: &Explanation) -> Vec<String> {
+        let groups = explanation.refused.iter();
+        let in_full: Vec<_> = groups.filter(|group| group.is_unselected()).collect();
+        if !self.style.verbose && in_full.len() > MAX_UNSELECTED_IN_FULL {
+            let placer = self.survey.placer(workload);
+            let in_brief = unselected_groups(self.index, &placer, &workload.object);
+            if in_brief.len() < in_full.len() {
                 let heading = "Does not select (-o wide adds their other objections)";
-                section(PLAIN, heading, self.groups(brief.iter().collect()));
+                return self.section(PLAIN, heading, self.groups(&in_brief));
             }
-            None => section(PLAIN, "Does not select", self.groups(unselected)),
         }
-        if !explanation.unmodelled.is_empty() {
-            let note = format!(
-                "It also depends on what this answer leaves out: {}.",
-                explanation.unmodelled.join(", ")
-            );
-            lines.extend([String::new(), self.style.paint(DOUBTFUL, &note)]);
+        self.section(PLAIN, "Does not select", self.groups(in_full))
+    }
+
+    /// A line for each pool that has some of these nodes.
+    fn pools(&self, nodes: &NodeSet) -> Vec<String> {
+        let pools = self.split_by_pool(nodes);
+        let (shown, rest) = self.style.split_shown(&pools, GROUPS_SHOWN);
+        let mut lines = Vec::new();
+        for members in shown {
+            lines.push(self.nodes_line(members.pool, &members.nodes));
         }
-        lines
-    }
-
-    /// `can run on 3 of 5 nodes and 0 of 1 pool`.
-    fn share(&self, running: &NodeSet) -> String {
-        let all = self.index.all();
-        let ((nodes, pools), (all_nodes, all_pools)) = (
-            self.index.nodes_and_pools(running),
-            self.index.nodes_and_pools(&all),
-        );
-        let parts = [(nodes, all_nodes, "node"), (pools, all_pools, "pool")]
-            .into_iter()
-            .filter(|part| part.1 > 0);
-        let parts: Vec<_> = parts
-            .map(|(some, all, noun)| format!("{some} of {}", count(all, noun)))
-            .collect();
-        format!("can run on {}", parts.join(" and "))
-    }
-
-    fn split(&self, nodes: &NodeSet) -> Vec<(&str, Vec<&str>)> {
-        let mut pools = BTreeMap::<&str, Vec<&str>>::new();
-        nodes.ones().for_each(|node| {
-            pools
-                .entry(&self.pools[node])
-                .or_default()
-                .push(&self.index.nodes()[node].name)
-        });
-        let mut pools: Vec<_> = pools.into_iter().collect();
-        pools.sort_by_key(|(_, names)| Reverse(names.len()));
-        pools
-    }
-
-    fn by_pool(&self, nodes: &NodeSet) -> Vec<String> {
-        let pools = self.split(nodes);
-        let (shown, rest) = self.first(&pools);
-        let mut lines: Vec<_> = shown
-            .iter()
-            .map(|(pool, names)| self.nodes(pool, names))
-            .collect();
         if !rest.is_empty() {
-            let nodes = rest.iter().map(|(_, names)| names.len()).sum();
-            lines.push(self.counted(
-                nodes,
-                FAINT,
-                &format!("in {}; -o wide lists them", count(rest.len(), "more pool")),
-            ));
+            let nodes = rest.iter().map(|members| members.nodes.len()).sum();
+            let more = format!("in {}; -o wide lists them", count(rest.len(), "more pool"));
+            lines.push(self.counted(nodes, FAINT, &more));
         }
         lines
     }
 
-    fn groups(&self, mut groups: Vec<&Group>) -> Vec<String> {
+    /// The groups that are nearest to letting the pod in come first, and then the largest.
+    fn groups<'g>(&self, groups: impl IntoIterator<Item = &'g Group>) -> Vec<String> {
+        let mut groups: Vec<_> = groups.into_iter().collect();
         groups.sort_by_cached_key(|group| {
             (group.objections.len(), Reverse(group.nodes.count_ones(..)))
         });
-        let (shown, rest) = self.first(&groups);
-        let (mut lines, indent) = (Vec::new(), " ".repeat(self.digits + 2));
-        for group in shown {
-            let pools = self.split(&group.nodes);
-            let names: Vec<_> = self.index.names(&group.nodes).collect();
-            lines.push(self.nodes(
-                &some_of(pools.iter().map(|(pool, _)| pool), pools.len()),
-                &names,
-            ));
-            for objection in &group.objections {
-                let found = objection
-                    .found
-                    .as_ref()
-                    .map(|found| format!(" (found {found})"))
-                    .unwrap_or_default();
-                let (reason, found) = (
-                    self.style.paint(PLAIN, &objection.reason),
-                    self.style.paint(FAINT, &found),
-                );
-                lines.push(format!("{indent}{reason}{found}"));
-            }
-            for (number, objection) in group.objections.iter().enumerate() {
-                let remedy = format!(
-                    "{} {}",
-                    if number == 0 { "fix:" } else { " and" },
-                    objection.remedy
-                );
-                lines.push(format!("{indent}{}", self.style.paint(ADVICE, &remedy)));
-            }
-        }
+        let (shown, rest) = self.style.split_shown(&groups, GROUPS_SHOWN);
+        let mut lines: Vec<_> = shown.iter().flat_map(|group| self.group(group)).collect();
         if !rest.is_empty() {
-            let mut nodes = self.index.none();
-            rest.iter().for_each(|group| nodes.union_with(&group.nodes));
-            let more = format!(
-                "... and {} in {}; -o wide lists them",
-                tally(self.index, &nodes),
-                count(rest.len(), "more group")
-            );
-            lines.push(format!("{indent}{}", self.style.paint(FAINT, &more)));
+            lines.push(self.more_groups(rest));
         }
         lines
     }
 
-    fn first<'a, T>(&self, all: &'a [T]) -> (&'a [T], &'a [T]) {
-        all.split_at(if self.style.verbose {
-            all.len()
-        } else {
-            all.len().min(GROUPS_SHOWN)
-        })
-    }
-
-    fn nodes(&self, pools: &str, names: &[&str]) -> String {
-        let listed = if self.style.verbose {
-            names.join(", ")
-        } else {
-            some_of(names, names.len())
-        };
-        let heading = self.counted(names.len(), BOLD, pools);
-        // A declared pool is its own only member.
-        if listed == pools {
-            heading
-        } else {
-            format!("{heading}  {}", self.style.paint(FAINT, &listed))
+    /// The group's nodes, then each reason, then each remedy.
+    fn group(&self, group: &Group) -> Vec<String> {
+        let pools = self.split_by_pool(&group.nodes);
+        let pools = some_of(pools.iter().map(|members| members.pool), pools.len());
+        let names: Vec<_> = self.index.names(&group.nodes).collect();
+        let mut lines = vec![self.nodes_line(&pools, &names)];
+        for objection in &group.objections {
+            let found = match &objection.found {
+                Some(found) => format!(" (found {found})"),
+                None => String::new(),
+            };
+            let reason = self.indented(PLAIN, &objection.reason);
+            lines.push(reason + &self.style.paint(FAINT, &found));
         }
+        for (position, objection) in group.objections.iter().enumerate() {
+            let label = if position == 0 { "fix:" } else { " and" };
+            lines.push(self.indented(ADVICE, &format!("{label} {}", objection.remedy)));
+        }
+        lines
     }
 
-    fn counted(&self, number: usize, ansi: Ansi, text: &str) -> String {
-        self.style
-            .paint(ansi, &format!("{number:>0$}  {text}", self.digits))
+    fn more_groups(&self, groups: &[&Group]) -> String {
+        let mut nodes = self.index.none();
+        for group in groups {
+            nodes.union_with(&group.nodes);
+        }
+        let nodes = count_nodes_and_pools(self.index, &nodes);
+        let groups = count(groups.len(), "more group");
+        let more = format!("... and {nodes} in {groups}; -o wide lists them");
+        self.indented(FAINT, &more)
+    }
+
+    /// The pools with the most of these nodes come first.
+    fn split_by_pool(&self, nodes: &NodeSet) -> Vec<PoolMembers<'_>> {
+        let mut by_pool = BTreeMap::<&str, Vec<&str>>::new();
+        for node in nodes.ones() {
+            let members = by_pool.entry(&self.pool_names[node]).or_default();
+            members.push(&self.index.nodes()[node].name);
+        }
+        let mut pools: Vec<_> = by_pool
+            .into_iter()
+            .map(|(pool, nodes)| PoolMembers { pool, nodes })
+            .collect();
+        pools.sort_by_key(|members| Reverse(members.nodes.len()));
+        pools
+    }
+
+    /// How many nodes there are, their pools, and their names.
+    fn nodes_line(&self, pools: &str, names: &[&str]) -> String {
+        let heading = self.counted(names.len(), BOLD, pools);
+        let listed = self.style.list(names);
+        // A declared pool is its own only member, and is not named twice.
+        if listed == pools {
+            return heading;
+        }
+        format!("{heading}  {}", self.style.paint(FAINT, &listed))
+    }
+
+    fn counted(&self, number: usize, colour: Ansi, text: &str) -> String {
+        let width = self.count_width;
+        let line = format!("{number:>width$}  {text}");
+        self.style.paint(colour, &line)
+    }
+
+    /// Starts under the text of a [`Self::counted`] line.
+    fn indented(&self, colour: Ansi, text: &str) -> String {
+        " ".repeat(self.count_width + 2) + &self.style.paint(colour, text)
     }
 }

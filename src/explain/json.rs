@@ -4,21 +4,23 @@ use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
 
-use super::{Group, Objection, Survey, Target};
+use super::explanation::{Explanation, Group, Objection};
+use super::survey::{Survey, Workload};
 use crate::model::{Identity, Problem};
+use crate::placement::NodeIndex;
 use crate::report::Skipped;
 
 #[derive(Serialize)]
 struct Document<'a> {
     version: u32,
-    #[serde(serialize_with = "one_by_one")]
+    #[serde(serialize_with = "serialize_workloads")]
     workloads: &'a Survey<'a>,
     skipped: Vec<Skipped>,
     errors: &'a [Problem],
 }
 
 #[derive(Serialize)]
-struct Workload<'a> {
+struct ExplainedWorkload<'a> {
     object: Identity,
     file: Option<String>,
     nodes: Vec<&'a str>,
@@ -38,52 +40,55 @@ struct Refusal<'a> {
     causes: Vec<Objection>,
 }
 
-/// Every workload lists every node, so only one is held at a time.
-fn one_by_one<S: Serializer>(survey: &&Survey, out: S) -> Result<S::Ok, S::Error> {
-    out.collect_seq(survey.targets.iter().map(|target| survey.workload(target)))
-}
-
 impl Survey<'_> {
+    /// Writes every workload in full, with what was skipped and what failed.
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let skipped = self.skipped.iter().cloned().map(Skipped::from).collect();
         let document = Document {
             version: 1,
             workloads: self,
-            skipped,
+            skipped: self.skipped.iter().cloned().map(Skipped::from).collect(),
             errors: &self.errors,
         };
         serde_json::to_writer_pretty(&mut *out, &document)?;
         writeln!(out)
     }
+}
 
-    fn workload(&self, target: &Target) -> Workload<'_> {
-        let explanation = self.explain(target);
-        let names = |nodes| self.index().names(nodes).collect();
-        let refusal = |group: Group| {
-            let joined = |part: fn(&Objection) -> &str| {
-                group
-                    .objections
-                    .iter()
-                    .map(part)
-                    .collect::<Vec<_>>()
-                    .join("; ")
-            };
-            Refusal {
-                nodes: self.index().names(&group.nodes).collect(),
-                reason: joined(|objection| &objection.reason),
-                remedy: joined(|objection| &objection.remedy),
-                by_choice: group.is_unselected(),
-                causes: group.objections,
-            }
-        };
-        Workload {
-            object: Identity::of(&target.workload),
-            file: target.file.as_ref().map(|file| file.display().to_string()),
-            nodes: names(&explanation.nodes),
-            refused: explanation.refused.into_iter().map(refusal).collect(),
-            pending: explanation.pending.into_iter().map(refusal).collect(),
-            evicted: explanation.evicted.into_iter().map(refusal).collect(),
-            unmodelled: explanation.unmodelled,
-        }
+/// Every workload lists every node, so only one explanation is held in memory at a time.
+fn serialize_workloads<S: Serializer>(survey: &&Survey, out: S) -> Result<S::Ok, S::Error> {
+    let workloads = survey.workloads.iter();
+    out.collect_seq(workloads.map(|workload| explain(survey, workload)))
+}
+
+fn explain<'a>(survey: &'a Survey, workload: &Workload) -> ExplainedWorkload<'a> {
+    let index = survey.index();
+    let explanation = Explanation::of(index, &survey.placer(workload), &workload.object);
+    let file = workload.file.as_deref();
+    ExplainedWorkload {
+        object: workload.identity(),
+        file: file.map(|file| file.display().to_string()),
+        nodes: index.names(&explanation.nodes).collect(),
+        refused: refusals(index, explanation.refused),
+        pending: refusals(index, explanation.pending),
+        evicted: refusals(index, explanation.evicted),
+        unmodelled: explanation.unmodelled,
     }
+}
+
+fn refusals(index: &NodeIndex, groups: Vec<Group>) -> Vec<Refusal<'_>> {
+    groups
+        .into_iter()
+        .map(|group| Refusal {
+            nodes: index.names(&group.nodes).collect(),
+            reason: join(&group.objections, |objection| &objection.reason),
+            remedy: join(&group.objections, |objection| &objection.remedy),
+            by_choice: group.is_unselected(),
+            causes: group.objections,
+        })
+        .collect()
+}
+
+fn join(objections: &[Objection], part: fn(&Objection) -> &str) -> String {
+    let parts: Vec<_> = objections.iter().map(part).collect();
+    parts.join("; ")
 }

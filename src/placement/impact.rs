@@ -1,36 +1,57 @@
-//! What a change to some nodes does to a workload. `whatif` and admission both ask here.
+//! What a change to some nodes does to a workload. `whatif` and admission both ask here, so a
+//! forecast agrees with the webhook's answer for the same change.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::constraints::ADMITTED;
-use super::{Cause, Constraints, Effect, Node, NodeIndex, NodeSet, Stay, Taint, Toleration, stay};
+use super::cause::Cause;
+use super::constraints::{Constraints, SelectorSource};
+use super::index::NodeIndex;
+use super::node::Node;
+use super::node_set::NodeSet;
+use super::taint::{Effect, Taint};
+use super::toleration::{Stay, Toleration, stay};
 
-/// Workloads that lose the same nodes share one list.
+/// The names of nodes. Workloads that lose the same nodes share one list.
 pub type Names = Arc<[String]>;
 
+/// A change to some nodes of a cluster.
+///
+/// Where a method takes `daemon`, that says whether the constraints are a DaemonSet's.
 pub struct NodeChange {
-    /// The changed nodes as they were and, in the same positions, as they will be. Removed, there are none.
+    /// The changed nodes as they were.
     before: NodeIndex,
+    /// The changed nodes as they will be, in the same positions. Empty if they are removed.
     after: NodeIndex,
-    /// The NoExecute taints that the change adds, and where.
-    evicting: Vec<(Arc<Taint>, NodeSet)>,
+    added_no_execute: Vec<AddedTaint>,
+    /// The whole cluster before the change.
     cluster: Arc<NodeIndex>,
+    /// The nodes of `cluster` that do not change.
     untouched: NodeSet,
-    names: Mutex<HashMap<NodeSet, Names>>,
+    name_cache: Mutex<HashMap<NodeSet, Names>>,
 }
 
-/// When a pod leaves a node that it was able to use.
+/// A taint, and the changed nodes that get it.
+struct AddedTaint {
+    taint: Arc<Taint>,
+    nodes: NodeSet,
+}
+
+/// When and why a pod leaves a node that it was able to use. Sooner losses sort first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Loss {
+    /// The node is removed.
     Removed,
+    /// The pod is evicted or deleted at once, for this reason.
     Now(String),
+    /// The pod is evicted after this many seconds, by this taint.
     After(i64, String),
-    /// The pod stays, and its replacement is refused.
+    /// The pod stays, and its replacement is refused for this reason.
     NextRollout(String),
 }
 
 impl Loss {
+    /// The name by which policies and JSON output know the time of the loss.
     pub fn when(&self) -> &'static str {
         match self {
             Self::Removed => "removed",
@@ -40,6 +61,7 @@ impl Loss {
         }
     }
 
+    /// The reason as a phrase for a message.
     pub fn reason(&self) -> String {
         match self {
             Self::Removed => "the node is removed".to_owned(),
@@ -50,6 +72,7 @@ impl Loss {
         }
     }
 
+    /// The loss that a NoExecute taint brings, unless it is tolerated for good.
     fn by_eviction(tolerations: &[Toleration], taint: &Arc<Taint>) -> Option<Self> {
         match stay(tolerations, taint) {
             Stay::Untolerated => Some(Self::Now(Cause::Taint(taint.clone()).reason())),
@@ -58,63 +81,69 @@ impl Loss {
             Stay::ForGood => None,
         }
     }
+
+    /// The loss that a filter's refusal brings. The DaemonSet controller deletes a pod whose node
+    /// stops matching its template. Nothing does that to other pods.
+    fn by_refusal(cause: &Cause, daemon: bool) -> Self {
+        let is_in_template = !matches!(cause, Cause::Selector(_, SelectorSource::Admission));
+        if daemon && cause.is_choice() && is_in_template {
+            Self::Now(cause.reason())
+        } else {
+            Self::NextRollout(cause.reason())
+        }
+    }
 }
 
 impl NodeChange {
-    /// `after` has the same nodes as `before` or, if they are removed, none.
+    /// `after` has the same nodes as `before`, or none if they are removed.
     pub fn new(cluster: Arc<NodeIndex>, before: Vec<Node>, after: Vec<Node>) -> Self {
         let mut untouched = cluster.all();
-        before
-            .iter()
-            .filter_map(|node| cluster.position(&node.name))
-            .for_each(|position| untouched.remove(position));
-        let (before, after) = (NodeIndex::new(before), NodeIndex::new(after));
-        let evicting = after
-            .taints
-            .iter()
-            .filter(|(taint, _)| taint.effect == Effect::NoExecute);
-        let evicting = evicting
-            .map(|(taint, nodes)| (taint.clone(), without(nodes, before.taints.get(taint))));
-        let evicting = evicting.filter(|(_, nodes)| !nodes.is_clear()).collect();
+        for node in &before {
+            if let Some(position) = cluster.position(&node.name) {
+                untouched.remove(position);
+            }
+        }
+        let before = NodeIndex::new(before);
+        let after = NodeIndex::new(after);
         Self {
+            added_no_execute: added_no_execute_taints(&before, &after),
             before,
             after,
-            evicting,
             cluster,
             untouched,
-            names: Mutex::default(),
+            name_cache: Mutex::default(),
         }
     }
 
-    /// Whether anything that placement reads has changed.
+    /// Whether nodes are removed, or their labels, taints or cordons change.
     pub fn matters(&self) -> bool {
-        let same = |(old, new): (&Node, &Node)| {
-            (&old.labels, &old.taints, old.cordoned) == (&new.labels, &new.taints, new.cordoned)
-        };
-        self.removes() || !self.before.nodes().iter().zip(self.after.nodes()).all(same)
+        let mut pairs = self.before.nodes().iter().zip(self.after.nodes());
+        self.is_removal() || pairs.any(|(old, new)| !is_unchanged(old, new))
     }
 
+    /// Whether the node of this name is among the changed ones.
     pub fn touches(&self, node: &str) -> bool {
         self.before.position(node).is_some()
     }
 
     /// The changed nodes that a workload could use and will lose.
     pub fn losses(&self, pod: &Constraints, daemon: bool) -> BTreeMap<Loss, Names> {
-        let losses = self.losses_among(pod, daemon, self.before.answer(pod).eligible.clone());
-        losses
+        let feasible = self.before.answer(pod).eligible.clone();
+        self.losses_among(pod, daemon, feasible)
             .into_iter()
             .map(|(loss, nodes)| (loss, self.names(nodes)))
             .collect()
     }
 
-    /// The changed nodes that a workload could not use and now can.
+    /// The changed nodes that a workload could not use and will be able to.
     pub fn gains(&self, pod: &Constraints) -> Names {
         let mut nodes = self.after.answer(pod).eligible.clone();
         nodes.difference_with(&self.before.answer(pod).eligible);
         self.names(nodes)
     }
 
-    /// What becomes of a running pod. Eviction goes by its own tolerations, and all else by its workload's template.
+    /// What becomes of a pod that runs on `node`. Eviction goes by the pod's `own` tolerations, and
+    /// everything else by its workload's `template`.
     pub fn fate(
         &self,
         own: &[Toleration],
@@ -122,118 +151,146 @@ impl NodeChange {
         daemon: bool,
         node: &str,
     ) -> Option<Loss> {
-        let (position, mut only) = (self.before.position(node)?, self.before.none());
-        only.insert(position);
-        let by_template = self
-            .losses_among(template, daemon, only)
-            .into_keys()
-            .filter_map(|loss| match loss {
-                Loss::Now(reason) if !daemon => Some(Loss::NextRollout(reason)),
-                Loss::After(..) => None,
-                other => Some(other),
-            });
-        let taints = self
-            .evicting
-            .iter()
-            .filter(|(_, nodes)| nodes.contains(position));
-        taints
-            .filter_map(|(taint, _)| Loss::by_eviction(own, taint))
-            .chain(by_template)
-            .min()
+        let position = self.before.position(node)?;
+        let mut losses = Vec::new();
+        for added in &self.added_no_execute {
+            if added.nodes.contains(position) {
+                losses.extend(Loss::by_eviction(own, &added.taint));
+            }
+        }
+
+        let mut this_node = self.before.none();
+        this_node.insert(position);
+        for loss in self.losses_among(template, daemon, this_node).into_keys() {
+            match loss {
+                // Only the DaemonSet controller holds a running pod to its template.
+                Loss::Now(reason) if !daemon => losses.push(Loss::NextRollout(reason)),
+                Loss::After(..) => {}
+                other => losses.push(other),
+            }
+        }
+        losses.into_iter().min()
     }
 
-    /// Each node counts once, under the loss that comes soonest.
-    fn losses_among(
-        &self,
-        pod: &Constraints,
-        daemon: bool,
-        mut nodes: NodeSet,
-    ) -> BTreeMap<Loss, NodeSet> {
-        let mut losses = if self.removes() {
-            vec![(Loss::Removed, nodes.clone())]
-        } else {
-            Vec::new()
-        };
-        let (before, after) = (self.before.answer(pod), self.after.answer(pod));
-        for (cause, refused) in after
-            .refusals
-            .iter()
-            .filter(|(_, refused)| !refused.is_disjoint(&nodes))
-        {
-            let already = match cause {
-                Cause::Taint(taint) => self.before.taints.get(taint),
-                _ => before
-                    .refusals
-                    .iter()
-                    .find(|(known, _)| known == cause)
-                    .map(|(_, nodes)| nodes),
-            };
-            // The DaemonSet controller deletes a pod whose node no longer matches; nothing does that to other pods.
-            let deleted =
-                daemon && cause.is_choice() && !matches!(cause, Cause::Selector(_, ADMITTED));
-            let loss = if deleted {
-                Loss::Now
-            } else {
-                Loss::NextRollout
-            };
-            losses.push((loss(cause.reason()), without(refused, already)));
-        }
-        for (taint, tainted) in &self.evicting {
-            losses.extend(
-                Loss::by_eviction(&pod.tolerations, taint).map(|loss| (loss, tainted.clone())),
-            );
-        }
-        losses.sort_by(|a, b| a.0.cmp(&b.0));
-        let claim = |(loss, mut lost): (Loss, NodeSet)| {
-            lost.intersect_with(&nodes);
-            nodes.difference_with(&lost);
-            (!lost.is_clear()).then_some((loss, lost))
-        };
-        losses.into_iter().filter_map(claim).collect()
-    }
-
-    /// Whether the workload had somewhere to run, and will have nowhere.
+    /// Whether the workload had a feasible node, and will have none.
     pub fn strands(&self, pod: &Constraints) -> bool {
-        !self.before.answer(pod).eligible.is_clear() && !self.leaves_room_for(pod)
+        has_feasible_node(&self.before, pod) && !self.leaves_room_for(pod)
     }
 
-    /// Whether the workload had nowhere to run, and will have somewhere.
+    /// Whether the workload had no feasible node, and will have one.
     pub fn rescues(&self, pod: &Constraints) -> bool {
-        !self.after.answer(pod).eligible.is_clear() && self.cluster.answer(pod).eligible.is_clear()
+        has_feasible_node(&self.after, pod) && !has_feasible_node(&self.cluster, pod)
     }
 
+    /// Whether this changed node is feasible for the pod after the change.
     pub fn leaves_open(&self, pod: &Constraints, node: &str) -> bool {
         self.after
             .position(node)
             .is_some_and(|node| self.after.answer(pod).eligible.contains(node))
     }
 
+    /// Whether any node or pool of the cluster is feasible for the pod after the change.
     pub fn leaves_room_for(&self, pod: &Constraints) -> bool {
-        !self.after.answer(pod).eligible.is_clear()
-            || !self
-                .cluster
-                .answer(pod)
-                .eligible
-                .is_disjoint(&self.untouched)
+        if has_feasible_node(&self.after, pod) {
+            return true;
+        }
+        let in_cluster = self.cluster.answer(pod);
+        !in_cluster.eligible.is_disjoint(&self.untouched)
     }
 
-    fn removes(&self) -> bool {
+    /// Counts each lost node of `nodes` once, under the loss that comes soonest.
+    fn losses_among(
+        &self,
+        pod: &Constraints,
+        daemon: bool,
+        mut nodes: NodeSet,
+    ) -> BTreeMap<Loss, NodeSet> {
+        let mut overlapping = self.overlapping_losses(pod, daemon, &nodes);
+        overlapping.sort_by(|(a, _), (b, _)| a.cmp(b));
+        let mut losses = BTreeMap::new();
+        for (loss, mut lost) in overlapping {
+            lost.intersect_with(&nodes);
+            nodes.difference_with(&lost);
+            if !lost.is_clear() {
+                losses.insert(loss, lost);
+            }
+        }
+        losses
+    }
+
+    /// Every loss that the change may bring on `nodes`. A node can be under several.
+    fn overlapping_losses(
+        &self,
+        pod: &Constraints,
+        daemon: bool,
+        nodes: &NodeSet,
+    ) -> Vec<(Loss, NodeSet)> {
+        let mut losses = Vec::new();
+        if self.is_removal() {
+            losses.push((Loss::Removed, nodes.clone()));
+        }
+        let before = self.before.answer(pod);
+        let after = self.after.answer(pod);
+        for (cause, refused) in &after.refusals {
+            if refused.is_disjoint(nodes) {
+                continue;
+            }
+            let refused_before = match cause {
+                Cause::Taint(taint) => self.before.taints.get(taint),
+                _ => before.refused_for(cause),
+            };
+            let newly_refused = without(refused, refused_before);
+            losses.push((Loss::by_refusal(cause, daemon), newly_refused));
+        }
+        for added in &self.added_no_execute {
+            if let Some(loss) = Loss::by_eviction(&pod.tolerations, &added.taint) {
+                losses.push((loss, added.nodes.clone()));
+            }
+        }
+        losses
+    }
+
+    fn is_removal(&self) -> bool {
         self.after.nodes().is_empty()
     }
 
     fn names(&self, nodes: NodeSet) -> Names {
-        let mut known = self.names.lock().unwrap_or_else(PoisonError::into_inner);
-        known
+        let cache = self.name_cache.lock();
+        cache
+            .unwrap_or_else(PoisonError::into_inner)
             .entry(nodes)
             .or_insert_with_key(|nodes| self.before.names(nodes).map(str::to_owned).collect())
             .clone()
     }
 }
 
+fn added_no_execute_taints(before: &NodeIndex, after: &NodeIndex) -> Vec<AddedTaint> {
+    let mut added = Vec::new();
+    for (taint, tainted) in &after.taints {
+        if taint.effect != Effect::NoExecute {
+            continue;
+        }
+        let nodes = without(tainted, before.taints.get(taint));
+        if !nodes.is_clear() {
+            let taint = taint.clone();
+            added.push(AddedTaint { taint, nodes });
+        }
+    }
+    added
+}
+
+fn is_unchanged(old: &Node, new: &Node) -> bool {
+    old.labels == new.labels && old.taints == new.taints && old.cordoned == new.cordoned
+}
+
+fn has_feasible_node(index: &NodeIndex, pod: &Constraints) -> bool {
+    !index.answer(pod).eligible.is_clear()
+}
+
 fn without(nodes: &NodeSet, others: Option<&Arc<NodeSet>>) -> NodeSet {
     let mut rest = nodes.clone();
-    others
-        .into_iter()
-        .for_each(|others| rest.difference_with(others));
+    if let Some(others) = others {
+        rest.difference_with(others);
+    }
     rest
 }

@@ -1,80 +1,76 @@
-//! Nodes by label, taint and size, so that a constraint is answered for all of them at once.
+//! Nodes by label, taint and allocatable, so that a constraint is checked for all of them at once.
+//! An index never changes once it is built, so its answers can be cached.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-use super::size::Sizes;
-use super::{Answer, Constraints, Effect, Node, Stay, Taint, Toleration, stay};
+use super::allocatable::AllocatableIndex;
+use super::answer::AnswerCache;
+use super::node::Node;
+use super::node_set::NodeSet;
+use super::taint::{Effect, Taint};
+use super::toleration::{Stay, Toleration, stay};
 use crate::model::text::some_of;
 use crate::model::value::array;
 use crate::model::{Fields, Operator, Requirement, Value};
 
-/// Positions in a [`NodeIndex`].
-pub type NodeSet = fixedbitset::FixedBitSet;
+/// For each value of one label, the positions of the nodes that have that value.
+type NodesByValue = BTreeMap<String, Vec<usize>>;
 
-/// Past this many remembered answers, all are forgotten, which bounds a webhook's memory.
-const REMEMBERED_ANSWERS: usize = 2048;
-
+/// The Nodes and pools of a cluster. A [`NodeSet`] refers to them by position.
 #[derive(Debug, Default)]
 pub struct NodeIndex {
     /// Real nodes by name, then pools by name.
     nodes: Vec<Node>,
     first_pool: usize,
-    labels: HashMap<String, BTreeMap<String, Vec<usize>>>,
+    labels: HashMap<String, NodesByValue>,
+    /// Only the taints that keep pods off, so none with the effect PreferNoSchedule.
     pub(super) taints: BTreeMap<Arc<Taint>, Arc<NodeSet>>,
-    pub(super) sizes: Sizes,
-    pub(super) cordoned: Arc<NodeSet>,
+    pub(super) allocatable: AllocatableIndex,
+    /// The nodes that have `spec.unschedulable`.
+    pub(super) cordoned: NodeSet,
     taint_values: OnceLock<Value>,
-    answers: Mutex<HashMap<Constraints, Arc<Answer>>>,
+    pub(super) answers: AnswerCache,
+}
+
+/// Nodes that evict a pod once its toleration of their NoExecute taint runs out.
+pub struct TimedEviction<'a> {
+    pub taint: &'a Taint,
+    pub seconds: i64,
+    pub nodes: &'a NodeSet,
 }
 
 impl NodeIndex {
+    /// Indexes Nodes and pools, which may come in any order.
     pub fn new(mut nodes: Vec<Node>) -> Self {
         nodes.sort_by(|a, b| (a.is_pool(), &a.name).cmp(&(b.is_pool(), &b.name)));
-        let none = NodeSet::with_capacity(nodes.len());
-        let mut labels = HashMap::<String, BTreeMap<String, Vec<usize>>>::new();
-        let mut taints = BTreeMap::<&Taint, NodeSet>::new();
-        let mut cordoned = none.clone();
+        let mut cordoned = NodeSet::with_capacity(nodes.len());
         for (position, node) in nodes.iter().enumerate() {
-            for (key, value) in node.labels.entries() {
-                labels
-                    .entry(key.to_owned())
-                    .or_default()
-                    .entry(value.spelling())
-                    .or_default()
-                    .push(position);
-            }
-            for taint in node
-                .taints
-                .iter()
-                .filter(|taint| taint.effect.keeps_pods_off())
-            {
-                taints
-                    .entry(taint)
-                    .or_insert_with(|| none.clone())
-                    .insert(position);
-            }
             cordoned.set(position, node.cordoned);
         }
         Self {
             first_pool: nodes.partition_point(|node| !node.is_pool()),
-            labels,
-            taints: taints
-                .into_iter()
-                .map(|(taint, set)| (Arc::new(taint.clone()), Arc::new(set)))
-                .collect(),
-            sizes: Sizes::of(&nodes),
-            cordoned: Arc::new(cordoned),
+            labels: index_labels(&nodes),
+            taints: index_taints(&nodes),
+            allocatable: AllocatableIndex::new(&nodes),
+            cordoned,
             taint_values: OnceLock::new(),
-            answers: Mutex::default(),
+            answers: AnswerCache::default(),
             nodes,
         }
     }
 
+    /// Every Node and pool, in the order of their positions.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
 
+    /// The Nodes without the pools. They have the first positions.
+    pub fn real_nodes(&self) -> &[Node] {
+        &self.nodes[..self.first_pool]
+    }
+
+    /// The pools, which stand for nodes that may not exist yet.
     pub fn pools(&self) -> &[Node] {
         &self.nodes[self.first_pool..]
     }
@@ -83,70 +79,59 @@ impl NodeIndex {
         (self.first_pool..).zip(self.pools())
     }
 
+    /// Whether any Node or pool has this label.
     pub fn has_label(&self, key: &str) -> bool {
         self.labels.contains_key(key)
     }
 
-    /// The taints that keep pods off some node.
+    /// The taints that keep pods off some node, as an array for policies.
     pub fn taint_values(&self) -> &Value {
         self.taint_values
             .get_or_init(|| array(self.taints.keys().map(|taint| taint.to_value())))
     }
 
+    /// The position of the Node with this name. Pools are not found.
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.nodes[..self.first_pool]
+        self.real_nodes()
             .binary_search_by(|node| node.name.as_str().cmp(name))
             .ok()
     }
 
+    /// The empty set.
     pub fn none(&self) -> NodeSet {
         NodeSet::with_capacity(self.nodes.len())
     }
 
+    /// The set of all Nodes and pools.
     pub fn all(&self) -> NodeSet {
         let mut all = self.none();
         all.insert_range(..);
         all
     }
 
-    /// Each distinct placement is worked out once.
-    pub fn answer(&self, constraints: &Constraints) -> Arc<Answer> {
-        let answers = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = answers().get(constraints) {
-            return known.clone();
-        }
-        let answer = Arc::new(Answer::work_out(self, constraints));
-        let mut answers = answers();
-        if answers.len() >= REMEMBERED_ANSWERS {
-            answers.clear();
-        }
-        answers.insert(constraints.clone(), answer.clone());
-        answer
-    }
-
+    /// The Nodes whose labels meet a requirement, and the pools that could have such a node.
     pub fn with_label(&self, requirement: &Requirement) -> NodeSet {
+        // Start from the result for a node without the label, and toggle the nodes that differ.
         let unlabelled_match = requirement.accepts(None);
         let mut set = if unlabelled_match {
             self.all()
         } else {
             self.none()
         };
-        if let Some(values) = self.labels.get(&requirement.key) {
-            let mut flip = |members: &Vec<usize>| {
-                members
-                    .iter()
-                    .for_each(|member| set.set(*member, !unlabelled_match))
-            };
-            match requirement.operator {
-                Operator::In | Operator::NotIn => requirement
-                    .values
-                    .iter()
-                    .filter_map(|value| values.get(value))
-                    .for_each(flip),
-                _ => values
-                    .iter()
-                    .filter(|(value, _)| requirement.accepts(Some(value)) != unlabelled_match)
-                    .for_each(|(_, members)| flip(members)),
+        if let Some(nodes_by_value) = self.labels.get(&requirement.key) {
+            if matches!(requirement.operator, Operator::In | Operator::NotIn) {
+                // A label may have a value for each node, so only the listed ones are visited.
+                for value in &requirement.values {
+                    if let Some(nodes) = nodes_by_value.get(value) {
+                        set_each(&mut set, nodes, !unlabelled_match);
+                    }
+                }
+            } else {
+                for (value, nodes) in nodes_by_value {
+                    if requirement.accepts(Some(value)) != unlabelled_match {
+                        set_each(&mut set, nodes, !unlabelled_match);
+                    }
+                }
             }
         }
         for (position, pool) in self.pool_positions() {
@@ -155,59 +140,105 @@ impl NodeIndex {
         set
     }
 
-    /// A pool has no name that a pod could ask for, and every name that it could avoid.
+    /// The nodes whose names meet a requirement. A pool's nodes have no names yet, so a pool never
+    /// matches `In` and always matches `NotIn`.
     pub(super) fn with_name(&self, requirement: &Requirement) -> NodeSet {
-        let avoids = requirement.operator == Operator::NotIn;
-        let mut set = if avoids { self.all() } else { self.none() };
-        if avoids || requirement.operator == Operator::In {
-            requirement
-                .values
-                .iter()
-                .filter_map(|name| self.position(name))
-                .for_each(|position| set.set(position, !avoids));
+        let mut set = match requirement.operator {
+            Operator::In => self.none(),
+            Operator::NotIn => self.all(),
+            _ => return self.none(),
+        };
+        for name in &requirement.values {
+            if let Some(position) = self.position(name) {
+                set.set(position, requirement.operator == Operator::In);
+            }
         }
         set
     }
 
-    /// The values of a label on these nodes.
+    /// The distinct values of a label on these nodes.
     pub fn values<'a>(&'a self, key: &str, among: &'a NodeSet) -> impl Iterator<Item = &'a str> {
-        let values = self.labels.get(key).into_iter().flatten();
-        values
-            .filter(|(_, members)| members.iter().any(|member| among.contains(*member)))
+        let nodes_by_value = self.labels.get(key).into_iter().flatten();
+        nodes_by_value
+            .filter(|(_, nodes)| nodes.iter().any(|node| among.contains(*node)))
             .map(|(value, _)| value.as_str())
     }
 
+    /// Whether the set holds any pool.
     pub fn has_pool(&self, set: &NodeSet) -> bool {
         set.contains_any_in_range(self.first_pool..)
     }
 
-    pub fn nodes_and_pools(&self, set: &NodeSet) -> (usize, usize) {
-        (
-            set.count_ones(..self.first_pool),
-            set.count_ones(self.first_pool..),
-        )
+    /// How many Nodes the set holds, without its pools.
+    pub fn count_nodes(&self, set: &NodeSet) -> usize {
+        set.count_ones(..self.first_pool)
     }
 
+    /// How many pools the set holds.
+    pub fn count_pools(&self, set: &NodeSet) -> usize {
+        set.count_ones(self.first_pool..)
+    }
+
+    /// The names of the set's Nodes, and then of its pools.
     pub fn names<'a>(&'a self, set: &NodeSet) -> impl Iterator<Item = &'a str> {
         set.ones()
             .map(|position| self.nodes[position].name.as_str())
     }
 
-    /// The nodes that have each NoExecute taint which these tolerations bear only for a time, with its seconds.
-    pub fn timed_stays<'a>(
-        &'a self,
-        tolerations: &'a [Toleration],
-    ) -> impl Iterator<Item = (&'a Taint, i64, &'a NodeSet)> {
-        self.taints.iter().filter_map(|(taint, nodes)| {
-            match (taint.effect, stay(tolerations, taint)) {
-                (Effect::NoExecute, Stay::Seconds(seconds)) => Some((&**taint, seconds, &**nodes)),
-                _ => None,
-            }
-        })
-    }
-
-    /// `n1, n2, n3 and 40 more`.
+    /// Names a set briefly, as in `n1, n2, n3 and 40 more`.
     pub fn describe(&self, set: &NodeSet) -> String {
         some_of(self.names(set), set.count_ones(..))
+    }
+
+    /// One eviction for each NoExecute taint that these tolerations bear only for a time.
+    pub fn timed_evictions(&self, tolerations: &[Toleration]) -> Vec<TimedEviction<'_>> {
+        let mut evictions = Vec::new();
+        for (taint, nodes) in &self.taints {
+            if taint.effect == Effect::NoExecute
+                && let Stay::Seconds(seconds) = stay(tolerations, taint)
+            {
+                evictions.push(TimedEviction {
+                    taint,
+                    seconds,
+                    nodes,
+                });
+            }
+        }
+        evictions
+    }
+}
+
+fn index_labels(nodes: &[Node]) -> HashMap<String, NodesByValue> {
+    let mut labels = HashMap::<String, NodesByValue>::new();
+    for (position, node) in nodes.iter().enumerate() {
+        for (key, value) in node.labels.entries() {
+            let by_value = labels.entry(key.to_owned()).or_default();
+            by_value.entry(value.spelling()).or_default().push(position);
+        }
+    }
+    labels
+}
+
+fn index_taints(nodes: &[Node]) -> BTreeMap<Arc<Taint>, Arc<NodeSet>> {
+    let mut taints = BTreeMap::<&Taint, NodeSet>::new();
+    for (position, node) in nodes.iter().enumerate() {
+        for taint in &node.taints {
+            if taint.effect.keeps_pods_off() {
+                taints
+                    .entry(taint)
+                    .or_insert_with(|| NodeSet::with_capacity(nodes.len()))
+                    .insert(position);
+            }
+        }
+    }
+    taints
+        .into_iter()
+        .map(|(taint, set)| (Arc::new(taint.clone()), Arc::new(set)))
+        .collect()
+}
+
+fn set_each(set: &mut NodeSet, positions: &[usize], is_member: bool) {
+    for position in positions {
+        set.set(*position, is_member);
     }
 }

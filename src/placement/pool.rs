@@ -1,138 +1,112 @@
-//! Pools as possible nodes. A pool fixes some labels and leaves others to its provider.
+//! Reads what a pool says of the nodes that it will create. A pool fixes some labels and leaves
+//! others to its provider.
 
-use super::node::with_beta_labels;
-use super::{Node, Resources, Taint};
+use super::open_labels::OpenLabels;
+use super::resources::Resources;
+use super::taint::Taint;
 use crate::model::value::with_field;
 use crate::model::{Fields, Requirement, Value};
 
-/// The last stands for a pool in the configuration.
+/// The kinds that describe a pool. `Pool.moorline` stands for a pool in the configuration.
 pub const POOL_KINDS: [&str; 3] = [
     "MachineSet.machine.openshift.io",
     "NodePool.karpenter.sh",
     "Pool.moorline",
 ];
 
-/// The kubelet and the provider set these, so a pool's manifest need not mention them.
-const PROVIDED: [&str; 5] = [
-    "kubernetes.io/",
-    "beta.kubernetes.io/",
-    "node.kubernetes.io/",
-    "failure-domain.beta.kubernetes.io/",
-    "topology.",
-];
-const BY_OPENSHIFT: &[&str] = &["node.openshift.io/"];
-const BY_KARPENTER: &[&str] = &[
+const OPENSHIFT_LABEL_PREFIXES: &[&str] = &["node.openshift.io/"];
+const KARPENTER_LABEL_PREFIXES: &[&str] = &[
     "karpenter.sh/",
     "karpenter.k8s.aws/",
     "karpenter.azure.com/",
     "eks.amazonaws.com/instance-",
     "eks.amazonaws.com/compute-type",
 ];
+const OS_LABEL: &str = "kubernetes.io/os";
 
-/// No label has this value, so it stands for all those that nobody lists.
-const STRANGER: &str = "?";
-
-/// The labels that a pool does not fix.
-#[derive(Clone, Debug, Default)]
-pub struct OpenLabels {
-    requirements: Vec<Requirement>,
-    /// How the keys start that this kind of pool adds to those of every provider.
-    provided: &'static [&'static str],
+/// What every node of a pool will have.
+pub(super) struct PoolTemplate {
+    /// The pool's kind and name, as in `NodePool/spot`.
+    pub name: String,
+    pub labels: Value,
+    pub open_labels: OpenLabels,
+    pub taints: Vec<Taint>,
+    pub allocatable: Option<Resources>,
 }
 
-impl OpenLabels {
-    pub fn may_satisfy(&self, key: &str, wanted: &[&Requirement]) -> bool {
-        let own = || self.requirements.iter().filter(|own| own.key == key);
-        let all = || own().chain(wanted.iter().copied());
-        let fits = |label: Option<&str>| all().all(|requirement| requirement.accepts(label));
-        // A pod that is pinned to a host gains nothing from a new one.
-        if key == "kubernetes.io/hostname" {
-            return fits(Some(STRANGER));
+impl PoolTemplate {
+    /// Reads an object of one of the [`POOL_KINDS`].
+    pub fn from_object(object: &Value) -> Self {
+        let mut pool = match object.field("kind").str() {
+            "MachineSet" => Self::from_machine_set(object),
+            "NodePool" => Self::from_karpenter_node_pool(object),
+            _ => Self::new(object, object.field("labels"), object.field("taints")),
+        };
+        pool.default_label(OS_LABEL, "linux");
+        pool
+    }
+
+    fn new(object: &Value, labels: &Value, taints: &Value) -> Self {
+        let kind = object.field("kind").str();
+        let name = object.at(&["metadata", "name"]).spelling();
+        Self {
+            name: format!("{kind}/{name}"),
+            labels: labels.clone(),
+            open_labels: OpenLabels::default(),
+            taints: Taint::list(taints),
+            allocatable: Resources::if_listed(object.field("allocatable")),
         }
-        if own().next().is_none()
-            && !PROVIDED
-                .iter()
-                .chain(self.provided)
-                .any(|start| key.starts_with(start))
-        {
-            return fits(None);
+    }
+
+    fn from_machine_set(object: &Value) -> Self {
+        let machine = object.at(&["spec", "template"]);
+        let spec = machine.field("spec");
+        let node_labels = spec.at(&["metadata", "labels"]);
+        let mut pool = Self::new(object, node_labels, spec.field("taints"));
+        pool.open_labels.provider_prefixes = OPENSHIFT_LABEL_PREFIXES;
+
+        // Every machine of a set joins as a worker, whatever role it is given beside that.
+        pool.default_label("node-role.kubernetes.io/worker", "");
+        if is_spot(spec.at(&["providerSpec", "value"])) {
+            pool.default_label("machine.openshift.io/interruptible-instance", "");
         }
-        // If any value meets them all, one of these does: a listed value, a neighbour of a bound, or a stranger.
-        let listed = || all().flat_map(|requirement| &requirement.values);
-        let numbers = listed().filter_map(|value| value.parse::<i64>().ok());
-        let near = numbers
-            .flat_map(|n| [n.saturating_sub(1), n.saturating_add(1)])
-            .map(|n| n.to_string());
-        fits(None)
-            || fits(Some(STRANGER))
-            || listed()
-                .cloned()
-                .chain(near)
-                .any(|value| fits(Some(&value)))
+        let os_id = machine.at(&["metadata", "labels", "machine.openshift.io/os-id"]);
+        if os_id.str() == "Windows" {
+            pool.default_label(OS_LABEL, "windows");
+        }
+        pool
+    }
+
+    /// Startup taints are left out, because they are gone before ordinary pods arrive.
+    fn from_karpenter_node_pool(object: &Value) -> Self {
+        let template = object.at(&["spec", "template"]);
+        let spec = template.field("spec");
+        let node_labels = template.at(&["metadata", "labels"]);
+        let mut pool = Self::new(object, node_labels, spec.field("taints"));
+
+        let requirements = spec.field("requirements").items();
+        pool.open_labels = OpenLabels {
+            requirements: requirements.iter().map(Requirement::from_value).collect(),
+            provider_prefixes: KARPENTER_LABEL_PREFIXES,
+        };
+        let name = object.at(&["metadata", "name"]).spelling();
+        pool.default_label("karpenter.sh/nodepool", &name);
+        pool
+    }
+
+    /// Sets a label, unless the pool already fixes or constrains it.
+    fn default_label(&mut self, key: &str, value: &str) {
+        if self.labels.field(key).is_absent() && !self.open_labels.constrains(key) {
+            self.labels = with_field(&self.labels, &[key], value.into());
+        }
     }
 }
 
-pub fn read(object: &Value) -> Node {
-    let (kind, name) = (
-        object.field("kind").str(),
-        object.at(&["metadata", "name"]).spelling(),
-    );
-    let template = object.at(&["spec", "template"]);
-    let spec = template.field("spec");
-    let mut open = OpenLabels::default();
-    let mut implied: Vec<(String, &str)> = Vec::new();
-    let mut os = "linux";
-    let (labels, taints) = match kind {
-        "MachineSet" => {
-            open.provided = BY_OPENSHIFT;
-            let machine_labels = template.at(&["metadata", "labels"]);
-            // Every machine of a set joins as a worker, whatever role it is given beside that.
-            implied.push(("node-role.kubernetes.io/worker".into(), ""));
-            if is_spot(spec.at(&["providerSpec", "value"])) {
-                implied.push(("machine.openshift.io/interruptible-instance".into(), ""));
-            }
-            if machine_labels.field("machine.openshift.io/os-id").str() == "Windows" {
-                os = "windows";
-            }
-            (spec.at(&["metadata", "labels"]), spec.field("taints"))
-        }
-        // Startup taints are left out: they are gone before ordinary pods arrive.
-        "NodePool" => {
-            open.provided = BY_KARPENTER;
-            open.requirements.extend(
-                spec.field("requirements")
-                    .items()
-                    .iter()
-                    .map(Requirement::from_value),
-            );
-            implied.push(("karpenter.sh/nodepool".into(), &name));
-            (template.at(&["metadata", "labels"]), spec.field("taints"))
-        }
-        _ => (object.field("labels"), object.field("taints")),
-    };
-    implied.push(("kubernetes.io/os".into(), os));
-    let mut labels = labels.clone();
-    for (key, value) in implied {
-        if labels.field(&key).is_absent() && !open.requirements.iter().any(|own| own.key == key) {
-            labels = with_field(&labels, &[&key], value.into());
-        }
-    }
-    let size = Some(object.field("allocatable")).filter(|size| size.entries().next().is_some());
-    Node {
-        name: format!("{kind}/{name}"),
-        labels: with_beta_labels(labels),
-        taints: taints.items().iter().map(Taint::from_value).collect(),
-        cordoned: false,
-        allocatable: size.map(Resources::from_value),
-        open_labels: Some(open),
-    }
-}
-
+/// Whether a MachineSet's provider spec asks AWS, Azure or GCP for interruptible machines.
 fn is_spot(provider: &Value) -> bool {
     provider.field("spotMarketOptions").is_object()
         || provider.field("spotVMOptions").is_object()
         || provider.field("preemptible").is_true()
-        || ["provisioningModel", "marketType"]
-            .iter()
-            .any(|key| provider.field(key).str() == "Spot")
+        || provider.field("provisioningModel").str() == "Spot"
+        || provider.field("marketType").str() == "Spot"
 }

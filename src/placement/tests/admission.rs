@@ -1,5 +1,8 @@
-use super::*;
+//! What admission plugins, Namespaces and RuntimeClasses add to a pod.
+
+use super::fixtures::{eligible, node, plain, pod, tainted, yaml};
 use crate::placement::admission::Plugin;
+use crate::placement::{Admission, Cluster, Node, Stay, stay};
 
 const UPSTREAM: &str = "scheduler.alpha.kubernetes.io/node-selector";
 const PROJECT: &str = "openshift.io/node-selector";
@@ -25,8 +28,10 @@ fn zones() -> [Node; 3] {
 #[test]
 fn a_namespace_selector_needs_its_plugin() {
     let annotations = format!("{UPSTREAM}: zone=a, {PROJECT}: zone=b");
-    let (on, off) = (running(Plugin::PodNodeSelector), Cluster::default());
-    let (on, off) = (annotated(&on, &annotations), annotated(&off, &annotations));
+    let with_plugin = running(Plugin::PodNodeSelector);
+    let without_plugin = Cluster::default();
+    let on = annotated(&with_plugin, &annotations);
+    let off = annotated(&without_plugin, &annotations);
     assert_eq!(eligible(&zones(), &on.for_scheduler(&pod(""), false)), "a");
     assert_eq!(
         eligible(
@@ -43,16 +48,11 @@ fn a_namespace_selector_needs_its_plugin() {
         eligible(&zones(), &off.for_scheduler(&pod(""), false)),
         "a b c"
     );
-    assert_eq!(
-        (
-            on.unmodelled(&pod("")).len(),
-            off.unmodelled(&pod("")).len()
-        ),
-        (0, 1)
-    );
+    assert_eq!(on.unmodelled(&pod("")).len(), 0);
+    assert_eq!(off.unmodelled(&pod("")).len(), 1);
 }
 
-/// From `nodeenv/admission.go` and `daemon/patch_nodeselector.go` in OpenShift's fork of Kubernetes.
+/// From `nodeenv/admission.go` and `daemon/patch_nodeselector.go` in OpenShift's Kubernetes.
 #[test]
 fn openshift_applies_one_selector_at_admission_and_in_the_daemonset_controller() {
     let cluster: Cluster = serde_json::from_str(r#"{"defaultNodeSelector": "zone=c"}"#).unwrap();
@@ -106,32 +106,31 @@ fn the_toleration_plugin_adds_the_namespaces_and_one_for_memory_pressure() {
         tainted("team", "k:NoSchedule"),
     ];
     let annotations = r#"scheduler.alpha.kubernetes.io/defaultTolerations: '[{"key": "k"}]'"#;
-    let with = |cluster: &Cluster, resources| {
+    let on = running(Plugin::PodTolerationRestriction);
+    let off = Cluster::default();
+    for (cluster, resources, expected) in [
+        (&on, "", "own team"),
+        (&on, "requests: {cpu: 1}", "own short team"),
+        (&off, "requests: {cpu: 1}", "own"),
+    ] {
         let fields =
             format!("tolerations: [{{key: own}}], containers: [{{resources: {{{resources}}}}}]");
-        eligible(
-            &nodes,
-            &annotated(cluster, annotations).for_scheduler(&pod(&fields), false),
-        )
-    };
-    let on = running(Plugin::PodTolerationRestriction);
-    assert_eq!(with(&on, ""), "own team");
-    assert_eq!(with(&on, "requests: {cpu: 1}"), "own short team");
-    assert_eq!(with(&Cluster::default(), "requests: {cpu: 1}"), "own");
+        let admitted = annotated(cluster, annotations).for_scheduler(&pod(&fields), false);
+        assert_eq!(eligible(&nodes, &admitted), expected, "{resources}");
+    }
 }
 
 #[test]
 fn an_extended_resource_brings_its_toleration() {
     let nodes = [tainted("gpu", "nvidia.com/gpu=present:NoSchedule")];
     let asking = pod("containers: [{resources: {limits: {nvidia.com/gpu: 1}}}]");
-    let with = |cluster: Cluster| eligible(&nodes, &plain(&cluster).for_scheduler(&asking, false));
-    assert_eq!(
-        [
-            with(running(Plugin::ExtendedResourceToleration)),
-            with(Cluster::default())
-        ],
-        ["gpu", ""]
-    );
+    for (cluster, expected) in [
+        (running(Plugin::ExtendedResourceToleration), "gpu"),
+        (Cluster::default(), ""),
+    ] {
+        let admitted = plain(&cluster).for_scheduler(&asking, false);
+        assert_eq!(eligible(&nodes, &admitted), expected);
+    }
 }
 
 #[test]

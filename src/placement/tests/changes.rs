@@ -1,8 +1,11 @@
+//! What a change to nodes takes from workloads and from running pods.
+
 use std::sync::Arc;
 
-use super::*;
+use super::fixtures::{daemon, node, scheduled, tainted, yaml};
+use crate::placement::{Constraints, Node, NodeChange, NodeIndex};
 
-/// In a cluster of the changed nodes and `others`.
+/// A change in a cluster of the changed nodes and `others`.
 fn change(before: &[Node], after: &[Node], others: &[Node]) -> NodeChange {
     NodeChange::new(
         Arc::new(NodeIndex::new([before, others].concat())),
@@ -13,6 +16,10 @@ fn change(before: &[Node], after: &[Node], others: &[Node]) -> NodeChange {
 
 fn tainting(taints: &str) -> NodeChange {
     change(&[tainted("n1", "")], &[tainted("n1", taints)], &[])
+}
+
+fn removal(others: &[Node]) -> NodeChange {
+    change(&[node("n1", "kubernetes.io/hostname: n1", "")], &[], others)
 }
 
 fn losses(change: &NodeChange, pod: &Constraints, daemon: bool) -> Vec<String> {
@@ -62,20 +69,18 @@ fn a_lost_label_deletes_only_a_daemonsets_pod() {
 
 #[test]
 fn a_running_pod_is_evicted_by_its_own_tolerations() {
-    let (evicting, bare, tolerant) = (
-        tainting("k:NoExecute"),
-        scheduled(""),
-        scheduled("tolerations: [{key: k}]"),
-    );
-    let fate = |own: &Constraints, template, daemon| {
-        evicting
-            .fate(&own.tolerations, template, daemon, "n1")
-            .map(|loss| loss.when())
-    };
-    assert_eq!(fate(&bare, &tolerant, false), Some("now"));
-    assert_eq!(fate(&tolerant, &bare, false), Some("next-rollout"));
-    assert_eq!(fate(&tolerant, &bare, true), Some("now"));
-    assert_eq!(fate(&tolerant, &tolerant, false), None);
+    let evicting = tainting("k:NoExecute");
+    let bare = scheduled("");
+    let tolerant = scheduled("tolerations: [{key: k}]");
+    for (running, template, is_daemon, expected) in [
+        (&bare, &tolerant, false, Some("now")),
+        (&tolerant, &bare, false, Some("next-rollout")),
+        (&tolerant, &bare, true, Some("now")),
+        (&tolerant, &tolerant, false, None),
+    ] {
+        let loss = evicting.fate(&running.tolerations, template, is_daemon, "n1");
+        assert_eq!(loss.map(|loss| loss.when()), expected);
+    }
 }
 
 #[test]
@@ -96,8 +101,6 @@ fn what_was_so_already_is_not_the_changes_doing() {
 #[test]
 fn a_workload_is_stranded_when_no_other_node_or_pool_takes_it() {
     let pool = Node::from_object(&yaml("{kind: Pool, metadata: {name: p}}"));
-    let removal =
-        |others: &[Node]| change(&[node("n1", "kubernetes.io/hostname: n1", "")], &[], others);
     assert!(removal(&[tainted("n2", "k:NoSchedule")]).strands(&scheduled("")));
     assert!(!removal(&[tainted("n2", "")]).strands(&scheduled("")));
     assert!(!removal(&[]).strands(&scheduled("nodeSelector: {never: had}")));
@@ -110,12 +113,10 @@ fn a_workload_is_stranded_when_no_other_node_or_pool_takes_it() {
 #[test]
 fn workloads_that_lose_the_same_nodes_share_one_list() {
     let change = tainting("k:NoSchedule");
-    let list = |fields| {
-        change
-            .losses(&scheduled(fields), false)
-            .into_values()
-            .next()
-            .unwrap()
-    };
-    assert!(Arc::ptr_eq(&list(""), &list("tolerations: [{key: other}]")));
+    let one = change.losses(&scheduled(""), false);
+    let other = change.losses(&scheduled("tolerations: [{key: other}]"), false);
+    assert!(Arc::ptr_eq(
+        one.values().next().unwrap(),
+        other.values().next().unwrap()
+    ));
 }

@@ -1,10 +1,17 @@
-use super::*;
+//! Where the DaemonSet controller creates pods, and how that differs from the scheduler's answer.
+
+use super::fixtures::{daemon, eligible, node, plain, pod, tainted, yaml};
+use crate::placement::{Admission, Cluster, Stay, stay};
+
+/// Whether a template with these fields gets a pod on a node with these taints.
+fn admits(fields: &str, taints: &str) -> bool {
+    !eligible(&[tainted("n1", taints)], &daemon(fields)).is_empty()
+}
 
 #[test]
 fn the_controller_adds_tolerations_for_conditions() {
-    let admits = |fields, taint| !eligible(&[tainted("n1", taint)], &daemon(fields)).is_empty();
-    let added = "~/not-ready:NoExecute ~/unreachable:NoExecute ~/disk-pressure:NoSchedule ~/memory-pressure:NoSchedule
-                 ~/pid-pressure:NoSchedule ~/unschedulable:NoSchedule";
+    let added = "~/not-ready:NoExecute ~/unreachable:NoExecute ~/disk-pressure:NoSchedule
+                 ~/memory-pressure:NoSchedule ~/pid-pressure:NoSchedule ~/unschedulable:NoSchedule";
     assert!(admits("", added));
     assert!(!admits("hostNetwork: true", "~/not-ready:NoSchedule"));
     assert!(!admits("", "~/network-unavailable:NoSchedule"));
@@ -17,16 +24,15 @@ fn the_controller_adds_tolerations_for_conditions() {
 #[test]
 fn its_tolerations_replace_the_templates_timed_twins() {
     let taint = &tainted("n1", "~/not-ready:NoExecute").taints[0];
-    let timed = |key| {
+    for (key, expected) in [
+        ("key: ~/not-ready,", Stay::ForGood),
+        ("", Stay::Seconds(30)),
+    ] {
         let fields = format!(
             "tolerations: [{{{key} operator: Exists, effect: NoExecute, tolerationSeconds: 30}}]"
         );
-        stay(&daemon(&fields).tolerations, taint)
-    };
-    assert_eq!(
-        [timed("key: ~/not-ready,"), timed("")],
-        [Stay::ForGood, Stay::Seconds(30)]
-    );
+        assert_eq!(stay(&daemon(&fields).tolerations, taint), expected, "{key}");
+    }
 }
 
 #[test]

@@ -1,4 +1,13 @@
-use super::*;
+//! A pod's effective requests, and the nodes that they fit.
+
+use super::fixtures::{eligible, node, plain, pod, refusals, scheduled, yaml};
+use crate::placement::resources::Resources;
+use crate::placement::{Admission, Cluster, Node, PodResources};
+
+fn sized(name: &str, memory: &str, spec: &str) -> Node {
+    let status = format!("status: {{allocatable: {{memory: {memory}, pods: 1}}}}");
+    node(name, "", &format!("{status}, {spec}"))
+}
 
 fn asks(cpu: &str) -> String {
     format!("resources: {{requests: {{cpu: {cpu}}}}}")
@@ -17,10 +26,8 @@ fn cpu(fields: &str, range: &str) -> String {
 
 #[test]
 fn an_init_container_runs_beside_the_sidecars_before_it() {
-    let (sidecar, init) = (
-        format!("{{restartPolicy: Always, {}}}", asks("60")),
-        format!("{{{}}}", asks("41")),
-    );
+    let sidecar = format!("{{restartPolicy: Always, {}}}", asks("60"));
+    let init = format!("{{{}}}", asks("41"));
     let main = format!("containers: [{{{0}}}, {{{0}}}]", asks("1"));
     assert_eq!(
         cpu(&format!("initContainers: [{sidecar}, {init}], {main}"), ""),
@@ -64,44 +71,37 @@ fn limits_and_limit_ranges_fill_in_requests() {
 
 #[test]
 fn pod_level_resources_override_the_containers() {
-    let with = |own, container: &str, range| {
-        cpu(
-            &format!("resources: {{{own}}}, containers: [{{{container}}}]"),
-            range,
-        )
-    };
-    assert_eq!(with("requests: {cpu: 3}", &asks("1"), ""), "3");
-    assert_eq!(with("requests: {memory: 1Gi}", &asks("1"), ""), "1");
-    assert_eq!(with("limits: {cpu: 3}", &asks("1"), ""), "1");
-    assert_eq!(with("limits: {cpu: 3}", "", ""), "3");
-    assert_eq!(
-        with("limits: {cpu: 3}", "", "defaultRequest: {cpu: 1}"),
-        "3"
-    );
+    let one = asks("1");
+    for (own, container, range, expected) in [
+        ("requests: {cpu: 3}", one.as_str(), "", "3"),
+        ("requests: {memory: 1Gi}", &one, "", "1"),
+        ("limits: {cpu: 3}", &one, "", "1"),
+        ("limits: {cpu: 3}", "", "", "3"),
+        ("limits: {cpu: 3}", "", "defaultRequest: {cpu: 1}", "3"),
+    ] {
+        let fields = format!("resources: {{{own}}}, containers: [{{{container}}}]");
+        assert_eq!(cpu(&fields, range), expected, "{fields} {range}");
+    }
 }
 
 #[test]
 fn overhead_counts_and_an_exact_fit_fits() {
-    let (cluster, nodes) = (
-        Cluster::default(),
-        [node("n1", "", "status: {allocatable: {cpu: 8, pods: 1}}")],
-    );
+    let cluster = Cluster::default();
+    let nodes = [node("n1", "", "status: {allocatable: {cpu: 8, pods: 1}}")];
     let admission = Admission {
         runtime_class: yaml("{overhead: {podFixed: {cpu: 1}}}"),
         ..plain(&cluster)
     };
-    let with = |cpu, more| {
-        eligible(
-            &nodes,
-            &admission.for_scheduler(
-                &pod(&format!("containers: [{{{}}}], {more}", asks(cpu))),
-                false,
-            ),
-        )
-    };
-    assert_eq!([with("7", ""), with("7.1", "")], ["n1", ""]);
-    // A stored Pod has its class's overhead already.
-    assert_eq!(with("7", "overhead: {cpu: 1}"), "n1");
+    for (cpu, more, expected) in [
+        ("7", "", "n1"),
+        ("7.1", "", ""),
+        // A stored Pod has its class's overhead already.
+        ("7", "overhead: {cpu: 1}", "n1"),
+    ] {
+        let fields = format!("containers: [{{{}}}], {more}", asks(cpu));
+        let admitted = admission.for_scheduler(&pod(&fields), false);
+        assert_eq!(eligible(&nodes, &admitted), expected, "{fields}");
+    }
 }
 
 #[test]
@@ -124,24 +124,18 @@ fn what_a_node_leaves_out_is_zero_unless_it_states_no_size() {
         ),
         node("unknown", "", ""),
     ];
-    let asking = |amount| {
-        scheduled(&format!(
-            "containers: [{{resources: {{requests: {{ephemeral-storage: {amount}}}}}}}]"
-        ))
-    };
-    assert_eq!(eligible(&nodes, &asking("0")), "capacity diskless unknown");
-    assert_eq!(eligible(&nodes, &asking("1Gi")), "capacity unknown");
+    for (amount, expected) in [
+        ("0", "capacity diskless unknown"),
+        ("1Gi", "capacity unknown"),
+    ] {
+        let fields =
+            format!("containers: [{{resources: {{requests: {{ephemeral-storage: {amount}}}}}}}]");
+        assert_eq!(eligible(&nodes, &scheduled(&fields)), expected, "{amount}");
+    }
 }
 
 #[test]
 fn the_remedy_is_the_most_that_the_group_has() {
-    let sized = |name, memory, spec| {
-        node(
-            name,
-            "",
-            &format!("status: {{allocatable: {{memory: {memory}, pods: 1}}}}, {spec}"),
-        )
-    };
     let nodes = [
         sized("a", "1Gi", ""),
         sized("b", "2Gi", ""),

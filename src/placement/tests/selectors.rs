@@ -1,4 +1,7 @@
-use super::*;
+//! Node selectors and required node affinity.
+
+use super::fixtures::{eligible, node, refusals, requiring, scheduled};
+use crate::placement::Node;
 
 fn nodes() -> [Node; 5] {
     [
@@ -12,6 +15,20 @@ fn nodes() -> [Node; 5] {
 
 fn expression(operator: &str, values: &str) -> String {
     format!("{{matchExpressions: [{{key: k, operator: {operator}, values: [{values}]}}]}}")
+}
+
+/// The part of a term that compares a node's name with `seven`.
+fn named(operator: &str) -> String {
+    format!("matchFields: [{{key: metadata.name, operator: {operator}, values: [seven]}}]")
+}
+
+/// A term that needs all these labels.
+fn term(keys: &[&str]) -> String {
+    let each: Vec<_> = keys
+        .iter()
+        .map(|key| format!("{{key: {key}, operator: Exists}}"))
+        .collect();
+    format!("{{matchExpressions: [{}]}}", each.join(","))
 }
 
 #[test]
@@ -34,10 +51,8 @@ fn each_operator() {
 
 #[test]
 fn terms_are_alternatives_and_all_else_must_hold() {
-    let (ten, broken) = (expression("In", "'10'"), expression("Gt", "abc"));
-    let named = |operator| {
-        format!("matchFields: [{{key: metadata.name, operator: {operator}, values: [seven]}}]")
-    };
+    let ten = expression("In", "'10'");
+    let broken = expression("Gt", "abc");
     let in_zone = "matchExpressions: [{key: z, operator: Exists}]";
     for (fields, expected) in [
         (requiring("{}"), ""),
@@ -72,7 +87,8 @@ fn some_fields_exclude_nothing() {
     for fields in [
         "affinity: {nodeAffinity: {}}",
         "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: null}}",
-        "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {}}]}}",
+        "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: \
+         [{weight: 1, preference: {}}]}}",
         "nodeSelector: {}, nodeName: ''",
         "os: {name: windows}",
     ] {
@@ -117,22 +133,9 @@ fn a_refusal_names_what_the_nearest_term_lacks() {
         node("first", "a: '1', b: '1'", ""),
         node("second", "d: '1'", ""),
     ];
-    let term = |keys: &[&str]| {
-        let each: Vec<_> = keys
-            .iter()
-            .map(|key| format!("{{key: {key}, operator: Exists}}"))
-            .collect();
-        format!("{{matchExpressions: [{}]}}", each.join(","))
-    };
+    let terms = format!("{}, {}", term(&["a", "b", "c"]), term(&["d", "e"]));
     assert_eq!(
-        refusals(
-            &nodes,
-            &scheduled(&requiring(&format!(
-                "{}, {}",
-                term(&["a", "b", "c"]),
-                term(&["d", "e"])
-            )))
-        ),
+        refusals(&nodes, &scheduled(&requiring(&terms))),
         [
             "first: node affinity needs c => widen c in the node affinity",
             "second: node affinity needs e => widen e in the node affinity"

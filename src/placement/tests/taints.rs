@@ -1,4 +1,18 @@
-use super::*;
+//! Taints, tolerations and cordons.
+
+use super::fixtures::{daemon, eligible, node, plain, pod, refusals, scheduled, tainted};
+use crate::placement::{Cluster, Node, Stay, stay};
+
+/// A toleration of `k:NoExecute` for this many seconds.
+fn timed(seconds: i64) -> String {
+    format!("{{key: k, effect: NoExecute, tolerationSeconds: {seconds}}}")
+}
+
+/// The feasible nodes of a pod with `nodeName: m` and `more` fields, given this node and another.
+fn bound_to(node: Node, more: &str) -> String {
+    let pod = scheduled(&format!("nodeName: m, {more}"));
+    eligible(&[node, tainted("other", "")], &pod)
+}
 
 #[test]
 fn tolerations_match_by_key_value_and_effect() {
@@ -35,7 +49,6 @@ fn tolerations_match_by_key_value_and_effect() {
 #[test]
 fn the_first_matching_toleration_sets_the_time() {
     let taint = &tainted("n1", "k:NoExecute").taints[0];
-    let timed = |seconds| format!("{{key: k, effect: NoExecute, tolerationSeconds: {seconds}}}");
     for (tolerations, expected) in [
         (
             format!("{}, {{operator: Exists}}", timed(3)),
@@ -61,35 +74,33 @@ fn the_first_matching_toleration_sets_the_time() {
 fn comparisons_need_the_setting_and_plain_integers() {
     let nodes = ["-1", "09", "5", "9", "x"]
         .map(|value| tainted(&format!("n{value}"), &format!("sla={value}:NoSchedule")));
-    let with = |comparison_tolerations, operator| {
+    for (comparison_tolerations, operator, expected) in
+        [(true, "Gt", "n9"), (true, "Lt", "n-1"), (false, "Gt", "")]
+    {
         let fields = format!("tolerations: [{{key: sla, operator: {operator}, value: '5'}}]");
         let cluster = Cluster {
             comparison_tolerations,
             ..Cluster::default()
         };
-        eligible(&nodes, &plain(&cluster).for_scheduler(&pod(&fields), false))
-    };
-    assert_eq!(
-        [with(true, "Gt"), with(true, "Lt"), with(false, "Gt")],
-        ["n9", "n-1", ""]
-    );
+        let admitted = plain(&cluster).for_scheduler(&pod(&fields), false);
+        assert_eq!(eligible(&nodes, &admitted), expected, "{operator}");
+    }
 }
 
 #[test]
 fn pods_bear_a_lost_node_for_five_minutes_unless_they_mention_it() {
     let taint = &tainted("n1", "~/not-ready:NoExecute").taints[0];
-    let stays = |tolerations| {
-        stay(
-            &scheduled(&format!("tolerations: [{tolerations}]")).tolerations,
-            taint,
-        )
-    };
-    assert_eq!(stays(""), Stay::Seconds(300));
-    assert_eq!(
-        stays("{key: ~/not-ready, operator: Exists, effect: NoSchedule}"),
-        Stay::Seconds(300)
-    );
-    assert_eq!(stays("{key: ~/not-ready, value: zzz}"), Stay::Untolerated);
+    for (tolerations, expected) in [
+        ("", Stay::Seconds(300)),
+        (
+            "{key: ~/not-ready, operator: Exists, effect: NoSchedule}",
+            Stay::Seconds(300),
+        ),
+        ("{key: ~/not-ready, value: zzz}", Stay::Untolerated),
+    ] {
+        let pod = scheduled(&format!("tolerations: [{tolerations}]"));
+        assert_eq!(stay(&pod.tolerations, taint), expected, "{tolerations}");
+    }
 }
 
 #[test]
@@ -112,19 +123,16 @@ fn a_cordon_counts_before_its_taint_arrives() {
 /// From the kubelet's `lifecycle/predicate.go`.
 #[test]
 fn with_a_node_name_only_the_kubelet_judges() {
-    let on = |node: Node, more| {
-        eligible(
-            &[node, tainted("other", "")],
-            &scheduled(&format!("nodeName: m, {more}")),
-        )
-    };
-    assert_eq!(on(tainted("m", "k:NoSchedule"), ""), "m");
-    assert_eq!(on(node("m", "", "spec: {unschedulable: true}"), ""), "m");
-    assert_eq!(on(tainted("m", "k:NoExecute"), ""), "");
-    assert_eq!(on(tainted("m", ""), "nodeSelector: {a: b}"), "");
+    assert_eq!(bound_to(tainted("m", "k:NoSchedule"), ""), "m");
+    assert_eq!(
+        bound_to(node("m", "", "spec: {unschedulable: true}"), ""),
+        "m"
+    );
+    assert_eq!(bound_to(tainted("m", "k:NoExecute"), ""), "");
+    assert_eq!(bound_to(tainted("m", ""), "nodeSelector: {a: b}"), "");
     let small = node("m", "", "status: {allocatable: {cpu: 1, pods: 1}}");
     assert_eq!(
-        on(small, "containers: [{resources: {requests: {cpu: 2}}}]"),
+        bound_to(small, "containers: [{resources: {requests: {cpu: 2}}}]"),
         ""
     );
 }
@@ -140,8 +148,10 @@ fn the_remedy_is_the_narrowest_toleration() {
             &scheduled("")
         ),
         [
-            "b: taint k:NoExecute is not tolerated => tolerate {key: k, operator: Exists, effect: NoExecute}",
-            "a: taint k=true:NoSchedule is not tolerated => tolerate {key: k, value: \"true\", effect: NoSchedule}",
+            "b: taint k:NoExecute is not tolerated \
+             => tolerate {key: k, operator: Exists, effect: NoExecute}",
+            "a: taint k=true:NoSchedule is not tolerated \
+             => tolerate {key: k, value: \"true\", effect: NoSchedule}",
         ]
     );
 }
