@@ -1,53 +1,56 @@
-//! Lists the files under a policy or data path.
+//! Lists the files under a policy or data path, in the order of their names.
 
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::model::Problem;
 
 /// A file, and the folders between the given path and it.
-pub struct Listed {
+pub struct FolderEntry {
     pub path: PathBuf,
     pub folders: Vec<String>,
 }
 
 /// Hidden entries are left out: a mounted ConfigMap holds each file again under `..data`.
-pub fn policy_files(root: &Path) -> Vec<Result<Listed, Problem>> {
-    let walk = WalkDir::new(root)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter();
-    let visible = walk.filter_entry(|entry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    });
-    let listed = |entry: Result<walkdir::DirEntry, walkdir::Error>| match entry {
-        Ok(entry) if entry.file_type().is_dir() => None,
-        Ok(entry) => {
-            let below = entry.path().strip_prefix(root).ok().and_then(Path::parent);
-            let folders = below
-                .into_iter()
-                .flatten()
-                .map(|name| name.to_string_lossy().into_owned())
-                .collect();
-            Some(Ok(Listed {
-                path: entry
-                    .path()
-                    .strip_prefix(".")
-                    .unwrap_or(entry.path())
-                    .to_owned(),
-                folders,
-            }))
+pub fn visible_files(root: &Path) -> Vec<Result<FolderEntry, Problem>> {
+    let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
+    let mut files = Vec::new();
+    for entry in walk.into_iter().filter_entry(is_visible) {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => files.push(Ok(FolderEntry::new(root, entry.path()))),
+            Err(error) => files.push(Err(unreadable(root, &error))),
         }
-        Err(error) => {
-            let cause = error
-                .io_error()
-                .map_or_else(|| error.to_string(), ToString::to_string);
-            Some(Err(Problem::in_file(
-                error.path().unwrap_or(root).display(),
-                format!("cannot be read: {cause}"),
-            )))
+    }
+    files
+}
+
+fn is_visible(entry: &DirEntry) -> bool {
+    entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+}
+
+impl FolderEntry {
+    fn new(root: &Path, path: &Path) -> Self {
+        let below_root = path.strip_prefix(root).ok().and_then(Path::parent);
+        let folders = below_root.into_iter().flatten();
+        Self {
+            path: path.strip_prefix(".").unwrap_or(path).to_owned(),
+            folders: folders.map(|name| name.to_string_lossy().into()).collect(),
         }
+    }
+
+    pub fn file_name(&self) -> String {
+        let name = self.path.file_name().unwrap_or_default();
+        name.to_string_lossy().into_owned()
+    }
+}
+
+fn unreadable(root: &Path, error: &walkdir::Error) -> Problem {
+    let cause = match error.io_error() {
+        Some(cause) => cause.to_string(),
+        None => error.to_string(),
     };
-    visible.filter_map(listed).collect()
+    let path = error.path().unwrap_or(root);
+    Problem::in_file(path.display(), format!("cannot be read: {cause}"))
 }

@@ -1,22 +1,30 @@
-//! Reads policies and their data from where users keep them.
+//! Reads policies and their data from where users keep them: files, folders, archives and
+//! registries. What looks like a policy and will not be enforced is refused or named.
+//!
+//! `source` lists the files behind one argument, and `loader` sorts them into [`Policies`].
 
 mod archive;
 mod cache;
-mod contents;
+mod compiled;
+mod data;
+mod digest;
+mod file;
 mod folder;
+mod loader;
 mod oci;
-mod place;
 mod registry;
+mod source;
+mod unenforced;
 
 use std::path::{Path, PathBuf};
 
 use crate::engine::Policies;
 use crate::model::Problem;
-use contents::Contents;
+use loader::Loader;
 
 /// `policies` are `-p` arguments and `data` are `-d` arguments.
 pub fn read(policies: &[String], data: &[String]) -> Result<Policies, Vec<Problem>> {
-    read_into(Contents::default(), policies, data)
+    read_with_tests(&[], policies, data)
 }
 
 /// For `moorline test`, whose paths may also hold nothing but case files.
@@ -25,49 +33,29 @@ pub fn read_with_tests(
     policies: &[String],
     data: &[String],
 ) -> Result<Policies, Vec<Problem>> {
-    let mut contents = Contents::default();
-    contents.with_tests = true;
+    let mut loader = Loader::default();
     for path in paths {
-        contents.add_policies(path);
+        loader.add_tests(path);
     }
-    contents.with_tests = false;
-    read_into(contents, policies, data)
-}
-
-fn read_into(
-    mut contents: Contents,
-    policies: &[String],
-    data: &[String],
-) -> Result<Policies, Vec<Problem>> {
-    for place in policies {
-        if !contents.add_policies(place) {
-            let cause = "no policies here: no file ends in .rego, and none holds a ConstraintTemplate or a Constraint";
-            contents.problems.push(Problem::in_file(place, cause));
-        }
+    for argument in policies {
+        loader.add_policies(argument);
     }
-    for place in data {
-        if !contents.add_data(place) {
-            contents.problems.push(Problem::in_file(
-                place,
-                "no data here: no file ends in .json, .yaml or .yml",
-            ));
-        }
+    for argument in data {
+        loader.add_data(argument);
     }
-    contents.finish()
+    loader.finish()
 }
 
 /// The YAML and JSON files under a policy path. A registry has none.
 pub fn document_files(root: &Path) -> impl Iterator<Item = Result<PathBuf, Problem>> {
-    let listed = if root.to_string_lossy().contains("://") {
-        Vec::new()
-    } else {
-        folder::policy_files(root)
-    };
-    let files = listed
-        .into_iter()
-        .map(|listed| listed.map(|listed| listed.path));
-    files.filter(|file| {
-        file.as_deref()
-            .map_or(true, |file| place::is_document(&file.to_string_lossy()))
-    })
+    let mut documents = Vec::new();
+    if !source::is_remote(&root.to_string_lossy()) {
+        for entry in folder::visible_files(root) {
+            match entry {
+                Ok(entry) if !file::is_document(&entry.path.to_string_lossy()) => {}
+                entry => documents.push(entry.map(|entry| entry.path)),
+            }
+        }
+    }
+    documents.into_iter()
 }

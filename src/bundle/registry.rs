@@ -14,7 +14,7 @@ use oci_client::manifest::{
 use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference, RegistryOperation};
 
-use super::cache::Digest;
+use super::digest::Digest;
 use crate::model::text::shorten;
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);

@@ -19,4 +19,5 @@ mod render;
 mod serve;
 pub mod server;
 mod support;
+mod unenforced;
 mod whatif;

@@ -138,6 +138,20 @@ fn every_way_to_pack_a_policy_gives_its_verdict() {
 }
 
 #[test]
+fn a_bundle_that_opa_compiled_is_refused_unless_it_kept_the_rules() {
+    let registry = Registry::start(false);
+    registry.build("first");
+    for target in ["plan", "wasm"] {
+        let flags = format!("build -b policy -t {target} -e main/deny -o {target}.tar.gz");
+        registry.run("opa", &flags);
+    }
+    let with_plan = verdict(&mut registry.check("plan.tar.gz"));
+    assert_eq!(with_plan.as_deref(), Ok("first"));
+    let refusal = verdict(&mut registry.check("wasm.tar.gz")).unwrap_err();
+    assert!(refusal.contains("only in policy.wasm"), "{refusal}");
+}
+
+#[test]
 fn a_pull_needs_the_password_a_trusted_certificate_and_a_tag_that_exists() {
     let registry = Registry::start(true);
     registry.build("first");
