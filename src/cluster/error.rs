@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::model::text::shorten;
+use crate::model::text::{shorten, some_of};
 use crate::model::{Fields, Value};
 
 /// A proxy's error page can be long.
@@ -21,6 +21,8 @@ pub enum Error {
     Unreachable(String),
     /// Asking again would not help.
     Unusable(String),
+    /// A list is whole but for these objects, each named with the cause.
+    Unreadable(Vec<String>),
 }
 
 /// The parts of Kubernetes' `Status` object that decide what happens next.
@@ -81,7 +83,7 @@ impl Error {
                 _ => 0,
             },
             Self::Unreachable(_) => RETRIES,
-            Self::Unusable(_) => 0,
+            Self::Unusable(_) | Self::Unreadable(_) => 0,
         }
     }
 }
@@ -101,6 +103,7 @@ impl fmt::Display for Error {
             }
             Self::Refused(Status { code, message, .. }) => write!(out, "{message} ({code})"),
             Self::Unreachable(cause) | Self::Unusable(cause) => out.write_str(cause),
+            Self::Unreadable(objects) => out.write_str(&some_of(objects, objects.len())),
         }
     }
 }

@@ -2,6 +2,7 @@
 //! missing from it.
 
 use super::connection::Connection;
+use super::error::Error;
 use super::list::{Filter, Page};
 use super::resource::Resource;
 use crate::inventory::{Inventory, Needs};
@@ -47,18 +48,14 @@ impl Connection {
             survey.errors.push(problem);
         }
         for resource in discovery.resources {
-            let coverage = self.list_widest(&resource, namespace, |page| {
+            let listing = self.list_widest(&resource, namespace, |page| {
                 let objects = page.objects.iter();
                 let entries = objects.flat_map(|object| needs.entries(object, None));
                 survey.inventory.extend(entries);
                 visit(&resource, page);
             });
-            match coverage.await {
-                Ok(Coverage::Cluster) => continue,
-                Ok(Coverage::Namespace) => survey.narrowed.push(resource.clone()),
-                Err(problem) => survey.errors.push(problem),
-            }
-            survey.missed.push(resource);
+            let listing = listing.await;
+            survey.record(resource, listing);
         }
         if survey.errors.is_empty() && survey.missed.is_empty() {
             survey.inventory.set_complete();
@@ -72,25 +69,37 @@ impl Connection {
         resource: &Resource,
         namespace: Option<&str>,
         mut visit: impl FnMut(Page),
-    ) -> Result<Coverage, Problem> {
+    ) -> Listing {
         let mut filter = Filter::default();
-        let error = match self.each_page(resource, &filter, &mut visit).await {
-            Ok(()) => return Ok(Coverage::Cluster),
-            Err(error) => error,
-        };
-        if error.code() != Some(403) || !resource.namespaced || namespace.is_none() {
-            return Err(error.problem(resource, &filter));
+        let mut result = self.each_page(resource, &filter, &mut visit).await;
+        let is_forbidden = result
+            .as_ref()
+            .is_err_and(|error| error.code() == Some(403));
+        if is_forbidden && resource.namespaced && namespace.is_some() {
+            filter.namespace = namespace.map(str::to_owned);
+            result = self.each_page(resource, &filter, &mut visit).await;
         }
-        filter.namespace = namespace.map(str::to_owned);
-        match self.each_page(resource, &filter, &mut visit).await {
-            Ok(()) => Ok(Coverage::Namespace),
-            Err(error) => Err(error.problem(resource, &filter)),
-        }
+        Listing { filter, result }
     }
 }
 
-/// How much of a resource was listed.
-enum Coverage {
-    Cluster,
-    Namespace,
+/// How far a resource was asked for, and what came of it.
+struct Listing {
+    filter: Filter,
+    result: Result<(), Error>,
+}
+
+impl Survey {
+    fn record(&mut self, resource: Resource, Listing { filter, result }: Listing) {
+        if let Err(error) = &result {
+            self.errors.push(error.problem(&resource, &filter));
+        }
+        let was_listed = matches!(result, Ok(()) | Err(Error::Unreadable(_)));
+        if !was_listed {
+            self.missed.push(resource);
+        } else if filter.namespace.is_some() {
+            self.narrowed.push(resource.clone());
+            self.missed.push(resource);
+        }
+    }
 }

@@ -78,7 +78,7 @@ impl Connection {
         if unreadable.is_empty() {
             Ok(())
         } else {
-            Err(Error::Unusable(unreadable.join("; ")))
+            Err(Error::Unreadable(unreadable))
         }
     }
 
@@ -175,6 +175,9 @@ impl Pager {
 impl Error {
     /// Describes a list that failed with this error.
     pub fn problem(&self, resource: &Resource, filter: &Filter) -> Problem {
+        if let Self::Unreadable(_) = self {
+            return Problem::new(self);
+        }
         let place = match &filter.namespace {
             Some(namespace) if resource.namespaced => format!("in the namespace {namespace}"),
             _ => "across the cluster".to_owned(),

@@ -5,6 +5,7 @@
 //! for each resource. The reflectors send deltas to one store, which publishes the snapshots.
 
 mod backoff;
+mod client;
 mod connection;
 mod decode;
 mod discovery;

@@ -1,5 +1,5 @@
 //! Mirrors one resource into the store, as client-go's reflector does: it lists, then watches from
-//! the list's resource version, and lists again when that version is of no more use.
+//! the list's resource version, and lists again after a watch has failed.
 //!
 //! kube's `runtime::watcher` has the same job. As of kube 5.3 it lacks the following.
 //!
@@ -9,9 +9,9 @@
 //! - **A pause after a watch that ends at once.** It reconnects within one poll and yields no
 //!   error, so its backoff does not apply.
 //! - **`Retry-After`.** Its errors do not carry the header. The client's retry layer reads it, but
-//!   is off here because it also retries a 503 for minutes.
-//! - **A new list after anything but an `ERROR` event with code 410.** After a 504 for a version
-//!   from the future, or a 410 as the HTTP status, it asks for the same version for ever.
+//!   also retries a 503 for minutes.
+//! - **A new list after anything but an `ERROR` event with code 410.** It resumes after an outage,
+//!   and so keeps the objects that a restore of etcd has taken away.
 //! - **A change of client.** It owns one `Api`, so a client with renewed credentials would cost a
 //!   new list of every kind.
 //!
@@ -20,16 +20,19 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
+use kube::client::Body;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
 use super::backoff;
+use super::client::DEAD_AFTER;
 use super::connection::{Connection, next_chunk};
 use super::decode::{UnreadableObject, WatchEvent};
 use super::error::Error;
 use super::list::Filter;
 use super::resource::Resource;
-use super::staleness::Staleness;
+use super::staleness::{Part, Staleness};
 use super::store::{Delta, StoreWriter};
 use crate::inventory::{Entry, Key, Needs};
 use crate::model::Value;
@@ -60,8 +63,10 @@ struct Progress {
     resource_version: Option<String>,
     /// Failures since the last healthy watch.
     failures: u32,
-    /// When the current watch last received anything. It is absent until the server accepts it.
-    last_heard: Option<Instant>,
+    /// Whether the server has accepted the current watch.
+    is_watching: bool,
+    /// If the current watch broke off, the earliest time at which its connection may have died.
+    lost_at: Option<Instant>,
 }
 
 impl Reflector {
@@ -72,16 +77,14 @@ impl Reflector {
             let Err(error) = self.step(&mut progress).await else {
                 continue;
             };
-            self.staleness
-                .mark_stale(&self.resource.kind, progress.stale_since());
             let resource = &self.resource;
+            let since = progress.lost_at.take().unwrap_or_else(Instant::now);
+            self.staleness
+                .mark_stale(Part::Kind(resource.kind.clone()), since);
             match error.code() {
                 Some(404) => return,
                 Some(410) => tracing::debug!(%resource, "the watch expired; listing again"),
                 _ => tracing::warn!(%resource, %error, "cannot follow the cluster; trying again"),
-            }
-            if needs_new_list(&error) {
-                progress.resource_version = None;
             }
             let delay = backoff::delay(progress.failures, error.retry_after());
             sleep(backoff::jitter(delay, 0.25)).await;
@@ -91,7 +94,7 @@ impl Reflector {
 
     /// Does one list, one watch, or one wait between the lists of a kind that cannot be watched.
     async fn step(&self, progress: &mut Progress) -> Result<(), Error> {
-        progress.last_heard = None;
+        progress.is_watching = false;
         match progress.resource_version.as_deref() {
             None => progress.resource_version = Some(self.list().await?),
             Some(version) if self.resource.watchable => {
@@ -99,7 +102,7 @@ impl Reflector {
                 self.watch(&request, progress).await?;
             }
             Some(_) => {
-                self.staleness.mark_fresh(&self.resource.kind);
+                self.report_caught_up().await;
                 sleep(POLL_INTERVAL).await;
                 *progress = Progress::default();
             }
@@ -132,11 +135,14 @@ impl Reflector {
     async fn watch(&self, request: &WatchRequest, progress: &mut Progress) -> Result<(), Error> {
         let began = Instant::now();
         let result = self.receive_events(request, progress).await;
+        if result.as_ref().is_err_and(needs_new_list) {
+            progress.resource_version = None;
+        }
         if began.elapsed() < SHORTEST_HEALTHY_WATCH {
             result?;
             return Err(Error::Unreachable("the watch ended at once".into()));
         }
-        if progress.last_heard.is_some() {
+        if progress.is_watching {
             progress.failures = 0;
         }
         result
@@ -149,11 +155,13 @@ impl Reflector {
         progress: &mut Progress,
     ) -> Result<(), Error> {
         let mut body = self.connection.send(&request.path).await?;
-        progress.last_heard = Some(Instant::now());
-        self.staleness.mark_fresh(&self.resource.kind);
+        progress.is_watching = true;
+        self.report_caught_up().await;
         let mut line = Vec::new();
-        while let Some(chunk) = next_chunk(&mut body, request.timeout + WATCH_GRACE).await? {
-            progress.last_heard = Some(Instant::now());
+        while let Some(chunk) = progress
+            .receive(&mut body, request.timeout + WATCH_GRACE)
+            .await?
+        {
             for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
                 line.extend_from_slice(piece);
                 if piece.ends_with(b"\n") && !line.trim_ascii().is_empty() {
@@ -182,6 +190,11 @@ impl Reflector {
         self.store.send(delta).await;
     }
 
+    async fn report_caught_up(&self) {
+        let kind = self.resource.kind.clone();
+        self.store.send(Delta::CaughtUp(kind, Instant::now())).await;
+    }
+
     fn warn_of(&self, object: &UnreadableObject) {
         tracing::warn!(
             resource = %self.resource,
@@ -192,13 +205,24 @@ impl Reflector {
 }
 
 impl Progress {
-    /// When the store began to fall behind, given that a request has just failed.
-    fn stale_since(&self) -> Instant {
-        match self.last_heard {
-            // A connection that fell silent may have died at any time since its last bytes.
-            Some(heard) if heard.elapsed().as_secs() > 2 * WATCH_TIMEOUT.as_secs() => heard,
-            _ => Instant::now(),
+    /// Waits for the next bytes of a watch, and notes when its connection was lost.
+    async fn receive(
+        &mut self,
+        body: &mut Body,
+        idle_timeout: Duration,
+    ) -> Result<Option<Bytes>, Error> {
+        let began = Instant::now();
+        let chunk = next_chunk(body, idle_timeout).await;
+        let silence = began.elapsed();
+        match chunk {
+            Ok(_) => {}
+            // Before the timeout, pings vouch for all but the end of the silence.
+            Err(_) if silence < idle_timeout => {
+                self.lost_at = Some(began + silence.saturating_sub(DEAD_AFTER));
+            }
+            Err(_) => self.lost_at = Some(began),
         }
+        chunk
     }
 }
 
@@ -224,10 +248,10 @@ impl WatchRequest {
     }
 }
 
-/// Whether a watch that failed in this way cannot resume. 504 is the answer to a resource version
-/// from the future, as after etcd was restored.
+/// Any outage may hide a restore of etcd. The server then accepts a watch from a version that no
+/// longer exists, and never reports the objects that are gone. Only throttling is no outage.
 fn needs_new_list(error: &Error) -> bool {
-    matches!(error.code(), Some(410 | 500 | 504)) || matches!(error, Error::Unusable(_))
+    error.code() != Some(429)
 }
 
 /// Keeps of each object what the rules need.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -20,6 +21,8 @@ pub struct Reply {
     /// Each line ends in CRLF.
     pub headers: String,
     pub body: String,
+    /// How long the answer stays open before its last byte.
+    pub lingers: Duration,
 }
 
 impl Reply {
@@ -28,6 +31,7 @@ impl Reply {
             code,
             headers: String::new(),
             body: body.to_string(),
+            lingers: Duration::ZERO,
         }
     }
 
@@ -97,10 +101,12 @@ fn serve(mut stream: &TcpStream, answer: &dyn Fn(&Request) -> Reply) -> Option<(
     let head = format!(
         "HTTP/1.1 {} -\r\nconnection: close\r\ncontent-length: {}\r\n{}\r\n",
         reply.code,
-        reply.body.len(),
+        reply.body.len() + 1,
         reply.headers
     );
-    stream.write_all((head + &reply.body).as_bytes()).ok()
+    stream.write_all((head + &reply.body).as_bytes()).ok()?;
+    std::thread::sleep(reply.lingers);
+    stream.write_all(b"\n").ok()
 }
 
 fn read_request(stream: &TcpStream) -> Option<Request> {

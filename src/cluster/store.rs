@@ -1,15 +1,16 @@
 //! Applies the reflectors' deltas to one inventory in batches, and publishes an immutable snapshot
 //! after each batch. Nothing is published until every kind has been listed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
 use tokio::sync::{mpsc, watch};
-use tokio::task::spawn_blocking;
+use tokio::task::{JoinError, spawn_blocking};
 use tokio::time::sleep;
 
+use super::staleness::{Part, Staleness};
 use crate::inventory::{Entry, Inventory, Key, Needs};
 use crate::model::kinds::Kind;
 
@@ -29,7 +30,12 @@ pub enum Delta {
     /// Adds or replaces one object.
     Apply(Key, Vec<Entry>),
     Delete(Key),
+    /// The deltas before this one bring the kind up to that moment.
+    CaughtUp(Kind, Instant),
 }
+
+/// Builds an inventory's indexes before it is published, so that no request pays for them.
+pub type Indexer = fn(&Inventory);
 
 /// The sending end of a store's queue.
 #[derive(Clone)]
@@ -42,25 +48,26 @@ impl StoreWriter {
     }
 }
 
-/// What a store has published.
+/// What a store has published. It outlasts a store that fails.
 #[derive(Default)]
-pub struct Snapshots {
+pub struct Published {
+    pub staleness: Arc<Staleness>,
     latest: ArcSwapOption<Inventory>,
-    published: watch::Sender<()>,
+    changes: watch::Sender<()>,
 }
 
-impl Snapshots {
+impl Published {
     pub fn latest(&self) -> Option<Arc<Inventory>> {
         self.latest.load_full()
     }
 
     pub fn subscribe(&self) -> watch::Receiver<()> {
-        self.published.subscribe()
+        self.changes.subscribe()
     }
 
     fn publish(&self, inventory: Inventory) {
         self.latest.store(Some(Arc::new(inventory)));
-        self.published.send_replace(());
+        self.changes.send_replace(());
     }
 }
 
@@ -68,7 +75,12 @@ impl Snapshots {
 pub struct Store {
     inventory: Inventory,
     deltas: mpsc::Receiver<Delta>,
-    snapshots: Arc<Snapshots>,
+    indexer: Indexer,
+    published: Arc<Published>,
+    created: Instant,
+    has_unpublished_changes: bool,
+    /// Counts once it has been published.
+    caught_up: BTreeMap<Kind, Instant>,
     /// The kinds to wait for, once discovery has named them.
     discovered: Option<BTreeSet<Kind>>,
     listed: BTreeSet<Kind>,
@@ -77,15 +89,19 @@ pub struct Store {
 }
 
 impl Store {
-    /// An empty store that publishes to `snapshots`, and the way to write to it.
-    pub fn new(needs: &Needs, snapshots: Arc<Snapshots>) -> (Self, StoreWriter) {
+    /// An empty store and the way to write to it.
+    pub fn new(needs: &Needs, indexer: Indexer, published: Arc<Published>) -> (Self, StoreWriter) {
         let (sender, deltas) = mpsc::channel(QUEUED_DELTAS);
         let mut inventory = Inventory::new(needs);
         inventory.set_complete();
         let store = Self {
             inventory,
             deltas,
-            snapshots,
+            indexer,
+            published,
+            created: Instant::now(),
+            has_unpublished_changes: true,
+            caught_up: BTreeMap::new(),
             discovered: None,
             listed: BTreeSet::new(),
             has_synced: false,
@@ -93,12 +109,12 @@ impl Store {
         (store, StoreWriter(sender))
     }
 
-    /// Runs until every writer has been dropped.
-    pub async fn run(mut self) {
+    /// Runs until every writer has been dropped, or until the work on a batch panics.
+    pub async fn run(mut self) -> Result<(), JoinError> {
         loop {
             let mut batch = Vec::new();
             if self.deltas.recv_many(&mut batch, QUEUED_DELTAS).await == 0 {
-                return;
+                return Ok(());
             }
             let began = Instant::now();
             let is_behind = batch.len() == QUEUED_DELTAS;
@@ -106,8 +122,7 @@ impl Store {
                 self.apply_and_publish(batch);
                 self
             });
-            let Ok(store) = work.await else { return };
-            self = store;
+            self = work.await?;
             if !is_behind {
                 sleep((began.elapsed() * REST_FACTOR).clamp(SHORTEST_REST, LONGEST_REST)).await;
             }
@@ -121,14 +136,23 @@ impl Store {
         if let Some(discovered) = &self.discovered {
             self.has_synced |= discovered.is_subset(&self.listed);
         }
-        if self.has_synced {
-            // The node index is built here, so that no request pays for it.
-            self.inventory.nodes();
-            self.snapshots.publish(self.inventory.clone());
+        if !self.has_synced {
+            return;
+        }
+        if std::mem::take(&mut self.has_unpublished_changes) {
+            (self.indexer)(&self.inventory);
+            self.published.publish(self.inventory.clone());
+        }
+        let staleness = &self.published.staleness;
+        staleness.mark_fresh(&Part::Store, self.created);
+        for (kind, as_of) in std::mem::take(&mut self.caught_up) {
+            staleness.mark_fresh(&Part::Kind(kind), as_of);
         }
     }
 
     fn apply(&mut self, delta: Delta) {
+        let is_change = !matches!(delta, Delta::Discovered(_) | Delta::CaughtUp(..));
+        self.has_unpublished_changes |= is_change;
         match delta {
             Delta::Discovered(kinds) => self.discovered = Some(kinds),
             Delta::ReplaceKind(kind, entries) => {
@@ -137,6 +161,9 @@ impl Store {
             }
             Delta::Apply(key, entries) => self.inventory.replace(&key, entries),
             Delta::Delete(key) => self.inventory.replace(&key, Vec::new()),
+            Delta::CaughtUp(kind, as_of) => {
+                self.caught_up.insert(kind, as_of);
+            }
         }
     }
 }

@@ -3,9 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tokio::task::{AbortHandle, JoinSet};
+use tokio::task::{AbortHandle, JoinError, JoinSet};
 use tokio::time::sleep;
 
 use super::backoff;
@@ -51,12 +51,12 @@ impl Supervisor {
         }
     }
 
-    /// Runs for ever, unless the rules need no kind at all.
-    pub async fn run(mut self) {
+    /// Runs for ever, unless the rules need no kind at all or a reflector panics.
+    pub async fn run(mut self) -> Result<(), JoinError> {
         let kinds = self.needs.kinds();
         if kinds.is_empty() {
             self.store.send(Delta::Discovered(BTreeSet::new())).await;
-            return;
+            return Ok(());
         }
         let mut failures = 0;
         loop {
@@ -68,10 +68,13 @@ impl Supervisor {
             }
             failures = 0;
             tokio::select! {
-                () = sleep(DISCOVERY_INTERVAL) => {}
-                // A reflector ends when its resource is gone.
-                Some(_) = self.tasks.join_next() => sleep(DISCOVERY_LAG).await,
+                           () = sleep(DISCOVERY_INTERVAL) => {}
+                           // A reflector ends when its resource is gone.
+                           Some(ended) = self.tasks.join_next() => {
+            ended?;
+            sleep(DISCOVERY_LAG).await;
             }
+                       }
         }
     }
 
@@ -118,8 +121,10 @@ impl Supervisor {
         }
         for kind in removed {
             self.reflectors.remove(&kind);
-            self.staleness.mark_fresh(&kind);
-            self.store.send(Delta::ReplaceKind(kind, Vec::new())).await;
+            self.store
+                .send(Delta::ReplaceKind(kind.clone(), Vec::new()))
+                .await;
+            self.store.send(Delta::CaughtUp(kind, Instant::now())).await;
         }
     }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
+use super::client;
 use super::error::with_causes;
-use super::trust;
 
 /// Which cluster to read, in kubectl's terms.
 #[derive(Clone, Debug, Default)]
@@ -25,13 +25,11 @@ pub struct ServerClient {
 impl Target {
     /// Reads the configuration and the credentials afresh.
     pub(super) async fn client(&self) -> Result<ServerClient, String> {
-        let mut config = self.config().await?;
-        // kube's own retries would spend minutes on an aggregated API that is down.
-        config.default_retry = false;
+        let config = self.config().await?;
         let url = config.cluster_url.to_string();
         let server = url.trim_end_matches('/').to_owned();
         // This runs the credential plugin, which may wait for a person.
-        let client = tokio::task::spawn_blocking(|| trust::client(config))
+        let client = tokio::task::spawn_blocking(move || client::build(&config))
             .await
             .map_err(|error| error.to_string())?
             .map_err(|error| format!("cannot connect to {server}: {}", with_causes(&*error)))?;

@@ -74,6 +74,7 @@ fn events(events: &[(&str, Value)]) -> Reply {
         code: 200,
         headers: String::new(),
         body: lines.collect(),
+        lingers: Duration::ZERO,
     }
 }
 
@@ -174,6 +175,7 @@ async fn throttling_is_waited_out_for_as_long_as_the_server_asks() {
                 code: 429,
                 headers: "retry-after: 1\r\n".into(),
                 body: "Too many requests".into(),
+                lingers: Duration::ZERO,
             },
             false => page(&["a"], ""),
         }
@@ -187,6 +189,7 @@ async fn an_answer_that_is_cut_short_is_never_a_short_list() {
         code: 200,
         headers: String::new(),
         body: r#"{"items": [{"meta"#.into(),
+        lingers: Duration::ZERO,
     });
     assert!(found.await.unwrap_err().contains("cannot read the answer"));
 }
@@ -305,8 +308,10 @@ async fn a_list_names_an_unreadable_object_and_still_gives_the_others() {
     let needs = needs(&["Node."]);
     let survey = connection.survey(&needs, None, |_, _| {}).await.unwrap();
     assert_eq!(names(&survey.inventory), ["a", "b"]);
-    let error = survey.errors[0].to_string();
-    assert!(error.contains("cannot read Node deep: "), "{error}");
+    assert_eq!(
+        survey.errors[0].to_string(),
+        "cannot read Node deep: nested deeper than the limit of 200 levels"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -326,4 +331,57 @@ async fn a_watcher_leaves_out_unreadable_objects_and_resumes_after_them() {
     .await;
     let watcher = Watcher::start(connection, needs(&["Node"]));
     wait_for_nodes(&watcher, &["c", "d"]).await;
+}
+
+/// Panics on the first inventory that has the Node `poison`.
+fn panicking_indexer(inventory: &Inventory) {
+    static POISONED: AtomicUsize = AtomicUsize::new(0);
+    if names(inventory).contains(&"poison".to_owned()) {
+        assert_ne!(
+            POISONED.fetch_add(1, Ordering::Relaxed),
+            0,
+            "a planted fault"
+        );
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn after_a_panic_the_last_snapshot_ages_until_everything_is_listed_again() {
+    let stage = Arc::new(AtomicUsize::new(0));
+    let seen_stage = stage.clone();
+    let (connection, _kubeconfig) = cluster(json!({}), move |asked, request| {
+        let is_watch = parameter(request, "watch") == "true";
+        match (seen_stage.load(Ordering::Relaxed), is_watch) {
+            (0, false) if asked == 0 => page(&["a"], ""),
+            (2, false) => page(&["b", "poison"], ""),
+            (_, false) => Reply::json(403, &json!({})),
+            (stage, true) => {
+                // A watch that ends at once would count as an outage of its own.
+                let reply = events(&[("ADDED", node(["a", "poison", "b"][stage], "2"))]);
+                Reply {
+                    lingers: Duration::from_millis(1500),
+                    ..reply
+                }
+            }
+        }
+    })
+    .await;
+    let watcher = Watcher::start_with(connection, needs(&["Node"]), panicking_indexer);
+    wait_for_nodes(&watcher, &["a"]).await;
+
+    stage.store(1, Ordering::Relaxed);
+    wait_for_age(&watcher, |age| !age.is_zero()).await;
+    assert_eq!(names(&watcher.snapshot().unwrap()), ["a"]);
+
+    stage.store(2, Ordering::Relaxed);
+    wait_for_age(&watcher, |age| age.is_zero()).await;
+    assert_eq!(names(&watcher.snapshot().unwrap()), ["b", "poison"]);
+}
+
+async fn wait_for_age(watcher: &Watcher, is_wanted: fn(Duration) -> bool) {
+    let began = Instant::now();
+    while !is_wanted(watcher.age()) {
+        assert!(began.elapsed() < Duration::from_secs(120));
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
 }

@@ -1,4 +1,4 @@
-//! Makes the client, which trusts the servers that kubectl trusts.
+//! The TLS settings, which trust the servers that kubectl trusts.
 //!
 //! kubectl accepts a server whose certificate is itself the kubeconfig's certificate authority, as
 //! `openssl req -x509` makes it. rustls refuses an authority as a server's certificate, so such a
@@ -6,76 +6,53 @@
 
 use std::sync::Arc;
 
-use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
-use hyper_util::rt::TokioExecutor;
-use kube::client::{Body, ConfigExt};
+use k8s_openapi::jiff::Timestamp;
+use kube::client::ConfigExt;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{WebPkiServerVerifier, verify_server_name};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{DigitallySignedStruct, RootCertStore, SignatureScheme};
-use tower::{BoxError, ServiceBuilder};
+use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use tower::BoxError;
 
-/// A client for this configuration. Making it may run a credential plugin.
-pub fn client(config: kube::Config) -> Result<kube::Client, BoxError> {
-    let authorities: Vec<CertificateDer<'static>> = config
-        .root_cert
-        .iter()
-        .flatten()
-        .cloned()
-        .map(Into::into)
-        .collect();
-    if !config.accept_invalid_certs
-        && config.proxy_url.is_none()
-        && let Some(name) = server_name(&config)
-        && authorities.iter().any(|authority| is_for(authority, &name))
-    {
-        return self_signed_client(config, authorities, name);
+/// Making them may run a credential plugin.
+pub fn tls_config(config: &kube::Config) -> Result<ClientConfig, BoxError> {
+    let mut tls = config.rustls_client_config()?;
+    let name = server_name(config)?;
+    let authorities = config.root_cert.iter().flatten().cloned();
+    let authorities: Vec<CertificateDer<'static>> = authorities.map(Into::into).collect();
+    if !config.accept_invalid_certs && authorities.iter().any(|own| is_for(own, &name)) {
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(authorities.iter().cloned());
+        let provider = tls.crypto_provider().clone();
+        let chains = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), provider);
+        let verifier = SelfSignedVerifier {
+            authorities,
+            chains: chains.build()?,
+        };
+        tls.dangerous().set_certificate_verifier(Arc::new(verifier));
     }
-    Ok(kube::Client::try_from(config)?)
+    Ok(tls)
 }
 
 /// The name that the server's certificate must have.
-fn server_name(config: &kube::Config) -> Option<ServerName<'static>> {
+pub fn server_name(config: &kube::Config) -> Result<ServerName<'static>, BoxError> {
     let host = config
         .tls_server_name
         .as_deref()
-        .or(config.cluster_url.host())?;
-    ServerName::try_from(host.trim_matches(['[', ']']).to_owned()).ok()
+        .or(config.cluster_url.host())
+        .unwrap_or_default();
+    ServerName::try_from(host.trim_matches(['[', ']']).to_owned())
+        .map_err(|_| format!("`{host}` is neither a host name nor an address").into())
 }
 
-/// A client for a server that may present one of the `authorities` as its own certificate.
-fn self_signed_client(
-    config: kube::Config,
-    authorities: Vec<CertificateDer<'static>>,
-    name: ServerName<'static>,
-) -> Result<kube::Client, BoxError> {
-    let mut tls = config.rustls_client_config()?;
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(authorities.iter().cloned());
-    let chains =
-        WebPkiServerVerifier::builder_with_provider(Arc::new(roots), tls.crypto_provider().clone())
-            .build()?;
-    tls.dangerous()
-        .set_certificate_verifier(Arc::new(SelfSignedVerifier {
-            authorities,
-            chains,
-        }));
-    let connector = HttpsConnectorBuilder::new()
-        .with_tls_config(tls)
-        .https_or_http()
-        .with_server_name_resolver(FixedServerNameResolver::new(name))
-        .enable_http1()
-        .build();
-    let http = hyper_util::client::legacy::Client::builder(TokioExecutor::new())
-        .build::<_, Body>(connector);
-    let service = ServiceBuilder::new()
-        .layer(config.base_uri_layer())
-        .option_layer(config.auth_layer()?)
-        .layer(config.extra_headers_layer()?)
-        .map_err(BoxError::from)
-        .service(http);
-    Ok(kube::Client::new(service, config.default_namespace))
+/// When the client's certificate expires, if there is one.
+pub fn client_certificate_expiry(tls: &ClientConfig) -> Option<Timestamp> {
+    let algorithms = tls.crypto_provider().signature_verification_algorithms;
+    let resolver = &tls.client_auth_cert_resolver;
+    let identity = resolver.resolve(&[], &algorithms.supported_schemes())?;
+    let (_, certificate) = x509_parser::parse_x509_certificate(identity.cert.first()?).ok()?;
+    Timestamp::from_second(certificate.validity().not_after.timestamp()).ok()
 }
 
 fn is_for(certificate: &CertificateDer, name: &ServerName) -> bool {

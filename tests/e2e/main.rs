@@ -11,6 +11,7 @@ mod html;
 mod opa;
 mod policies;
 mod render;
+mod staleness;
 #[path = "../cli/support.rs"]
 mod support;
 mod three_modes;

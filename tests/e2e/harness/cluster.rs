@@ -23,6 +23,9 @@ pub struct Cluster {
     options: Options,
     api_server_flags: Vec<String>,
     api_server: Option<Process>,
+    etcd_url: String,
+    etcd_flags: Vec<String>,
+    /// etcd is the first.
     others: Vec<Process>,
     folder: TempDir,
 }
@@ -68,6 +71,10 @@ impl Cluster {
              --service-account-key-file=accounts.pub --service-account-signing-key-file=accounts.key
              --service-account-issuer={url} --endpoint-reconciler-type=none --watch-cache=false"
         ));
+        let etcd_flags = words(&format!(
+            "--data-dir=etcd --unsafe-no-fsync --listen-client-urls={etcd} --advertise-client-urls={etcd}
+             --listen-peer-urls={peers} --initial-advertise-peer-urls={peers} --initial-cluster=default={peers}"
+        ));
         let api = Api {
             client: https_client(&certificate),
             url,
@@ -78,17 +85,15 @@ impl Cluster {
             options,
             api_server_flags,
             api_server: None,
+            etcd_url: etcd,
+            etcd_flags,
             others: Vec::new(),
             folder,
         };
         cluster.kubeconfig_with("admin", json!({"token": cluster.api.token}));
-        cluster.others.push(cluster.spawn(
-            "etcd",
-            &words(&format!(
-                "--data-dir=etcd --unsafe-no-fsync --listen-client-urls={etcd} --advertise-client-urls={etcd}
-             --listen-peer-urls={peers} --initial-advertise-peer-urls={peers} --initial-cluster=default={peers}"
-            )),
-        ));
+        cluster
+            .others
+            .push(cluster.spawn("etcd", &cluster.etcd_flags));
         cluster.start_api_server();
         cluster.api.create_namespace("default");
         cluster.start_control_loops();
@@ -156,6 +161,32 @@ impl Cluster {
     pub fn start_api_server(&mut self) {
         self.api_server = Some(self.spawn("kube-apiserver", &self.api_server_flags));
         self.wait_for("/readyz");
+    }
+
+    /// Saves a snapshot for [`Self::restore_etcd`].
+    pub fn back_up_etcd(&self) {
+        self.etcdctl(&[
+            "--endpoints",
+            &self.etcd_url,
+            "snapshot",
+            "save",
+            "backup.db",
+        ]);
+    }
+
+    /// Takes the cluster back to the snapshot, with the API server stopped meanwhile.
+    pub fn restore_etcd(&mut self) {
+        self.stop_api_server();
+        self.others.remove(0);
+        fs::remove_dir_all(self.folder().join("etcd")).unwrap();
+        self.etcdctl(&["snapshot", "restore", "backup.db", "--data-dir=etcd"]);
+        self.others.insert(0, self.spawn("etcd", &self.etcd_flags));
+        self.start_api_server();
+    }
+
+    fn etcdctl(&self, args: &[&str]) {
+        let output = self.isolated("etcdctl").args(args).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
     }
 
     /// Also a place for a test's own files.
