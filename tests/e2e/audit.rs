@@ -15,13 +15,10 @@ fn run(cluster: &Cluster, kubeconfig: Option<&Path>, arguments: &str) -> Run {
     command
         .args(arguments.split_whitespace())
         .current_dir(cluster.folder());
-    Run::of(
-        command.args(
-            kubeconfig
-                .iter()
-                .flat_map(|file| [Path::new("--kubeconfig"), file]),
-        ),
-    )
+    if let Some(file) = kubeconfig {
+        command.arg("--kubeconfig").arg(file);
+    }
+    Run::of(&mut command)
 }
 
 fn as_admin(cluster: &Cluster, arguments: &str) -> Run {
@@ -36,8 +33,15 @@ fn deployment(name: &str, mut pod: Value) -> Value {
     pod["containers"] =
         json!([{"name": "main", "image": "app:1", "env": [{"name": "KEY", "value": "hunter2"}]}]);
     let labels = json!({"app": name});
-    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name, "labels": labels},
-           "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}})
+    json!({
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": name, "labels": labels},
+        "spec": {
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
+        },
+    })
 }
 
 fn on_any_role(name: &str) -> Value {
@@ -50,8 +54,14 @@ fn on_any_role(name: &str) -> Value {
 
 fn rule(kinds: &str, inventory: &str, body: &str) -> String {
     format!(
-        "# METADATA\n# custom:\n#   id: own\n#   kinds: [{kinds}]\n#   inventory: [{inventory}]\npackage own\n{body}\n"
+        "# METADATA\n# custom:\n#   id: own\n#   kinds: [{kinds}]\n\
+         #   inventory: [{inventory}]\npackage own\n{body}\n"
     )
+}
+
+fn audit_roles(cluster: &Cluster, scope: &str) -> Run {
+    let arguments = format!("audit -o json --rule role-tolerated-not-selected {scope}");
+    as_admin(cluster, &arguments)
 }
 
 #[test]
@@ -60,9 +70,8 @@ fn a_workload_is_reported_once_and_the_scope_can_be_narrowed() {
         controllers: true,
         ..Options::default()
     });
-    ["sdn", "shop"]
-        .iter()
-        .for_each(|namespace| cluster.api.create_namespace(namespace));
+    cluster.api.create_namespace("sdn");
+    cluster.api.create_namespace("shop");
     cluster.apply(NETWORK_PLUGIN);
     cluster.api.create_all(
         "/apis/apps/v1/namespaces/shop/deployments",
@@ -76,26 +85,20 @@ fn a_workload_is_reported_once_and_the_scope_can_be_narrowed() {
             == 2
     });
 
-    let of_roles = |scope: &str| {
-        as_admin(
-            &cluster,
-            &format!("audit -o json --rule role-tolerated-not-selected {scope}"),
-        )
-    };
     assert_eq!(
-        of_roles("").findings(),
+        audit_roles(&cluster, "").findings(),
         [
             " role-tolerated-not-selected db",
             " role-tolerated-not-selected web"
         ]
     );
     assert_eq!(
-        of_roles("-n shop -l app=web").findings(),
+        audit_roles(&cluster, "-n shop -l app=web").findings(),
         [" role-tolerated-not-selected web"]
     );
-    assert_eq!(of_roles("-n sdn").findings(), [""; 0]);
+    assert_eq!(audit_roles(&cluster, "-n sdn").findings(), [""; 0]);
     assert_eq!(
-        of_roles("-n shpo").errors(),
+        audit_roles(&cluster, "-n shpo").errors(),
         ["the cluster has no namespace `shpo`"]
     );
     assert_eq!(
@@ -184,7 +187,10 @@ fn long_lists_are_paged_and_secrets_are_read_only_by_kind() {
 fn a_snapshot_is_stable_and_gives_the_clusters_answers() {
     let cluster = Cluster::start();
     let taints = json!([{"key": "gpu", "effect": "NoSchedule"}]);
-    let node = json!({"metadata": {"name": "n1", "labels": {"pool": "gpu", "spot": "yes"}}, "spec": {"taints": taints}});
+    let node = json!({
+        "metadata": {"name": "n1", "labels": {"pool": "gpu", "spot": "yes"}},
+        "spec": {"taints": taints},
+    });
     cluster.api.create_node(&node).unwrap();
     cluster.apply(&deployment("running", json!({})).to_string());
     let snapshot = as_admin(&cluster, "snapshot").stdout;
@@ -240,10 +246,8 @@ fn a_snapshot_is_stable_and_gives_the_clusters_answers() {
             "check new.json -o json --inventory cluster.yaml -p own.rego"
         )
         .errors(),
-        [
-            "cluster.yaml the rules look up Service, Node, which this snapshot does not hold in full; \
-          take it again with these policies"
-        ]
+        ["cluster.yaml the rules look up Service, Node, \
+             which this snapshot does not hold in full; take it again with these policies"]
     );
     as_admin(&cluster, "snapshot cluster.yaml -p own.rego");
     assert_eq!(
@@ -257,29 +261,33 @@ fn a_snapshot_is_stable_and_gives_the_clusters_answers() {
     );
 }
 
+/// Writes a self-signed authority for `host`, with its key, and returns the file's path.
+fn write_authority(path: &Path, host: &str, expiry_year: i32) -> String {
+    let mut params = rcgen::CertificateParams::new([host.into()]).unwrap();
+    params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    params.not_after = rcgen::date_time_ymd(expiry_year, 1, 1);
+    let key = rcgen::KeyPair::generate().unwrap();
+    let certificate = params.self_signed(&key).unwrap();
+    fs::write(path, certificate.pem() + &key.serialize_pem()).unwrap();
+    path.display().to_string()
+}
+
+/// The exit status of an audit that asks for `host`, and trusts only `authority`.
+fn audit_trusting(cluster: &Cluster, host: &str, authority: &str) -> i32 {
+    let mut config: Value =
+        serde_json::from_slice(&fs::read(cluster.kubeconfig()).unwrap()).unwrap();
+    config["clusters"][0]["cluster"]["tls-server-name"] = host.into();
+    config["clusters"][0]["cluster"]["certificate-authority"] = authority.into();
+    write(cluster, "pinned", &config.to_string());
+    run(cluster, Some(Path::new("pinned")), "audit").status
+}
+
 #[test]
 fn a_server_may_be_its_own_authority_if_the_kubeconfig_has_that_very_certificate() {
     let folder = tempfile::tempdir().unwrap();
-    let issue = |file: &str, name: &str, last_year| {
-        let (mut wanted, key) = (
-            rcgen::CertificateParams::new([name.into()]).unwrap(),
-            rcgen::KeyPair::generate().unwrap(),
-        );
-        wanted.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
-        wanted.not_after = rcgen::date_time_ymd(last_year, 1, 1);
-        let path = folder.path().join(file);
-        fs::write(
-            &path,
-            wanted.self_signed(&key).unwrap().pem() + &key.serialize_pem(),
-        )
-        .unwrap();
-        path.display().to_string()
-    };
-    let (own, old, other) = (
-        issue("a", "own.test", 2999),
-        issue("b", "old.test", 2001),
-        issue("c", "own.test", 2999),
-    );
+    let own = write_authority(&folder.path().join("a"), "own.test", 2999);
+    let old = write_authority(&folder.path().join("b"), "old.test", 2001);
+    let other = write_authority(&folder.path().join("c"), "own.test", 2999);
     let flags = [&own, &old].map(|file| {
         (
             "kube-apiserver",
@@ -290,27 +298,15 @@ fn a_server_may_be_its_own_authority_if_the_kubeconfig_has_that_very_certificate
         flags: flags.into(),
         ..Options::default()
     });
-    let status = |name: &str, authority: &str| {
-        let mut config: Value =
-            serde_json::from_slice(&fs::read(cluster.kubeconfig()).unwrap()).unwrap();
-        config["clusters"][0]["cluster"]["tls-server-name"] = name.into();
-        config["clusters"][0]["cluster"]["certificate-authority"] = authority.into();
-        write(&cluster, "pinned", &config.to_string());
-        run(&cluster, Some(Path::new("pinned")), "audit").status
-    };
-    assert_eq!(
-        [
-            status("own.test", &own),
-            status("old.test", &old),
-            status("own.test", &other)
-        ],
-        [0, 2, 2]
-    );
+    assert_eq!(audit_trusting(&cluster, "own.test", &own), 0);
+    assert_eq!(audit_trusting(&cluster, "old.test", &old), 2);
+    assert_eq!(audit_trusting(&cluster, "own.test", &other), 2);
 }
 
 #[test]
 fn a_proxy_in_the_environment_is_passed_over_as_no_proxy_says() {
-    let (cluster, mut command) = (Cluster::start(), moorline());
+    let cluster = Cluster::start();
+    let mut command = moorline();
     let unused = format!("http://127.0.0.1:{}", free_ports::<1>()[0]);
     command
         .args(["audit", "--kubeconfig"])

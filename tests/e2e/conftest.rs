@@ -30,7 +30,8 @@ fn line(severity: &str, message: &Value, metadata: &Value) -> String {
 #[test]
 fn gives_the_messages_of_conftest() {
     let mut theirs = Vec::new();
-    // conftest needs one run for the packages that take one object, and another for those that take all.
+    // conftest needs one run for the packages that take one object, and another for those that
+    // take all.
     for arguments in ["test -n main -n team.scalars", "test -n together --combine"] {
         for file in items(&report(tool("conftest"), arguments)) {
             for (key, severity) in [("failures", "error"), ("warnings", "warning")] {

@@ -35,6 +35,10 @@ fn git(project: &Project, arguments: &str) -> Run {
     )
 }
 
+fn read(project: &Project, name: &str) -> String {
+    std::fs::read_to_string(project.path(name)).unwrap()
+}
+
 fn commit(project: &Project) -> Run {
     git(project, "add .");
     git(project, "commit -m change")
@@ -50,7 +54,8 @@ fn the_hook_refuses_a_commit_only_for_a_new_finding() {
     commit(&hooks);
     let hook = serde_json::json!({"id": "moorline", "args": ["--baseline", "baseline.json", "."]});
     let revision = git(&hooks, "rev-parse HEAD").stdout;
-    let config = serde_json::json!({"repos": [{"repo": hooks.path(""), "rev": revision.trim(), "hooks": [hook]}]});
+    let repo = serde_json::json!({"repo": hooks.path(""), "rev": revision.trim(), "hooks": [hook]});
+    let config = serde_json::json!({"repos": [repo]});
     let project = Project::new(&[
         ("old.yaml", PLUGIN),
         (".pre-commit-config.yaml", &config.to_string()),
@@ -108,12 +113,10 @@ fn the_action_annotates_and_gives_no_input_to_a_shell() {
         annotation.starts_with(&format!("::error file={folder}/sdn.yaml,line=")),
         "{run:?}"
     );
-    let read = |name| std::fs::read_to_string(project.path(name)).unwrap();
-    assert_eq!((run.status, &*read("outputs")), (1, "status=1\n"));
-    assert!(
-        ["summary.md", "`touch ran`.sarif", "*"]
-            .iter()
-            .all(|name| read(name).contains("daemonset-tolerations"))
-    );
+    assert_eq!(run.status, 1);
+    assert_eq!(read(&project, "outputs"), "status=1\n");
+    for report in ["summary.md", "`touch ran`.sarif", "*"] {
+        assert!(read(&project, report).contains("daemonset-tolerations"));
+    }
     assert!(!project.path("ran").exists());
 }

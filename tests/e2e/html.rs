@@ -13,8 +13,12 @@ fn node(name: &str, pool: &str, taint: Option<&str>) -> Value {
 
 fn workload(kind: &str, namespace: &str, name: &str, mut pod: Value) -> Value {
     pod["containers"] = json!([{"name": "app", "image": "app"}]);
-    let metadata = json!({"name": name, "namespace": namespace});
-    json!({"apiVersion": "apps/v1", "kind": kind, "metadata": metadata, "spec": {"template": {"spec": pod}}})
+    json!({
+        "apiVersion": "apps/v1",
+        "kind": kind,
+        "metadata": {"name": name, "namespace": namespace},
+        "spec": {"template": {"spec": pod}},
+    })
 }
 
 fn critical(name: &str) -> Value {
@@ -80,7 +84,8 @@ fn the_picture_shows_who_misses_which_pool_and_filters_narrow_the_page() {
     assert_eq!(page.texts(".workload .tag"), ["critical"]);
     assert_eq!(page.texts(".workload .severe"), ["✕", "50%", "✕"]);
     assert_eq!(page.texts(".workload .doubtful"), ["!", "50%"]);
-    let why = "gpu: taint gpu:NoSchedule is not tolerated\n1 of 2 in web: taint repair:NoSchedule is not tolerated";
+    let why = "gpu: taint gpu:NoSchedule is not tolerated\n\
+               1 of 2 in web: taint repair:NoSchedule is not tolerated";
     assert_eq!(page.texts(".workload .why")[0], why);
     page.click(".workload button");
     assert!(
@@ -145,14 +150,22 @@ fn hostile_text_and_run_errors_are_shown_as_text() {
     assert_eq!(page.complaints, [""; 0]);
 }
 
+/// One of 100 pools.
+fn pool(index: usize) -> String {
+    format!("pool-{}", index % 100)
+}
+
+/// Selects a pool, and does not tolerate its taint.
+fn lost_deployment(index: usize) -> Value {
+    let pod = json!({"nodeSelector": {"pool": pool(index)}});
+    workload("Deployment", "shop", &format!("app-{index}"), pod)
+}
+
 #[test]
 fn five_thousand_nodes_make_a_small_page() {
-    let pool = |index: usize| format!("pool-{}", index % 100);
     let nodes =
         (0..5_000).map(|index| node(&format!("n{index}"), &pool(index), Some(&pool(index))));
-    let pod = |index| json!({"nodeSelector": {"pool": pool(index)}});
-    let lost =
-        (0..400).map(|index| workload("Deployment", "shop", &format!("app-{index}"), pod(index)));
+    let lost = (0..400).map(lost_deployment);
     let project = Project::new(&[
         ("nodes.json", &stream(nodes)),
         ("all.json", &stream(lost.chain([critical("cni")]))),

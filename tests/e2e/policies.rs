@@ -1,4 +1,4 @@
-//! A custom rule and Gatekeeper's constraints in `check`, in `audit` and behind the real API server.
+//! A custom rule and Gatekeeper's constraints in `check`, `audit` and behind the real API server.
 
 use std::collections::BTreeSet;
 use std::process::{Command, Output};
@@ -15,7 +15,9 @@ const RULE: &str = r#"# METADATA
 # custom: {id: own-hosts, kinds: [Service]}
 package hosts
 
-deny contains sprintf("%s is not ours", [input.spec.externalName]) if endswith(input.spec.externalName, ".org")
+deny contains sprintf("%s is not ours", [input.spec.externalName]) if {
+	endswith(input.spec.externalName, ".org")
+}
 "#;
 
 fn namespace(name: &str, tier: &str) -> String {
@@ -26,7 +28,8 @@ fn namespace(name: &str, tier: &str) -> String {
 
 fn service(namespace: &str, name: &str, labels: &str, host: &str) -> String {
     format!(
-        "apiVersion: v1\nkind: Service\nmetadata: {{name: {name}, namespace: {namespace}, labels: {{{labels}}}}}\n\
+        "apiVersion: v1\nkind: Service\n\
+         metadata: {{name: {name}, namespace: {namespace}, labels: {{{labels}}}}}\n\
          spec: {{type: ExternalName, externalName: {host}}}\n"
     )
 }
@@ -35,32 +38,30 @@ fn service(namespace: &str, name: &str, labels: &str, host: &str) -> String {
 fn reported(command: &mut Command) -> BTreeSet<String> {
     let run = Run::of(command.args(["-o", "json"]));
     assert_eq!(run.status, 1, "{run:?}");
-    let line = |finding: &serde_json::Value| {
-        let [name, severity, rule, message] = ["/object/name", "/severity", "/rule", "/message"]
-            .map(|at| finding.pointer(at).unwrap().as_str().unwrap());
-        format!("{name} {severity} [{rule}] {message}")
-    };
-    run.json()["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(line)
-        .collect()
+    let report = run.json();
+    let findings = report["findings"].as_array().unwrap();
+    findings.iter().map(finding_line).collect()
 }
 
-/// The same, from what kubectl prints. Admission comes before the API server sees that the name is taken.
+fn finding_line(finding: &serde_json::Value) -> String {
+    let [name, severity, rule, message] = ["/object/name", "/severity", "/rule", "/message"]
+        .map(|at| finding.pointer(at).unwrap().as_str().unwrap());
+    format!("{name} {severity} [{rule}] {message}")
+}
+
+/// The same, from what kubectl prints. Admission comes before the API server sees that the name is
+/// taken.
 fn admitted(cluster: &Cluster, name: &str, manifest: &str) -> Vec<String> {
     let output = cluster.try_kubectl(&["create", "--dry-run=server", "-f", "-"], manifest);
-    let line = |line: &str| match line.strip_prefix("Warning: ") {
-        Some(warning) => Some(format!("{name} warning {warning}")),
-        None => line
-            .starts_with('[')
-            .then(|| format!("{name} error {line}")),
-    };
-    String::from_utf8_lossy(&output.stderr)
-        .lines()
-        .filter_map(line)
-        .collect()
+    let mut findings = Vec::new();
+    for line in String::from_utf8_lossy(&output.stderr).lines() {
+        if let Some(warning) = line.strip_prefix("Warning: ") {
+            findings.push(format!("{name} warning {warning}"));
+        } else if line.starts_with('[') {
+            findings.push(format!("{name} error {line}"));
+        }
+    }
+    findings
 }
 
 #[test]
@@ -122,18 +123,13 @@ fn a_custom_rule_and_constraints_give_one_verdict_in_all_three_modes() {
     assert_eq!(at_admission.collect::<BTreeSet<_>>(), wanted);
 
     // A namespaceSelector must not trip over a Namespace that was made a moment ago.
-    let pair = |name: String| {
-        [
-            namespace(&name, "prod"),
-            service(&name, "s", "owner: me", &name),
-        ]
-    };
-    cluster.apply(
-        &(0..20)
-            .flat_map(|number| pair(format!("new-{number}")))
-            .collect::<Vec<_>>()
-            .join("---\n"),
-    );
+    let mut pairs = Vec::new();
+    for number in 0..20 {
+        let name = format!("new-{number}");
+        pairs.push(namespace(&name, "prod"));
+        pairs.push(service(&name, "s", "owner: me", &name));
+    }
+    cluster.apply(&pairs.join("---\n"));
 }
 
 fn debug_web(cluster: &Cluster, image: &str) -> Output {

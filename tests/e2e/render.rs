@@ -9,7 +9,13 @@ deny contains "is not pinned" if endswith(input.spec.containers[_].image, ":late
 deny contains "has an annotation that nobody wrote" if input.metadata.annotations
 "#;
 
-const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers: [{name: app, image: 'app:1'}]\n";
+const POD: &str = "\
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers: [{name: app, image: 'app:1'}]
+";
 
 fn chart() -> Project {
     let template = POD.replace(
@@ -147,13 +153,15 @@ fn overlays_do_not_share_an_inventory() {
 #[test]
 fn a_finding_is_on_the_bases_line_unless_a_patch_changed_the_field_and_is_reported_once() {
     let rule = r#"package image
-deny contains {"msg": c.image, "path": ["spec", "containers", i, "image"]} if some i, c in input.spec.containers
+deny contains {"msg": c.image, "path": ["spec", "containers", i, "image"]} if {
+	some i, c in input.spec.containers
+}
 "#;
-    let pod = |name| format!("---\n{}", POD.replace("web", name));
+    let pods = format!("---\n{POD}---\n{}", POD.replace("web", "web-2"));
     let project = Project::new(&[
         ("policy/image.rego", rule),
         ("base/kustomization.yaml", "resources: [pods.yaml]\n"),
-        ("base/pods.yaml", &(pod("web") + &pod("web-2"))),
+        ("base/pods.yaml", &pods),
         ("a/kustomization.yaml", "resources: [../base]\n"),
         ("b/kustomization.yaml", "resources: [../base]\n"),
         (

@@ -76,14 +76,17 @@ fn a_noexecute_taint_bites_at_once() {
 
     eventually("the foretold pods are gone", || {
         let left = on_n1(&cluster);
-        let is_gone = |pod: &&Value| !left.contains(text(&pod["object"]["name"]));
-        for pod in forecast.iter().filter(is_gone) {
+        let gone: Vec<&Value> = forecast
+            .iter()
+            .filter(|pod| !left.contains(text(&pod["object"]["name"])))
+            .collect();
+        for pod in &gone {
             assert!(
                 began.elapsed().as_secs() >= pod["seconds"].as_u64().unwrap_or(0),
                 "gone too early: {pod}"
             );
         }
-        forecast.iter().all(|pod| is_gone(&pod))
+        gone.len() == forecast.len()
     });
     assert_replacements(&cluster, &forecast, &before);
     let doomed: BTreeSet<_> = forecast
@@ -91,6 +94,24 @@ fn a_noexecute_taint_bites_at_once() {
         .map(|pod| text(&pod["object"]["name"]).to_owned())
         .collect();
     assert_eq!(&before & &on_n1(&cluster), &before - &doomed);
+}
+
+fn workload(kind: &str, name: &str, mut pod: Value) -> Value {
+    pod["containers"] = json!([{"name": "app", "image": "app"}]);
+    let labels = json!({"app": name});
+    let metadata = json!({"name": name, "labels": labels});
+    if kind == "Pod" {
+        return json!({"apiVersion": "v1", "kind": kind, "metadata": metadata, "spec": pod});
+    }
+    let mut spec = json!({
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": {"labels": labels}, "spec": pod},
+    });
+    // No pod ever gets ready here, so a rolling update of a Deployment would wait for ever.
+    if kind == "Deployment" {
+        spec["strategy"] = json!({"type": "Recreate"});
+    }
+    json!({"apiVersion": "apps/v1", "kind": kind, "metadata": metadata, "spec": spec})
 }
 
 /// Two nodes, and a pod of every workload on `n1`.
@@ -104,7 +125,12 @@ fn crowded_cluster() -> Cluster {
         .api
         .create_node(&json!({"metadata": {"name": "n1", "labels": {"pool": "a"}}}))
         .unwrap();
-    let timed = json!([{"key": "x", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": PATIENT_SECONDS}]);
+    let timed = json!([{
+        "key": "x",
+        "operator": "Exists",
+        "effect": "NoExecute",
+        "tolerationSeconds": PATIENT_SECONDS,
+    }]);
     let workloads = [
         (
             "DaemonSet",
@@ -114,7 +140,10 @@ fn crowded_cluster() -> Cluster {
         (
             "DaemonSet",
             "tolerant",
-            json!({"priorityClassName": "system-node-critical", "tolerations": [{"operator": "Exists"}]}),
+            json!({
+                "priorityClassName": "system-node-critical",
+                "tolerations": [{"operator": "Exists"}],
+            }),
         ),
         ("Deployment", "free", json!({})),
         ("Deployment", "patient", json!({"tolerations": timed})),
@@ -125,23 +154,8 @@ fn crowded_cluster() -> Cluster {
         ),
         ("Pod", "bare", json!({})),
     ];
-    for (kind, name, mut pod) in workloads.clone() {
-        pod["containers"] = json!([{"name": "app", "image": "app"}]);
-        let metadata = json!({"name": name, "labels": {"app": name}});
-        let mut spec = json!({"selector": {"matchLabels": {"app": name}}, "template": {"metadata": {"labels": {"app": name}}, "spec": pod}});
-        // No pod ever gets ready here, so a rolling update of a Deployment would wait for ever.
-        if kind == "Deployment" {
-            spec["strategy"] = json!({"type": "Recreate"});
-        }
-        let (version, spec) = if kind == "Pod" {
-            ("v1", pod)
-        } else {
-            ("apps/v1", spec)
-        };
-        cluster.apply(
-            &json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec})
-                .to_string(),
-        );
+    for (kind, name, pod) in workloads.clone() {
+        cluster.apply(&workload(kind, name, pod).to_string());
     }
     eventually("every pod is on n1", || {
         on_n1(&cluster).len() == workloads.len()
@@ -187,9 +201,11 @@ fn foretell(cluster: &Cluster, taint: &str) -> Vec<Value> {
         .clone()
 }
 
-/// With the real kubectl, which must show the findings of `whatif` as warnings. Returns when kubectl started.
+/// With the real kubectl, which must show the findings of `whatif` as warnings. Returns the time
+/// at which kubectl started.
 fn taint(cluster: &Cluster, taint: &str, fate_of_cni: &str) -> Instant {
-    let (report, began) = (whatif(cluster, taint), Instant::now());
+    let report = whatif(cluster, taint);
+    let began = Instant::now();
     let output = cluster.try_kubectl(&["taint", "node", "n1", taint], "");
     let warnings = String::from_utf8(output.stderr).unwrap();
     println!("{warnings}");
@@ -221,26 +237,29 @@ fn summary(forecast: &[Value]) -> Vec<String> {
 fn assert_replacements(cluster: &Cluster, forecast: &[Value], before: &BTreeSet<String>) {
     eventually_ok("the replacements are as foretold", || {
         let pods = pods(cluster);
-        let observed = |fate: &Value| {
-            let is_new = |pod: &&Value| {
-                pod["metadata"]["labels"]["app"] == app(fate)
-                    && !before.contains(text(&pod["metadata"]["name"]))
-                    && (fate["workload"]["kind"] != "DaemonSet" || pod["spec"]["nodeName"] != "n2")
-            };
-            match pods.iter().find(is_new) {
-                None => "none",
-                Some(pod) if pod["spec"]["nodeName"].is_string() => "schedulable",
-                Some(pod) if pod["status"]["conditions"][0]["reason"] == "Unschedulable" => {
-                    "pending"
-                }
-                Some(_) => "not yet tried",
+        for fate in forecast {
+            let observed = replacement(fate, &pods, before);
+            if fate["replacement"] != observed {
+                return Err((fate, observed));
             }
-        };
-        forecast
-            .iter()
-            .find(|fate| fate["replacement"] != observed(fate))
-            .map_or(Ok(()), |fate| Err((fate, observed(fate))))
+        }
+        Ok(())
     });
+}
+
+/// What has become of the pod that replaces the one of `fate`, in the forecast's words.
+fn replacement(fate: &Value, pods: &[Value], before: &BTreeSet<String>) -> &'static str {
+    let new_pod = pods.iter().find(|pod| {
+        pod["metadata"]["labels"]["app"] == app(fate)
+            && !before.contains(text(&pod["metadata"]["name"]))
+            && (fate["workload"]["kind"] != "DaemonSet" || pod["spec"]["nodeName"] != "n2")
+    });
+    match new_pod {
+        None => "none",
+        Some(pod) if pod["spec"]["nodeName"].is_string() => "schedulable",
+        Some(pod) if pod["status"]["conditions"][0]["reason"] == "Unschedulable" => "pending",
+        Some(_) => "not yet tried",
+    }
 }
 
 /// Also plays the kubelet, which lets terminating pods go.

@@ -1,5 +1,5 @@
-//! A scheduler extender that notes the nodes which pass the scheduler's own filters, and then refuses them all.
-//! So nothing is bound, and every pod meets the same empty cluster.
+//! A scheduler extender that notes the nodes which pass the scheduler's own filters, and then
+//! refuses them all. So nothing is bound, and every pod meets the same empty cluster.
 
 use std::collections::{BTreeSet, HashMap};
 use std::convert::Infallible;
@@ -38,7 +38,8 @@ impl Extender {
             .build()
             .unwrap();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let (address, offers) = (listener.local_addr().unwrap(), Offers::default());
+        let address = listener.local_addr().unwrap();
+        let offers = Offers::default();
         let noted = offers.clone();
         runtime.spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
@@ -63,10 +64,12 @@ impl Extender {
             "leaderElection": {"leaderElect": false},
             "percentageOfNodesToScore": 100,
             "profiles": [{"plugins": {"postFilter": {"disabled": [{"name": "*"}]}}}],
-            "extenders": [
-                {"urlPrefix": format!("http://{}", self.address), "filterVerb": "filter", "nodeCacheCapable": true,
-                 "httpTimeout": "60s"},
-            ],
+            "extenders": [{
+                "urlPrefix": format!("http://{}", self.address),
+                "filterVerb": "filter",
+                "nodeCacheCapable": true,
+                "httpTimeout": "60s",
+            }],
         })
     }
 

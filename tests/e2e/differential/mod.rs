@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::harness::{Cluster, Options, eventually, moorline};
 use crate::support::{Project, Run};
 use extender::Extender;
-use random::{NAMESPACES, Random};
+use random::{NAMESPACES, REQUIRED, Random};
 
 const PLUGINS: &str = "PodNodeSelector,PodTolerationRestriction,ExtendedResourceToleration";
 
@@ -77,7 +77,7 @@ fn agrees_with_the_daemonset_controller() {
     let mut running = created.clone();
     for pod in stage.tried_pods() {
         let set = pod["metadata"]["labels"]["app"].as_str().unwrap();
-        let required = &pod["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+        let required = &pod["spec"]["affinity"]["nodeAffinity"][REQUIRED];
         let node = required["nodeSelectorTerms"][0]["matchFields"][0]["values"][0]
             .as_str()
             .unwrap();
@@ -169,12 +169,12 @@ impl Stage {
             scheduler: true,
             flags,
         });
-        random::surroundings()
-            .iter()
-            .for_each(|(path, object)| drop(cluster.api.create(path, object).unwrap()));
-        NAMESPACES
-            .iter()
-            .for_each(|namespace| cluster.api.create_namespace(namespace));
+        for (path, object) in random::surroundings() {
+            cluster.api.create(path, &object).unwrap();
+        }
+        for namespace in NAMESPACES {
+            cluster.api.create_namespace(namespace);
+        }
         cluster
             .api
             .in_parallel(&nodes, |api, node| drop(api.create_node(node).unwrap()));
@@ -208,11 +208,10 @@ impl Stage {
             let set = random::daemonset("probe", "probe", spec);
             let sets = collection("/apis/apps/v1", &set, "daemonsets");
             api.create(&sets, &set).unwrap();
-            let desired = || {
-                api.get(&format!("{sets}/probe")).unwrap()["status"]["desiredNumberScheduled"]
-                    .take()
-            };
-            eventually("the controller knows every node", || desired() == 1);
+            eventually("the controller knows every node", || {
+                let set = api.get(&format!("{sets}/probe")).unwrap();
+                set["status"]["desiredNumberScheduled"] == 1
+            });
         }
     }
 
@@ -240,8 +239,9 @@ impl Stage {
     }
 
     fn list_until(&self, path: &str, is_settled: impl Fn(&Value) -> bool) -> Vec<Value> {
-        let (mut settled, mut items) = (0, Vec::new());
-        // There is patience for as long as there is progress.
+        let mut settled = 0;
+        let mut items = Vec::new();
+        // The time limit starts again whenever more items have settled.
         while items.is_empty() || settled < items.len() {
             let before = settled;
             eventually(&format!("more of {path} settle"), || {
@@ -291,10 +291,8 @@ impl Stage {
         ours: &Verdicts,
         fewest_pairs: usize,
     ) {
-        let (pairs, allowed) = (
-            real.len() * self.nodes.len(),
-            real.values().map(BTreeSet::len).sum::<usize>(),
-        );
+        let pairs = real.len() * self.nodes.len();
+        let allowed: usize = real.values().map(BTreeSet::len).sum();
         let differing: Vec<_> = real
             .iter()
             .flat_map(|(workload, nodes)| {
@@ -308,9 +306,6 @@ impl Stage {
             differing.len()
         );
         if let Some((workload, node)) = differing.first() {
-            let find = |objects: &[Value], wanted: &str| {
-                objects.iter().find(|it| name(it) == wanted).cloned()
-            };
             panic!(
                 "{} disagreements with {what}. It says {} to\n{}\non\n{}",
                 differing.len(),
@@ -319,8 +314,8 @@ impl Stage {
                 } else {
                     "no"
                 },
-                json!(find(workloads, workload)),
-                json!(find(&self.nodes, node)),
+                find(workloads, workload),
+                find(&self.nodes, node),
             );
         }
         assert!(pairs >= fewest_pairs, "only {pairs} pairs");
@@ -332,11 +327,18 @@ impl Stage {
 }
 
 fn placed(answers: &[Answer]) -> Verdicts {
-    let name = |answer: &Answer| answer.object["name"].as_str().unwrap().to_owned();
-    answers
-        .iter()
-        .map(|answer| (name(answer), answer.nodes.clone()))
-        .collect()
+    let mut verdicts = Verdicts::new();
+    for answer in answers {
+        let name = answer.object["name"].as_str().unwrap();
+        verdicts.insert(name.to_owned(), answer.nodes.clone());
+    }
+    verdicts
+}
+
+/// Null if there is no such object.
+fn find<'a>(objects: &'a [Value], wanted: &str) -> &'a Value {
+    let found = objects.iter().find(|object| name(object) == wanted);
+    found.unwrap_or(&Value::Null)
 }
 
 fn name(object: &Value) -> String {

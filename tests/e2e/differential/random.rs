@@ -1,9 +1,12 @@
-//! Random nodes and pods. They draw on few keys and amounts, so that matches and exact fits are common.
+//! Random nodes and pods. They draw on few keys and amounts, so that matches and exact fits are
+//! common.
 
 use serde_json::{Map, Value, json};
 
 pub const NAMESPACES: [&str; 5] = ["default", "selecting", "tolerating", "limited", "capped"];
 
+pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 const GPU: &str = "example.com/gpu";
 const LABELS: [(&str, &[&str]); 4] = [
     ("zone", &["a", "b", "c"]),
@@ -43,48 +46,48 @@ const RESOURCES: [(&str, &[&str], &[&str]); 3] = [
 
 /// What admission reads, each with its collection.
 pub fn surroundings() -> Vec<(&'static str, Value)> {
-    let namespace = |name: &str, key: &str, value: &str| {
-        let annotations = json!({format!("scheduler.alpha.kubernetes.io/{key}"): value});
-        (
-            "/api/v1/namespaces",
-            json!({"metadata": {"name": name, "annotations": annotations}}),
-        )
-    };
-    let limits =
-        |entry: Value| json!({"metadata": {"name": "limits"}, "spec": {"limits": [entry]}});
-    let class = json!({
-        "metadata": {"name": "sandbox"}, "handler": "sandbox",
+    let selector = json!({"scheduler.alpha.kubernetes.io/node-selector": "tenant=yes"});
+    let tolerations = json!({
+        "scheduler.alpha.kubernetes.io/defaultTolerations":
+            r#"[{"key": "dedicated", "operator": "Exists"}]"#,
+    });
+    // It means nothing outside OpenShift.
+    let ignored_selector = json!({"openshift.io/node-selector": "zone=a"});
+    let defaults = limit_range(json!({
+        "type": "Container", "defaultRequest": {"cpu": "1"}, "default": {"memory": "2Gi"},
+    }));
+    let maximum = limit_range(json!({"type": "Container", "max": {"cpu": "2"}}));
+    let runtime_class = json!({
+        "metadata": {"name": "sandbox"},
+        "handler": "sandbox",
         "overhead": {"podFixed": {"cpu": "500m", "memory": "512Mi"}},
-        "scheduling": {"nodeSelector": {"sandbox": "yes"}, "tolerations": [{"key": "sandbox", "operator": "Exists"}]},
+        "scheduling": {
+            "nodeSelector": {"sandbox": "yes"},
+            "tolerations": [{"key": "sandbox", "operator": "Exists"}],
+        },
     });
     vec![
-        namespace("selecting", "node-selector", "tenant=yes"),
-        namespace(
-            "tolerating",
-            "defaultTolerations",
-            r#"[{"key": "dedicated", "operator": "Exists"}]"#,
-        ),
-        // It means nothing outside OpenShift.
-        (
-            "/api/v1/namespaces",
-            json!({"metadata": {"name": "limited", "annotations": {"openshift.io/node-selector": "zone=a"}}}),
-        ),
-        (
-            "/api/v1/namespaces",
-            json!({"metadata": {"name": "capped"}}),
-        ),
-        (
-            "/api/v1/namespaces/limited/limitranges",
-            limits(
-                json!({"type": "Container", "defaultRequest": {"cpu": "1"}, "default": {"memory": "2Gi"}}),
-            ),
-        ),
-        (
-            "/api/v1/namespaces/capped/limitranges",
-            limits(json!({"type": "Container", "max": {"cpu": "2"}})),
-        ),
-        ("/apis/node.k8s.io/v1/runtimeclasses", class),
+        ("/api/v1/namespaces", namespace("selecting", selector)),
+        ("/api/v1/namespaces", namespace("tolerating", tolerations)),
+        ("/api/v1/namespaces", namespace("limited", ignored_selector)),
+        ("/api/v1/namespaces", namespace("capped", json!({}))),
+        ("/api/v1/namespaces/limited/limitranges", defaults),
+        ("/api/v1/namespaces/capped/limitranges", maximum),
+        ("/apis/node.k8s.io/v1/runtimeclasses", runtime_class),
     ]
+}
+
+fn namespace(name: &str, annotations: Value) -> Value {
+    json!({"metadata": {"name": name, "annotations": annotations}})
+}
+
+fn limit_range(limit: Value) -> Value {
+    json!({"metadata": {"name": "limits"}, "spec": {"limits": [limit]}})
+}
+
+/// A node may have only one taint with this.
+fn key_and_effect(taint: &Value) -> String {
+    format!("{}{}", taint["key"], taint["effect"])
 }
 
 pub struct Random {
@@ -107,7 +110,8 @@ impl Random {
         (0..self.nodes).map(|number| self.node(number)).collect()
     }
 
-    /// Admission may refuse it, for a selector that conflicts or for pod-level resources that do not add up.
+    /// Admission may refuse it, for a selector that conflicts or for pod-level resources that do
+    /// not add up.
     pub fn pod(&mut self, number: usize) -> Value {
         let mut spec = self.spec();
         if self.chance(4) {
@@ -125,13 +129,15 @@ impl Random {
     }
 
     pub fn daemonset(&mut self, number: usize) -> Value {
-        let (name, mut spec) = (format!("d{number}"), self.spec());
+        let name = format!("d{number}");
+        let mut spec = self.spec();
         if self.chance(95) {
             return daemonset(&name, self.pick(&NAMESPACES), spec);
         }
-        // Its pod is bound at once, so it must take nothing from what the node offers to the others.
+        // Its pod is bound at once, so it must use up nothing that the others could ask for.
         spec["nodeName"] = self.node_name().into();
-        (spec["initContainers"], spec["runtimeClassName"]) = (Value::Null, Value::Null);
+        spec["initContainers"] = Value::Null;
+        spec["runtimeClassName"] = Value::Null;
         spec["containers"] = json!([{"name": "c", "image": "app"}]);
         daemonset(&name, "default", spec)
     }
@@ -173,9 +179,8 @@ impl Random {
             let key = random.taint_key();
             json!({"value": random.pick(&TAINT_VALUES), "key": key, "effect": effect})
         });
-        let identity = |taint: &Value| format!("{}{}", taint["key"], taint["effect"]);
-        taints.sort_by_key(identity);
-        taints.dedup_by_key(|taint| identity(taint));
+        taints.sort_by_key(key_and_effect);
+        taints.dedup_by_key(|taint| key_and_effect(taint));
         let mut size = Map::new();
         let others = [("pods", &["110"][..], 97), (GPU, &["0", "1", "2"], 60)];
         for (name, amounts, percent) in RESOURCES
@@ -187,11 +192,13 @@ impl Random {
                 size.insert(name.to_owned(), self.pick(amounts).into());
             }
         }
-        let status = match self.chance(10) {
-            true => json!({"capacity": size}),
-            false => {
-                json!({"capacity": {"cpu": "64", "memory": "256Gi", "pods": "110"}, "allocatable": size})
-            }
+        let status = if self.chance(10) {
+            json!({"capacity": size})
+        } else {
+            json!({
+                "capacity": {"cpu": "64", "memory": "256Gi", "pods": "110"},
+                "allocatable": size,
+            })
         };
         json!({
             "metadata": {"name": format!("n{number}"), "labels": labels},
@@ -207,14 +214,16 @@ impl Random {
         }
     }
 
+    /// `count` is how many containers the pod has so far, which keeps their names apart.
+    fn container(&mut self, count: &mut usize) -> Value {
+        *count += 1;
+        json!({"name": format!("c{count}"), "image": "app", "resources": self.resources()})
+    }
+
     fn spec(&mut self) -> Value {
-        let mut number = 0;
-        let mut container = |random: &mut Self| {
-            number += 1;
-            json!({"name": format!("c{number}"), "image": "app", "resources": random.resources()})
-        };
+        let mut count = 0;
         let init = self.some(&[0, 0, 0, 1, 2, 3], |random| {
-            let mut init = container(random);
+            let mut init = random.container(&mut count);
             if random.chance(50) {
                 init["restartPolicy"] = "Always".into();
             }
@@ -222,7 +231,7 @@ impl Random {
         });
         let mut spec = json!({
             "initContainers": init,
-            "containers": self.some(&[1, 1, 2], container),
+            "containers": self.some(&[1, 1, 2], |random| random.container(&mut count)),
             "tolerations": self.some(&[0, 1, 2, 3, 5], Self::toleration),
             "hostNetwork": self.chance(30),
             "automountServiceAccountToken": false,
@@ -232,11 +241,13 @@ impl Random {
             spec["nodeSelector"][key] = self.pick(values).into();
         }
         if self.chance(45) {
-            spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"] =
+            spec["affinity"]["nodeAffinity"][REQUIRED] =
                 json!({"nodeSelectorTerms": self.some(&[1, 1, 2, 3], Self::term)});
         }
         if self.chance(10) {
-            spec["affinity"]["nodeAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"] = json!([{"weight": 1, "preference": {"matchExpressions": [{"key": "rare", "operator": "Exists"}]}}]);
+            let term = json!({"matchExpressions": [{"key": "rare", "operator": "Exists"}]});
+            spec["affinity"]["nodeAffinity"][PREFERRED] =
+                json!([{"weight": 1, "preference": term}]);
         }
         if self.chance(15) {
             spec["runtimeClassName"] = "sandbox".into();
@@ -268,9 +279,11 @@ impl Random {
         let mut toleration = match self.rng.u8(..10) {
             0..2 => json!({"operator": "Exists"}),
             2..6 => json!({"operator": "Exists", "key": self.taint_key()}),
-            _ => {
-                json!({"operator": self.pick(&["", "Equal"]), "key": self.taint_key(), "value": self.pick(&TAINT_VALUES)})
-            }
+            _ => json!({
+                "operator": self.pick(&["", "Equal"]),
+                "key": self.taint_key(),
+                "value": self.pick(&TAINT_VALUES),
+            }),
         };
         toleration["effect"] = effect.into();
         if effect == "NoExecute" && self.chance(40) {
@@ -279,11 +292,15 @@ impl Random {
         toleration
     }
 
+    fn name_requirement(&mut self) -> Value {
+        let operator = self.pick(&["In", "NotIn"]);
+        json!({"key": "metadata.name", "operator": operator, "values": [self.node_name()]})
+    }
+
     fn term(&mut self) -> Value {
-        let name = |random: &mut Self| json!({"key": "metadata.name", "operator": random.pick(&["In", "NotIn"]), "values": [random.node_name()]});
         json!({
             "matchExpressions": self.some(&[0, 1, 1, 1, 1, 2, 2], Self::expression),
-            "matchFields": self.some(&[0, 0, 0, 0, 0, 0, 1, 2], name),
+            "matchFields": self.some(&[0, 0, 0, 0, 0, 0, 1, 2], Self::name_requirement),
         })
     }
 
@@ -309,13 +326,16 @@ impl Random {
             _ if compares => &[1],
             _ => &[0],
         };
-        json!({"key": key, "operator": operator, "values": self.some(counts, |random| random.pick(values).into())})
+        let values = self.some(counts, |random| random.pick(values).into());
+        json!({"key": key, "operator": operator, "values": values})
     }
 }
 
 pub fn daemonset(name: &str, namespace: &str, spec: Value) -> Value {
     json!({
-        "apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": name, "namespace": namespace},
+        "apiVersion": "apps/v1",
+        "kind": "DaemonSet",
+        "metadata": {"name": name, "namespace": namespace},
         "spec": {
             "selector": {"matchLabels": {"app": name}},
             "template": {"metadata": {"labels": {"app": name}}, "spec": spec},

@@ -1,10 +1,11 @@
+//! Requests to the API server as the cluster's administrator, many times faster than kubectl.
+
 use reqwest::Method;
 use reqwest::blocking::{Client, RequestBuilder};
 use serde_json::{Value, json};
 
 const CONNECTIONS: usize = 8;
 
-/// Requests as the cluster's administrator, many times faster than kubectl.
 #[derive(Clone)]
 pub struct Api {
     pub(super) client: Client,
@@ -34,23 +35,14 @@ impl Api {
             .body(body)
             .send();
         let response = response.map_err(|error| format!("{error:?}"))?;
-        let (status, text) = (
-            response.status(),
-            response.text().map_err(|error| format!("{error:?}"))?,
-        );
+        let status = response.status();
+        let text = response.text().map_err(|error| format!("{error:?}"))?;
         let answer = serde_json::from_str(&text).unwrap_or_else(|_| json!({"message": text}));
-        let refusal = |answer: &Value| {
-            format!(
-                "{}: {}",
-                status.as_u16(),
-                answer["message"].as_str().unwrap_or(&text)
-            )
-        };
         if status.is_success() {
-            Ok(answer)
-        } else {
-            Err(refusal(&answer))
+            return Ok(answer);
         }
+        let message = answer["message"].as_str().unwrap_or(&text);
+        Err(format!("{}: {message}", status.as_u16()))
     }
 
     pub fn get(&self, path: &str) -> Result<Value, String> {
@@ -86,13 +78,17 @@ impl Api {
         });
     }
 
-    /// A Node with exactly these taints, ready and of a usual size unless it has a status of its own.
+    /// A Node with exactly these taints. Unless it has a status, it is ready and of a usual size.
     pub fn create_node(&self, node: &Value) -> Result<Value, String> {
         let mut node = node.clone();
         if node["status"].is_null() {
             let size =
                 json!({"cpu": "8", "memory": "32Gi", "ephemeral-storage": "100Gi", "pods": "110"});
-            node["status"] = json!({"capacity": size, "allocatable": size, "conditions": [{"type": "Ready", "status": "True"}]});
+            node["status"] = json!({
+                "capacity": size,
+                "allocatable": size,
+                "conditions": [{"type": "Ready", "status": "True"}],
+            });
         }
         self.create("/api/v1/nodes", &node)?;
         // Admission adds a not-ready taint.

@@ -8,8 +8,9 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --disable-dev-shm-usage --disable-quic \
-    --no-first-run --disable-background-networking --disable-component-update --disable-sync";
+const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --disable-dev-shm-usage \
+    --disable-quic --no-first-run --disable-background-networking --disable-component-update \
+    --disable-sync";
 
 pub struct Browser {
     child: Child,
@@ -113,9 +114,9 @@ impl Browser {
     fn call(&mut self, method: &str, params: Value) -> Value {
         self.calls += 1;
         let mut call = json!({"id": self.calls, "method": method, "params": params});
-        self.session
-            .iter()
-            .for_each(|session| call["sessionId"] = session.clone());
+        if let Some(session) = &self.session {
+            call["sessionId"] = session.clone();
+        }
         write!(self.child.stdin.as_ref().unwrap(), "{call}\0").unwrap();
         loop {
             let bytes = self

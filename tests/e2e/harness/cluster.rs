@@ -1,3 +1,6 @@
+//! etcd and kube-apiserver, and on request the scheduler and the controllers, in a folder of their
+//! own. They listen on loopback only.
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -41,16 +44,10 @@ impl Cluster {
             .prefix("moorline-cluster-")
             .tempdir()
             .unwrap();
-        let [etcd, peers, port] = free_ports();
-        let (etcd, peers) = (
-            format!("http://127.0.0.1:{etcd}"),
-            format!("http://127.0.0.1:{peers}"),
-        );
-        let (url, token) = (
-            format!("https://127.0.0.1:{port}"),
-            format!("{:032x}", fastrand::u128(..)),
-        );
-        let ((certificate, key), accounts) = (self_signed(), rcgen::KeyPair::generate().unwrap());
+        let [etcd_port, peer_port, port] = free_ports();
+        let token = format!("{:032x}", fastrand::u128(..));
+        let (certificate, key) = self_signed();
+        let accounts = rcgen::KeyPair::generate().unwrap();
         for (name, text) in [
             ("tls.crt", &certificate),
             ("tls.key", &key),
@@ -63,37 +60,25 @@ impl Cluster {
         ] {
             fs::write(folder.path().join(name), text).unwrap();
         }
-        // Endpoints refuse a loopback address, and the watch cache needs a newer etcd than some systems have.
-        let api_server_flags = words(&format!(
-            "--etcd-servers={etcd} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port}
-             --tls-cert-file=tls.crt --tls-private-key-file=tls.key --cert-dir=. --token-auth-file=tokens.csv
-             --authorization-mode=RBAC --anonymous-auth=false --allow-privileged --service-cluster-ip-range=10.0.0.0/24
-             --service-account-key-file=accounts.pub --service-account-signing-key-file=accounts.key
-             --service-account-issuer={url} --endpoint-reconciler-type=none --watch-cache=false"
-        ));
-        let etcd_flags = words(&format!(
-            "--data-dir=etcd --unsafe-no-fsync --listen-client-urls={etcd} --advertise-client-urls={etcd}
-             --listen-peer-urls={peers} --initial-advertise-peer-urls={peers} --initial-cluster=default={peers}"
-        ));
+
         let api = Api {
             client: https_client(&certificate),
-            url,
+            url: format!("https://127.0.0.1:{port}"),
             token,
         };
         let mut cluster = Self {
             api,
             options,
-            api_server_flags,
+            api_server_flags: api_server_flags(port, etcd_port),
             api_server: None,
-            etcd_url: etcd,
-            etcd_flags,
+            etcd_url: format!("http://127.0.0.1:{etcd_port}"),
+            etcd_flags: etcd_flags(etcd_port, peer_port),
             others: Vec::new(),
             folder,
         };
         cluster.kubeconfig_with("admin", json!({"token": cluster.api.token}));
-        cluster
-            .others
-            .push(cluster.spawn("etcd", &cluster.etcd_flags));
+        let etcd = cluster.spawn("etcd", &cluster.etcd_flags);
+        cluster.others.push(etcd);
         cluster.start_api_server();
         cluster.api.create_namespace("default");
         cluster.start_control_loops();
@@ -108,9 +93,10 @@ impl Cluster {
                 .push(self.spawn("kube-scheduler", &words(common)));
         }
         if self.options.controllers {
-            // No kubelet sends heartbeats, and the plugin folder would otherwise be made under /usr.
-            let own = "--use-service-account-credentials --service-account-private-key-file=accounts.key
-                       --root-ca-file=tls.crt --node-monitor-grace-period=720h --flex-volume-plugin-dir=flex";
+            // No kubelet sends heartbeats, and the plugin folder would otherwise be under /usr.
+            let own = "--use-service-account-credentials --root-ca-file=tls.crt
+                       --service-account-private-key-file=accounts.key
+                       --node-monitor-grace-period=720h --flex-volume-plugin-dir=flex";
             self.others.push(self.spawn(
                 "kube-controller-manager",
                 &words(&format!("{common} {own}")),
@@ -223,7 +209,7 @@ impl Cluster {
             .to_owned()
     }
 
-    /// A kubeconfig with the rights of a ServiceAccount that exists.
+    /// A kubeconfig with the permissions of a ServiceAccount that exists.
     pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> PathBuf {
         self.kubeconfig_with(
             &format!("{namespace}.{account}"),
@@ -263,7 +249,7 @@ impl Cluster {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// `kubectl apply`. Either way it returns standard error, which holds the warnings and the refusals.
+    /// `kubectl apply`. Either way it returns standard error, with the warnings and the refusals.
     pub fn try_apply(&self, yaml: &str) -> Result<String, String> {
         let output = self.try_kubectl(&["apply", "-f", "-"], yaml);
         let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
@@ -279,6 +265,32 @@ impl Cluster {
     pub fn apply(&self, yaml: &str) -> String {
         self.try_apply(yaml).unwrap()
     }
+}
+
+fn etcd_flags(client_port: u16, peer_port: u16) -> Vec<String> {
+    let clients = format!("http://127.0.0.1:{client_port}");
+    let peers = format!("http://127.0.0.1:{peer_port}");
+    words(&format!(
+        "--data-dir=etcd --unsafe-no-fsync
+         --listen-client-urls={clients} --advertise-client-urls={clients}
+         --listen-peer-urls={peers} --initial-advertise-peer-urls={peers}
+         --initial-cluster=default={peers}"
+    ))
+}
+
+/// The endpoint reconciler is off because Endpoints refuse a loopback address. The watch cache is
+/// off because it needs a newer etcd than some systems have.
+fn api_server_flags(port: u16, etcd_port: u16) -> Vec<String> {
+    words(&format!(
+        "--etcd-servers=http://127.0.0.1:{etcd_port}
+         --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port}
+         --tls-cert-file=tls.crt --tls-private-key-file=tls.key --cert-dir=.
+         --token-auth-file=tokens.csv --authorization-mode=RBAC --anonymous-auth=false
+         --allow-privileged --service-cluster-ip-range=10.0.0.0/24
+         --service-account-key-file=accounts.pub --service-account-signing-key-file=accounts.key
+         --service-account-issuer=https://127.0.0.1:{port}
+         --endpoint-reconciler-type=none --watch-cache=false"
+    ))
 }
 
 fn words(text: &str) -> Vec<String> {

@@ -1,3 +1,5 @@
+//! Child processes that do not outlive their test.
+
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};

@@ -1,3 +1,5 @@
+//! Finds the real programs. A missing one fails the test, and says what to install.
+
 use std::process::Command;
 
 /// A program from the PATH, by its full path, so that it is still found with an empty environment.
@@ -14,7 +16,8 @@ pub fn tool(name: &str) -> Command {
     };
     let found = found.unwrap_or_else(|| {
         panic!(
-            "{name} is not on the PATH: install the package {package}, or run `make e2e` with micromamba on the PATH"
+            "{name} is not on the PATH: install the package {package}, \
+             or run `make e2e` with micromamba on the PATH"
         )
     });
     Command::new(std::path::absolute(found).unwrap())

@@ -1,4 +1,5 @@
-//! `moorline serve`, called by the real API server. With no pods, the registration names a URL and not the Service.
+//! `moorline serve`, called by the real API server. No pods run, so the registration names a URL
+//! and not the Service.
 
 use std::ops::{Deref, DerefMut};
 use std::process::Command;
@@ -38,7 +39,7 @@ impl DerefMut for Webhook {
     }
 }
 
-/// With the administrator's rights.
+/// With the administrator's permissions.
 pub fn serve(cluster: &Cluster, flags: &[&str]) -> Command {
     let mut command = moorline();
     command
@@ -87,16 +88,19 @@ impl Cluster {
         let client =
             json!({"url": url, "caBundle": data_encoding::BASE64.encode(authority.as_bytes())});
         let webhooks = registration["webhooks"].as_array_mut().unwrap();
-        webhooks
-            .iter_mut()
-            .for_each(|webhook| webhook["clientConfig"] = client.clone());
+        for webhook in webhooks.iter_mut() {
+            webhook["clientConfig"] = client.clone();
+        }
         // It fails on one object alone, to show when the API server has taken up this registration.
         let name = format!("probe-{}.moorline.test", fastrand::u32(..));
         webhooks.push(json!({
             "name": name, "admissionReviewVersions": ["v1"], "sideEffects": "None",
             "clientConfig": {"url": format!("{url}/absent")},
             "objectSelector": {"matchLabels": {PROBE: "true"}},
-            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["events"], "operations": ["CREATE"]}],
+            "rules": [{
+                "apiGroups": [""], "apiVersions": ["v1"], "resources": ["events"],
+                "operations": ["CREATE"],
+            }],
         }));
         self.api.delete(&format!("{REGISTRATIONS}/moorline")).ok();
         self.api.create(REGISTRATIONS, &registration).unwrap();
@@ -115,7 +119,10 @@ impl Cluster {
     }
 
     fn probe(&self) -> Result<Value, String> {
-        let event = json!({"metadata": {"name": "probe", "labels": {PROBE: "true"}}, "involvedObject": {"namespace": "default"}});
+        let event = json!({
+            "metadata": {"name": "probe", "labels": {PROBE: "true"}},
+            "involvedObject": {"namespace": "default"},
+        });
         self.api
             .create("/api/v1/namespaces/default/events?dryRun=All", &event)
     }
