@@ -1,4 +1,5 @@
-//! `audit` of the largest cluster that Kubernetes supports, from a stand-in, and of a tenth of it from a real API server.
+//! `audit` of the largest cluster that Kubernetes supports, from a stand-in, and of a tenth of it
+//! from a real API server.
 
 #[path = "../../src/cluster/stand_in.rs"]
 #[allow(dead_code, reason = "the tests of faults use the rest")]
@@ -26,10 +27,8 @@ const SERVED: &[(&str, &str, &str)] = &[
 /// A running pod of one of the Deployments.
 fn pod(i: usize, nodes: usize) -> Value {
     let workload = inputs::pooled(i % (4 * nodes));
-    let (name, mut pod) = (
-        workload["metadata"]["name"].as_str().unwrap(),
-        workload["spec"]["template"].clone(),
-    );
+    let name = workload["metadata"]["name"].as_str().unwrap();
+    let mut pod = workload["spec"]["template"].clone();
     let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": format!("{name}-1"),
                        "uid": "00000000-0000-4000-8000-000000000000", "controller": true});
     pod["metadata"]["name"] = json!(format!("{name}-1-{i}"));
@@ -48,25 +47,26 @@ fn page(request: &Request) -> Reply {
         "pods" => (PODS_PER_NODE * NODES, |i| pod(i, NODES)),
         _ => return Reply::page(inputs::daemon_sets(NODES).collect(), "1", ""),
     };
-    let number = |name: &str| {
-        request
-            .query
-            .get(name)
-            .map_or(0, |number| number.parse().unwrap())
+    let first = query_number(request, "continue");
+    let end = total.min(first + query_number(request, "limit"));
+    let next = if end < total {
+        end.to_string()
+    } else {
+        String::new()
     };
-    let (first, end) = (
-        number("continue"),
-        total.min(number("continue") + number("limit")),
-    );
-    Reply::page(
-        (first..end).map(make).collect(),
-        "1",
-        &if end < total {
-            end.to_string()
-        } else {
-            String::new()
-        },
-    )
+    Reply::page((first..end).map(make).collect(), "1", &next)
+}
+
+/// 0 if the parameter is absent.
+fn query_number(request: &Request, name: &str) -> usize {
+    request
+        .query
+        .get(name)
+        .map_or(0, |number| number.parse().unwrap())
+}
+
+fn answer(request: &Request) -> Reply {
+    Reply::discovery(&request.path, SERVED).unwrap_or_else(|| page(request))
 }
 
 fn audit(marks: &mut Marks, what: &str, kubeconfig: &Path, nodes: usize) {
@@ -86,9 +86,7 @@ fn audit(marks: &mut Marks, what: &str, kubeconfig: &Path, nodes: usize) {
 
 pub fn run(marks: &mut Marks) {
     let kubeconfig = tempfile::NamedTempFile::new().unwrap();
-    let answer = |request: &Request| {
-        Reply::discovery(&request.path, SERVED).unwrap_or_else(|| page(request))
-    };
+
     std::fs::write(&kubeconfig, stand_in::start(&json!({}), answer)).unwrap();
     audit(marks, "a stand-in", kubeconfig.path(), NODES);
 

@@ -42,11 +42,10 @@ pub fn throughput(marks: &mut Marks) {
             each,
             folder.path(),
         );
-        let (mut ours, mut theirs) = (
-            check(folder.path(), &["--no-builtin", "-p", POLICY]),
-            conftest(folder.path()),
-        );
-        let (our, their) = (observe(&mut ours), observe(&mut theirs));
+        let mut ours = check(folder.path(), &["--no-builtin", "-p", POLICY]);
+        let mut theirs = conftest(folder.path());
+        let our = observe(&mut ours);
+        let their = observe(&mut theirs);
         let found = sorted(items(&our.report["findings"]).map(|finding| &finding["message"]));
         let failures = items(&their.report).flat_map(|file| items(&file["failures"]));
         assert_eq!(found, sorted(failures.map(|failure| &failure["msg"])));
@@ -66,15 +65,11 @@ pub fn cold_start(marks: &mut Marks) {
     let folder = tempfile::tempdir().unwrap();
     inputs::write([inputs::deployment(0)].into_iter(), 1, folder.path());
     let file = folder.path().join("0.yaml");
-    let (mut ours, mut theirs) = (check(&file, &[]), conftest(&file));
+    let mut ours = check(&file, &[]);
+    let mut theirs = conftest(&file);
     let report = observe(&mut ours).report;
-    assert_eq!(
-        (
-            items(&report["findings"]).count(),
-            &report["summary"]["objects"]
-        ),
-        (0, &Value::from(1))
-    );
+    assert_eq!(items(&report["findings"]).count(), 0);
+    assert_eq!(report["summary"]["objects"], 1);
     assert!(items(&observe(&mut theirs).report).all(|file| file["failures"].is_null()));
 
     let [our_time, their_time] = medians([&mut ours, &mut theirs], 51);
@@ -86,17 +81,17 @@ pub fn cold_start(marks: &mut Marks) {
     marks.at_least("times as fast", their_time / our_time, 2.0);
 }
 
-/// The findings in a cluster of [`inputs::workloads`]: one Deployment in a hundred and one DaemonSet fit no node.
+/// The findings in a cluster of [`inputs::workloads`]: one Deployment in a hundred and one
+/// DaemonSet fit no node.
 pub fn assert_findings(report: &Value, nodes: usize) {
-    let of = |rule: &str| {
-        items(&report["findings"])
-            .filter(|finding| finding["rule"] == rule)
-            .count()
-    };
-    assert_eq!(
-        (of("unschedulable"), of("daemonset-tolerations")),
-        (4 * nodes / 100 + 1, 1)
-    );
+    assert_eq!(count_findings(report, "unschedulable"), 4 * nodes / 100 + 1);
+    assert_eq!(count_findings(report, "daemonset-tolerations"), 1);
+}
+
+fn count_findings(report: &Value, rule: &str) -> usize {
+    items(&report["findings"])
+        .filter(|finding| finding["rule"] == rule)
+        .count()
 }
 
 pub fn scale(marks: &mut Marks) {
@@ -112,7 +107,8 @@ pub fn scale(marks: &mut Marks) {
     });
     let [small_time, large_time] = medians([&mut small, &mut large], 5);
     println!(
-        "  5,000 Nodes: {large_time:.2} s, {large_peak:.0} MiB; 500 Nodes: {small_time:.2} s, {small_peak:.0} MiB"
+        "  5,000 Nodes: {large_time:.2} s, {large_peak:.0} MiB; \
+         500 Nodes: {small_time:.2} s, {small_peak:.0} MiB"
     );
     marks.at_most("times the time", large_time / small_time, 13.0);
     marks.at_most("MiB", large_peak, 500.0);

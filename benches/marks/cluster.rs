@@ -6,14 +6,9 @@ use crate::harness::Cluster;
 use crate::inputs::{self, NAMESPACES};
 
 pub fn collection(object: &Value) -> String {
-    let (namespace, kind) = (
-        object["metadata"]["namespace"].as_str().unwrap(),
-        object["kind"].as_str().unwrap(),
-    );
-    format!(
-        "/apis/apps/v1/namespaces/{namespace}/{}s",
-        kind.to_lowercase()
-    )
+    let namespace = object["metadata"]["namespace"].as_str().unwrap();
+    let kind = object["kind"].as_str().unwrap().to_lowercase();
+    format!("/apis/apps/v1/namespaces/{namespace}/{kind}s")
 }
 
 pub fn cluster(nodes: usize) -> Cluster {

@@ -19,11 +19,20 @@ fn container(name: &str, tag: &str) -> Value {
         "env": [
             {"name": "LOG_LEVEL", "value": "info"},
             {"name": "REGION", "value": "eu-west-1"},
-            {"name": "DB_PASSWORD", "valueFrom": {"secretKeyRef": {"name": "db", "key": "password"}}},
+            {
+                "name": "DB_PASSWORD",
+                "valueFrom": {"secretKeyRef": {"name": "db", "key": "password"}},
+            },
         ],
-        "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"cpu": "500m", "memory": "512Mi"}},
-        "securityContext":
-            {"readOnlyRootFilesystem": true, "allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
+        "resources": {
+            "requests": {"cpu": "100m", "memory": "128Mi"},
+            "limits": {"cpu": "500m", "memory": "512Mi"},
+        },
+        "securityContext": {
+            "readOnlyRootFilesystem": true,
+            "allowPrivilegeEscalation": false,
+            "capabilities": {"drop": ["ALL"]},
+        },
         "livenessProbe": {"httpGet": {"path": "/healthz", "port": 8080}},
         "readinessProbe": {"httpGet": {"path": "/ready", "port": 8080}},
         "volumeMounts": [{"name": "tmp", "mountPath": "/tmp"}],
@@ -31,14 +40,11 @@ fn container(name: &str, tag: &str) -> Value {
 }
 
 fn workload(i: usize, kind: &str, mut pod: Value) -> Value {
-    let (name, tag) = (
-        format!("app-{i}"),
-        if i % 5 == 1 {
-            "latest".to_owned()
-        } else {
-            format!("1.{}.0", i % 50)
-        },
-    );
+    let name = format!("app-{i}");
+    let tag = match i % 5 {
+        1 => "latest".to_owned(),
+        _ => format!("1.{}.0", i % 50),
+    };
     let labels = json!({"app": name, "team": "payments", "env": "prod"});
     pod["securityContext"] = json!({"runAsNonRoot": true});
     pod["containers"] = json!([container("web", &tag), container("proxy", "2.0.0")]);
@@ -47,7 +53,10 @@ fn workload(i: usize, kind: &str, mut pod: Value) -> Value {
         "apiVersion": "apps/v1",
         "kind": kind,
         "metadata": {"name": name, "namespace": format!("ns-{}", i % NAMESPACES), "labels": labels},
-        "spec": {"selector": {"matchLabels": {"app": name}}, "template": {"metadata": {"labels": labels}, "spec": pod}},
+        "spec": {
+            "selector": {"matchLabels": {"app": name}},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
+        },
     });
     if kind == "Deployment" {
         workload["spec"]["replicas"] = json!(if i % 10 == 1 { 1 } else { 3 });
@@ -64,24 +73,31 @@ fn pool(i: usize) -> String {
 }
 
 pub fn node(i: usize) -> Value {
-    let (name, size) = (
-        format!("node-{i}"),
-        json!({"cpu": "16", "memory": "64Gi", "pods": "110", "ephemeral-storage": "100Gi"}),
-    );
-    let labels = json!({"kubernetes.io/hostname": name, "kubernetes.io/os": "linux",
-                        "topology.kubernetes.io/zone": format!("zone-{}", i % 3), "pool": pool(i)});
+    let name = format!("node-{i}");
+    let size = json!({"cpu": "16", "memory": "64Gi", "pods": "110", "ephemeral-storage": "100Gi"});
+    let labels = json!({
+        "kubernetes.io/hostname": name,
+        "kubernetes.io/os": "linux",
+        "topology.kubernetes.io/zone": format!("zone-{}", i % 3),
+        "pool": pool(i),
+    });
     json!({
         "apiVersion": "v1",
         "kind": "Node",
         "metadata": {"name": name, "labels": labels},
         "spec": {"taints": [{"key": "pool", "value": pool(i), "effect": "NoSchedule"}]},
-        "status": {"capacity": size, "allocatable": size, "conditions": [{"type": "Ready", "status": "True"}]},
+        "status": {
+            "capacity": size,
+            "allocatable": size,
+            "conditions": [{"type": "Ready", "status": "True"}],
+        },
     })
 }
 
 /// A Deployment on one pool. One in a hundred tolerates the wrong pool, and so is unschedulable.
 pub fn pooled(i: usize) -> Value {
-    let toleration = json!({"key": "pool", "value": pool(i + usize::from(i.is_multiple_of(100))), "effect": "NoSchedule"});
+    let tolerated = pool(i + usize::from(i.is_multiple_of(100)));
+    let toleration = json!({"key": "pool", "value": tolerated, "effect": "NoSchedule"});
     workload(
         i,
         "Deployment",
@@ -121,33 +137,40 @@ pub fn write(objects: impl Iterator<Item = Value>, each: usize, folder: &Path) {
     }
 }
 
+/// The lines of a value in block style.
 fn block(value: &Value) -> Vec<String> {
-    let is_filled = |value: &Value| {
-        value.get(0).is_some() || value.as_object().is_some_and(|fields| !fields.is_empty())
-    };
-    let indented = |lines: Vec<String>, first: &'static str, rest: &'static str| {
-        lines
-            .into_iter()
-            .enumerate()
-            .map(move |(index, line)| format!("{}{line}", if index == 0 { first } else { rest }))
-    };
-    let field = |(key, value): (&String, &Value)| {
-        let indent = if value.is_array() { "" } else { "  " };
-        match is_filled(value) {
-            true => [format!("{key}:")]
-                .into_iter()
-                .chain(indented(block(value), indent, indent))
-                .collect(),
-            false => vec![format!("{key}: {}", block(value)[0])],
-        }
-    };
     match value {
-        Value::Object(fields) if is_filled(value) => fields.iter().flat_map(field).collect(),
-        Value::Array(items) if is_filled(value) => items
+        Value::Object(fields) if is_nested(value) => fields
+            .iter()
+            .flat_map(|(key, value)| field(key, value))
+            .collect(),
+        Value::Array(items) if is_nested(value) => items
             .iter()
             .flat_map(|item| indented(block(item), "- ", "  "))
             .collect(),
         Value::String(text) if text != "True" && text.parse::<f64>().is_err() => vec![text.clone()],
         other => vec![other.to_string()],
     }
+}
+
+fn field(key: &str, value: &Value) -> Vec<String> {
+    if !is_nested(value) {
+        return vec![format!("{key}: {}", block(value)[0])];
+    }
+    let indent = if value.is_array() { "" } else { "  " };
+    let mut lines = vec![format!("{key}:")];
+    lines.extend(indented(block(value), indent, indent));
+    lines
+}
+
+fn is_nested(value: &Value) -> bool {
+    value.get(0).is_some() || value.as_object().is_some_and(|fields| !fields.is_empty())
+}
+
+/// Puts `first` before the first line, and `rest` before the others.
+fn indented(mut lines: Vec<String>, first: &str, rest: &str) -> Vec<String> {
+    for (index, line) in lines.iter_mut().enumerate() {
+        line.insert_str(0, if index == 0 { first } else { rest });
+    }
+    lines
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::measure::{Marks, moorline, watch};
+use crate::measure::{Marks, Observed, moorline, watch};
 
 const MIB: usize = 1 << 20;
 const REFUSAL_SECONDS: f64 = 5.0;
@@ -11,122 +11,159 @@ const REFUSAL_MIB: f64 = 600.0;
 const HEAD: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
 const RULE: &str = "package p\ndeny contains \"judged\" if {\n";
 
-/// What is limited, a size below and one past the limit, the words of the refusal, and how to write such input.
-type Case = (&'static str, [usize; 2], &'static str, fn(&Path, usize));
+struct Limit {
+    name: &'static str,
+    /// One size below the limit, and one past it.
+    sizes: [usize; 2],
+    /// Words of the error.
+    refusal: &'static str,
+    /// Writes input of a size into a folder.
+    write: fn(&Path, usize),
+}
 
-const CASES: &[Case] = &[
-    ("file", [255, 257], "limit of 256 MiB", |folder, mib| {
-        manifest(
-            folder,
-            &format!("---\n{HEAD}data:\n  a: {}\n", "x".repeat(MIB / 16 - 100)).repeat(16 * mib),
-        )
-    }),
-    ("nesting", [198, 201], "nested deeper", |folder, depth| {
-        manifest(
-            folder,
-            &format!("a: {}{}", "[".repeat(depth), "]".repeat(depth)),
-        )
-    }),
-    ("nesting in Rego", [60, 201], "nested", |folder, depth| {
-        policy(
-            folder,
-            &format!("count({}1{}) == 1", "[".repeat(depth), "]".repeat(depth)),
-        )
-    }),
-    (
-        "aliased values",
-        [990, 1010],
-        "aliases expand",
-        |folder, copies| {
-            manifest(
-                folder,
-                &format!(
-                    "a: &a [{}]\nb: [{}]",
-                    "1,".repeat(999),
-                    "*a,".repeat(copies)
-                ),
-            )
-        },
-    ),
-    (
-        "aliased bytes",
-        [63, 65],
-        "aliases expand",
-        |folder, copies| {
-            manifest(
-                folder,
-                &format!("a: &a {}\nb: [{}]", "x".repeat(MIB), "*a,".repeat(copies)),
-            )
-        },
-    ),
-    (
-        "Rego file",
-        [3900, 4200],
-        "limit of 4 MiB",
-        |folder, kib| {
-            let rules: String = (0..kib * 16)
-                .map(|n| format!("r{n:07} if input.metadata.name == \"{:27}\"\n", n))
-                .collect();
-            policy(folder, &format!("true\n}}\n{rules}\nlast if {{ true"))
-        },
-    ),
-    ("Rego body", [1990, 2010], "limit", |folder, count| {
-        policy(folder, &"input.kind\n".repeat(count))
-    }),
-    (
-        "bundle bytes",
-        [63, 65],
-        "limit of 64 MiB",
-        |folder, mib| {
-            bundle(
-                folder,
-                (0..mib).map(|n| {
-                    (
-                        format!("d{n}/data.json"),
-                        format!("{{\"a\": \"{}\"}}", "x".repeat(MIB - 9)),
-                    )
-                }),
-            )
-        },
-    ),
-    ("bundle files", [9990, 10_010], "files", |folder, count| {
-        bundle(
-            folder,
-            (0..count).map(|n| (format!("d{n}/data.json"), "{}".to_owned())),
-        )
-    }),
-    (
-        "builtin items",
-        [990_000, 1_010_000],
-        "limit",
-        |folder, count| policy(folder, &format!("count(numbers.range(1, {count})) > 0")),
-    ),
-    (
-        "builtin bytes",
-        [31, 33],
-        "limit of 32 MiB",
-        |folder, mib| policy(folder, &strings(1, mib)),
-    ),
-    (
-        "evaluation bytes",
-        [15, 17],
-        "limit of 256 MiB",
-        |folder, count| policy(folder, &strings(count, 16)),
-    ),
-    (
-        "evaluation time",
-        [300, 100_000],
-        "time",
-        |folder, count| {
-            policy(
-                folder,
-                &format!(
-                    "r := numbers.range(1, {count})\nevery a in r {{ every b in r {{ a + b > 0 }} }}"
-                ),
-            )
-        },
-    ),
+const LIMITS: &[Limit] = &[
+    Limit {
+        name: "file",
+        sizes: [255, 257],
+        refusal: "limit of 256 MiB",
+        write: large_file,
+    },
+    Limit {
+        name: "nesting",
+        sizes: [198, 201],
+        refusal: "nested deeper",
+        write: nested_yaml,
+    },
+    Limit {
+        name: "nesting in Rego",
+        sizes: [60, 201],
+        refusal: "nested",
+        write: nested_rego,
+    },
+    Limit {
+        name: "aliased values",
+        sizes: [990, 1010],
+        refusal: "aliases expand",
+        write: aliased_values,
+    },
+    Limit {
+        name: "aliased bytes",
+        sizes: [63, 65],
+        refusal: "aliases expand",
+        write: aliased_bytes,
+    },
+    Limit {
+        name: "Rego file",
+        sizes: [3900, 4200],
+        refusal: "limit of 4 MiB",
+        write: large_module,
+    },
+    Limit {
+        name: "Rego body",
+        sizes: [1990, 2010],
+        refusal: "limit",
+        write: long_body,
+    },
+    Limit {
+        name: "bundle bytes",
+        sizes: [63, 65],
+        refusal: "limit of 64 MiB",
+        write: large_bundle,
+    },
+    Limit {
+        name: "bundle files",
+        sizes: [9990, 10_010],
+        refusal: "files",
+        write: bundle_of_many_files,
+    },
+    Limit {
+        name: "builtin items",
+        sizes: [990_000, 1_010_000],
+        refusal: "limit",
+        write: long_range,
+    },
+    Limit {
+        name: "builtin bytes",
+        sizes: [31, 33],
+        refusal: "limit of 32 MiB",
+        write: one_large_string,
+    },
+    Limit {
+        name: "evaluation bytes",
+        sizes: [15, 17],
+        refusal: "limit of 256 MiB",
+        write: many_large_strings,
+    },
+    Limit {
+        name: "evaluation time",
+        sizes: [300, 100_000],
+        refusal: "time",
+        write: quadratic_rule,
+    },
 ];
+
+fn large_file(folder: &Path, mib: usize) {
+    let document = format!("---\n{HEAD}data:\n  a: {}\n", "x".repeat(MIB / 16 - 100));
+    manifest(folder, &document.repeat(16 * mib));
+}
+
+fn nested_yaml(folder: &Path, depth: usize) {
+    let field = format!("a: {}{}", "[".repeat(depth), "]".repeat(depth));
+    manifest(folder, &field);
+}
+
+fn nested_rego(folder: &Path, depth: usize) {
+    let body = format!("count({}1{}) == 1", "[".repeat(depth), "]".repeat(depth));
+    policy(folder, &body);
+}
+
+fn aliased_values(folder: &Path, copies: usize) {
+    let items = "1,".repeat(999);
+    let aliases = "*a,".repeat(copies);
+    manifest(folder, &format!("a: &a [{items}]\nb: [{aliases}]"));
+}
+
+fn aliased_bytes(folder: &Path, copies: usize) {
+    let fields = format!("a: &a {}\nb: [{}]", "x".repeat(MIB), "*a,".repeat(copies));
+    manifest(folder, &fields);
+}
+
+fn large_module(folder: &Path, kib: usize) {
+    let rules: String = (0..kib * 16)
+        .map(|n| format!("r{n:07} if input.metadata.name == \"{n:27}\"\n"))
+        .collect();
+    policy(folder, &format!("true\n}}\n{rules}\nlast if {{ true"));
+}
+
+fn long_body(folder: &Path, expressions: usize) {
+    policy(folder, &"input.kind\n".repeat(expressions));
+}
+
+fn large_bundle(folder: &Path, mib: usize) {
+    let data = format!("{{\"a\": \"{}\"}}", "x".repeat(MIB - 9));
+    bundle(folder, mib, &data);
+}
+
+fn bundle_of_many_files(folder: &Path, count: usize) {
+    bundle(folder, count, "{}");
+}
+
+fn long_range(folder: &Path, count: usize) {
+    policy(folder, &format!("count(numbers.range(1, {count})) > 0"));
+}
+
+fn one_large_string(folder: &Path, mib: usize) {
+    policy(folder, &strings(1, mib));
+}
+
+fn many_large_strings(folder: &Path, count: usize) {
+    policy(folder, &strings(count, 16));
+}
+
+fn quadratic_rule(folder: &Path, count: usize) {
+    let loops = "every a in r { every b in r { a + b > 0 } }";
+    policy(folder, &format!("r := numbers.range(1, {count})\n{loops}"));
+}
 
 fn manifest(folder: &Path, rest: &str) {
     fs::write(folder.join("a.yaml"), format!("{HEAD}{rest}\n")).unwrap();
@@ -146,13 +183,16 @@ fn strings(count: usize, mib: usize) -> String {
     )
 }
 
-fn bundle(folder: &Path, files: impl Iterator<Item = (String, String)>) {
+/// A bundle of the rule and `count` files that each hold `data`.
+fn bundle(folder: &Path, count: usize, data: &str) {
     let file = fs::File::create(folder.join("bundle.tar.gz")).unwrap();
     let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(
         file,
         flate2::Compression::fast(),
     ));
-    for (name, text) in files.chain([("p.rego".to_owned(), format!("{RULE}true\n}}\n"))]) {
+    let rule = format!("{RULE}true\n}}\n");
+    let files = (0..count).map(|n| (format!("d{n}/data.json"), data));
+    for (name, text) in files.chain([("p.rego".to_owned(), rule.as_str())]) {
         let mut header = tar::Header::new_gnu();
         header.set_size(text.len() as u64);
         archive
@@ -162,33 +202,31 @@ fn bundle(folder: &Path, files: impl Iterator<Item = (String, String)>) {
     archive.into_inner().unwrap().finish().unwrap();
 }
 
+fn check(limit: &Limit, size: usize) -> Observed {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("policy")).unwrap();
+    manifest(folder.path(), "");
+    policy(folder.path(), "true");
+    (limit.write)(folder.path(), size);
+    let has_bundle = folder.path().join("bundle.tar.gz").exists();
+    let policies = if has_bundle {
+        "bundle.tar.gz"
+    } else {
+        "policy"
+    };
+    let mut command = moorline();
+    command
+        .args(["check", "a.yaml", "--no-builtin", "-o", "json"])
+        .args(["-p", policies])
+        .current_dir(&folder)
+        .stderr(std::process::Stdio::null());
+    watch(&mut command)
+}
+
 pub fn run(marks: &mut Marks) {
-    for (name, sizes, refusal, write) in CASES {
-        let [below, past] = sizes.map(|size| {
-            let folder = tempfile::tempdir().unwrap();
-            fs::create_dir(folder.path().join("policy")).unwrap();
-            manifest(folder.path(), "");
-            policy(folder.path(), "true");
-            write(folder.path(), size);
-            let policies = if folder.path().join("bundle.tar.gz").exists() {
-                "bundle.tar.gz"
-            } else {
-                "policy"
-            };
-            let mut command = moorline();
-            command
-                .args([
-                    "check",
-                    "a.yaml",
-                    "--no-builtin",
-                    "-o",
-                    "json",
-                    "-p",
-                    policies,
-                ])
-                .current_dir(&folder);
-            watch(command.stderr(std::process::Stdio::null()))
-        });
+    for limit in LIMITS {
+        let name = limit.name;
+        let [below, past] = limit.sizes.map(|size| check(limit, size));
         assert_eq!(
             (below.status, &below.report["findings"][0]["message"]),
             (1, &"judged".into()),
@@ -199,7 +237,7 @@ pub fn run(marks: &mut Marks) {
             .as_str()
             .unwrap_or_default();
         assert!(
-            past.status == 2 && cause.contains(refusal),
+            past.status == 2 && cause.contains(limit.refusal),
             "{name}: {cause}"
         );
         println!(

@@ -1,4 +1,5 @@
-//! A closed loop of requests over TLS: each connection sends its next when it has the answer to its last.
+//! A closed loop of requests over TLS: each connection sends its next when it has the answer to
+//! its last.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -54,13 +55,16 @@ impl Load {
     ) -> Self {
         let head =
             format!("POST {path} HTTP/1.1\r\nhost: {address}\r\ncontent-type: application/json");
-        let request = |body: String| {
-            format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).into_bytes()
-        };
+        let mut requests = Vec::new();
+        for body in bodies {
+            let body = body.to_string();
+            let request = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+            requests.push(request.into_bytes());
+        }
         Self {
             address: address.into(),
             authority: authority.into(),
-            requests: bodies.map(|body| request(body.to_string())).collect(),
+            requests,
         }
     }
 
@@ -79,29 +83,28 @@ impl Load {
             .collect()
     }
 
+    /// The time of each request that one connection makes before `end`, starting with `first`.
+    fn time_requests(&self, first: usize, end: Instant) -> Vec<Duration> {
+        let mut connection = self.connect();
+        connection.ask(&self.requests[0]);
+        let mut times = Vec::new();
+        for request in self.requests.iter().cycle().skip(first) {
+            let sent = Instant::now();
+            if sent >= end {
+                break;
+            }
+            connection.ask(request);
+            times.push(sent.elapsed());
+        }
+        times
+    }
+
     pub fn run(&self, connections: usize, time: Duration) -> Figures {
         let began = Instant::now();
-        let client = |number: usize| {
-            let mut connection = self.connect();
-            connection.ask(&self.requests[0]);
-            let requests = self
-                .requests
-                .iter()
-                .cycle()
-                .skip(number * self.requests.len() / connections);
-            let timed = |request: &Vec<u8>| {
-                let sent = Instant::now();
-                connection.ask(request);
-                sent.elapsed()
-            };
-            requests
-                .take_while(|_| began.elapsed() < time)
-                .map(timed)
-                .collect::<Vec<_>>()
-        };
         let mut times: Vec<Duration> = std::thread::scope(|scope| {
             let clients: Vec<_> = (0..connections)
-                .map(|number| scope.spawn(move || client(number)))
+                .map(|number| number * self.requests.len() / connections)
+                .map(|first| scope.spawn(move || self.time_requests(first, began + time)))
                 .collect();
             clients
                 .into_iter()

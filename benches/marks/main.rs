@@ -1,4 +1,5 @@
-//! Speed and memory, each side by side with its peer in one run. Name some of the groups to run only those.
+//! Speed and memory, each side by side with its peer in one run. Name some of the groups to run
+//! only those.
 //!
 //! `MOORLINE_BINARY` measures another build.
 

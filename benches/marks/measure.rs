@@ -44,7 +44,8 @@ pub fn moorline() -> Command {
     command
 }
 
-/// A size from the process's status in MiB: `VmHWM` is its peak and `VmRSS` its present. Nothing once it has ended.
+/// A size in MiB from the process's status: `VmHWM` is its peak and `VmRSS` its present size.
+/// `None` once it has ended.
 pub fn memory(process: u32, key: &str) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let line = status.lines().find(|line| line.starts_with(key))?;
@@ -69,9 +70,11 @@ pub fn observe(command: &mut Command) -> Observed {
     observed
 }
 
-/// One run for its JSON and its memory. The kernel's own figure at exit would include this process's.
+/// One run for its JSON and its memory. The kernel's own figure at exit would include the
+/// memory of this process.
 pub fn watch(command: &mut Command) -> Observed {
-    let (output, began) = (tempfile::NamedTempFile::new().unwrap(), Instant::now());
+    let output = tempfile::NamedTempFile::new().unwrap();
+    let began = Instant::now();
     let mut child = command
         .stdin(Stdio::null())
         .stdout(File::create(&output).unwrap())

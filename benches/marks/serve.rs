@@ -1,6 +1,7 @@
 //! `serve` against OPA's server, against itself with a small cluster, and over a long time.
 //!
-//! For a quick try, set `MOORLINE_SECONDS` (each round of load), `MOORLINE_SOAK_SECONDS` and `MOORLINE_NODES`.
+//! For a quick try, set `MOORLINE_SECONDS` (each round of load), `MOORLINE_SOAK_SECONDS` and
+//! `MOORLINE_NODES`.
 
 use std::net::TcpStream;
 use std::time::Duration;
@@ -60,7 +61,8 @@ fn reviews(server: &Server, object: fn(usize) -> Value) -> Load {
     )
 }
 
-/// OPA gets the bare object and returns the bare messages, which is less work than an AdmissionReview.
+/// OPA gets the bare object and returns the bare messages, which is less work than an
+/// AdmissionReview.
 pub fn throughput(marks: &mut Marks) {
     let server = Server::start(moorline().args(["serve", "--no-builtin", "-p", POLICY]));
     let address = format!("127.0.0.1:{}", free_ports::<1>()[0]);
@@ -106,14 +108,20 @@ pub fn throughput(marks: &mut Marks) {
     }
     assert_eq!(found, OBJECTS * 3 / 10);
 
-    let (our, their): (Vec<_>, Vec<_>) =
-        (0..ROUNDS).map(|_| (round(&ours), round(&theirs))).unzip();
-    let (our, their) = (summary("moorline", &our), summary("OPA", &their));
+    let mut our_rounds = Vec::new();
+    let mut their_rounds = Vec::new();
+    for _ in 0..ROUNDS {
+        our_rounds.push(round(&ours));
+        their_rounds.push(round(&theirs));
+    }
+    let our = summary("moorline", &our_rounds);
+    let their = summary("OPA", &their_rounds);
     marks.at_least("times the rate", our.per_second / their.per_second, 2.5);
     marks.at_least("times lower p99", their.p99_ms / our.p99_ms, 4.0);
 }
 
-/// Every built-in rule, with the cluster as its inventory. One object in a hundred must be found unschedulable.
+/// Every built-in rule, with the cluster as its inventory. One object in a hundred must be found
+/// unschedulable.
 fn serve(cluster: &Cluster, flags: &[&str]) -> (Server, Load) {
     let server = Server::start(
         moorline()
@@ -190,10 +198,8 @@ fn policy(turn: usize) -> String {
 }
 
 pub fn soak(marks: &mut Marks) {
-    let (nodes, time) = (
-        setting("MOORLINE_NODES", 500),
-        seconds("MOORLINE_SOAK_SECONDS", 600),
-    );
+    let nodes = setting("MOORLINE_NODES", 500);
+    let time = seconds("MOORLINE_SOAK_SECONDS", 600);
     let cluster = cluster(nodes);
     let volume = cluster.folder().join("policy");
     mount(&volume, &[("p.rego", &policy(0))]);
