@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::tree::RuleId;
+use super::ast::RuleId;
 use crate::model::Value;
 
 /// What a cached value is the value of.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::builtins::{self, Builtin, Kinds};
+use super::builtins::{self, Builtin, TypeSet};
 use super::host::{HostFunction, Type};
 
 const OPERATORS: [(&str, &str); 17] = [
@@ -25,37 +25,50 @@ const OPERATORS: [(&str, &str); 17] = [
     ("internal.member_3", "in"),
 ];
 
+/// The document that `opa check --capabilities` reads.
 pub fn capabilities(host_functions: &[HostFunction]) -> Value {
-    let any = declaration(Kinds::ANY);
-    let function = |name: &str, arity: usize, result: Kinds| json!({"name": name, "decl": {"type": "function", "args": vec![&any; arity], "result": declaration(result)}});
     let mut all: Vec<_> = builtins::all()
         .filter(|builtin| builtin.refusal(true).is_none())
-        .map(describe)
+        .map(describe_builtin)
         .collect();
-    all.extend(["eq", "assign"].map(|name| function(name, 2, Kinds::BOOLEAN)));
-    all.extend(
-        ["internal.member_2", "internal.member_3"]
-            .into_iter()
-            .filter_map(builtins::find)
-            .map(describe),
-    );
-    all.push(function("internal.template_string", 1, Kinds::STRING));
-    all.push(json!({"name": "print", "decl": {"type": "function", "variadic": any}}));
-    all.push(json!({"name": "internal.print", "decl": {"type": "function", "args": [any]}}));
+    all.extend(syntax_functions());
     all.extend(host_functions.iter().map(describe_host_function));
-    for builtin in &mut all {
-        if let Some((_, infix)) = OPERATORS.iter().find(|(name, _)| builtin["name"] == *name) {
-            builtin["infix"] = json!(infix);
+    for function in &mut all {
+        if let Some((_, infix)) = OPERATORS.iter().find(|(name, _)| function["name"] == *name) {
+            function["infix"] = json!(infix);
         }
     }
-    all.sort_by_key(|builtin| builtin["name"].as_str().map(str::to_owned));
-    json!({"builtins": all, "features": ["keywords_in_refs", "rego_v1", "template_strings"], "allow_net": []})
+    all.sort_by_key(|function| function["name"].as_str().map(str::to_owned));
+    json!({
+        "builtins": all,
+        "features": ["keywords_in_refs", "rego_v1", "template_strings"],
+        "allow_net": [],
+    })
 }
 
-fn describe(builtin: &Builtin) -> Value {
-    let args: Vec<_> = builtin.params().iter().copied().map(declaration).collect();
-    let decl = json!({"type": "function", "args": args, "result": declaration(builtin.result())});
-    let mut described = json!({"name": builtin.name, "decl": decl});
+/// The functions that OPA's compiler makes of operators, template strings and `print`.
+fn syntax_functions() -> Vec<Value> {
+    const ANY: TypeSet = TypeSet::ANY;
+    let any = declaration(ANY);
+    vec![
+        describe("eq", &[ANY, ANY], TypeSet::BOOLEAN),
+        describe("assign", &[ANY, ANY], TypeSet::BOOLEAN),
+        describe("internal.member_2", &[ANY, ANY], TypeSet::BOOLEAN),
+        describe("internal.member_3", &[ANY, ANY, ANY], TypeSet::BOOLEAN),
+        describe("internal.template_string", &[ANY], TypeSet::STRING),
+        json!({"name": "print", "decl": {"type": "function", "variadic": any}}),
+        json!({"name": "internal.print", "decl": {"type": "function", "args": [any]}}),
+    ]
+}
+
+fn describe(name: &str, params: &[TypeSet], result: TypeSet) -> Value {
+    let args: Vec<_> = params.iter().copied().map(declaration).collect();
+    let decl = json!({"type": "function", "args": args, "result": declaration(result)});
+    json!({"name": name, "decl": decl})
+}
+
+fn describe_builtin(builtin: &Builtin) -> Value {
+    let mut described = describe(builtin.name, builtin.params(), builtin.result());
     if builtin.name == "walk" {
         described["relation"] = json!(true);
     }
@@ -63,26 +76,26 @@ fn describe(builtin: &Builtin) -> Value {
 }
 
 fn describe_host_function(function: &HostFunction) -> Value {
-    let args: Vec<_> = function.parameters.iter().map(host_type).collect();
-    let decl = json!({"type": "function", "args": args, "result": host_type(&function.result)});
-    json!({"name": function.name, "decl": decl})
+    let params: Vec<_> = function.parameters.iter().map(type_set).collect();
+    describe(function.name, &params, type_set(&function.result))
 }
 
-fn host_type(declared: &Type) -> Value {
-    declaration(match declared {
-        Type::Any => Kinds::ANY,
-        Type::Boolean => Kinds::BOOLEAN,
-        Type::Number => Kinds::NUMBER,
-        Type::String => Kinds::STRING,
-        Type::Array => Kinds::ARRAY,
-        Type::Object => Kinds::OBJECT,
-        Type::Set => Kinds::SET,
-    })
+fn type_set(declared: &Type) -> TypeSet {
+    match declared {
+        Type::Any => TypeSet::ANY,
+        Type::Boolean => TypeSet::BOOLEAN,
+        Type::Number => TypeSet::NUMBER,
+        Type::String => TypeSet::STRING,
+        Type::Array => TypeSet::ARRAY,
+        Type::Object => TypeSet::OBJECT,
+        Type::Set => TypeSet::SET,
+    }
 }
 
-fn declaration(kinds: Kinds) -> Value {
+fn declaration(types: TypeSet) -> Value {
     let any = json!({"type": "any"});
-    let mut each: Vec<_> = (kinds.names())
+    let mut each: Vec<_> = types
+        .names()
         .map(|name| match name {
             "array" => json!({"type": name, "dynamic": any}),
             "set" => json!({"type": name, "of": any}),
@@ -91,7 +104,7 @@ fn declaration(kinds: Kinds) -> Value {
         })
         .collect();
     match each.len() {
-        _ if kinds == Kinds::ANY => any,
+        _ if types == TypeSet::ANY => any,
         1 => each.remove(0),
         _ => json!({"type": "any", "of": each}),
     }

@@ -3,16 +3,26 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 
+use super::ast::RuleId;
 use super::builtins::Builtin;
 use super::rules::Rules;
-use super::tree::RuleId;
 use crate::model::{Problem, Value};
 
 /// A problem has no file until the interpreter that met it has said where.
 pub type Evaluated = Result<Value, Box<Problem>>;
 
-/// A module and a line in it.
-pub type Place = (usize, usize);
+/// A line of the user's policies.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SourceLine {
+    pub module: usize,
+    pub line: usize,
+}
+
+impl SourceLine {
+    pub fn new(module: usize, line: usize) -> Self {
+        Self { module, line }
+    }
+}
 
 /// The extensions that the text calls, beside those in `Tables::callables`.
 pub mod extension {
@@ -35,13 +45,13 @@ pub struct Code {
     pub rules: Rules,
     pub data: Value,
     pub tables: Tables,
-    /// By rule. Those past the rules are functions of our own, such as pieces of terms that were too deep.
+    /// By rule. After the rules come the emitter's own functions.
     pub units: Vec<Unit>,
     /// By rule.
-    pub keep: Vec<Keep>,
+    pub caching: Vec<Caching>,
     /// The index of each entry's document.
     pub entries: Vec<usize>,
-    pub coverage: Vec<(Place, AtomicBool)>,
+    pub coverage: Vec<(SourceLine, AtomicBool)>,
 }
 
 /// A rule or a function as regorus reads it. One that no entry reaches has no text.
@@ -62,7 +72,7 @@ pub struct Text {
     /// Each line starts with its line break.
     pub lines: String,
     /// Where each line came from.
-    pub places: Vec<Place>,
+    pub sources: Vec<SourceLine>,
 }
 
 /// Every text that the interpreter of this unit reads.
@@ -72,19 +82,22 @@ pub fn texts(units: &[Unit], id: usize) -> impl Iterator<Item = &Text> {
         .map(|id| &units[id].text)
 }
 
+/// The length of those texts.
 pub fn bytes(units: &[Unit], id: usize) -> usize {
     texts(units, id).map(|text| text.lines.len()).sum()
 }
 
 /// How long a rule's value stays true.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Keep {
+pub enum Caching {
     /// `f()` is a call, and the host may answer it differently for each entry.
     Never,
-    Run,
-    Always,
+    PerSession,
+    /// It reads neither the input nor the host.
+    Forever,
 }
 
+/// What the text refers to by index.
 #[derive(Default)]
 pub struct Tables {
     pub constants: Vec<Value>,
@@ -105,6 +118,7 @@ pub struct Document {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Callable {
     Builtin(&'static Builtin),
+    /// With its name and its number of arguments.
     Host(&'static str, u8),
     /// By its unit.
     Function(usize),
@@ -114,6 +128,8 @@ pub enum Callable {
 pub enum Change {
     Input(Vec<String>),
     Data(Vec<String>),
+    /// The callable at this index gives the value.
     Result(usize),
+    /// The second callable is called in place of the first.
     Mock(usize, usize),
 }

@@ -1,14 +1,14 @@
-//! Puts values together: a rule's from its definitions, and a part of `data` from rules, files and `with`.
+//! Puts values together: a rule's from its definitions, and a part of `data` from rules, data files
+//! and `with`. Two values for one key are an error, as in OPA.
 
 use std::collections::BTreeMap;
 
-use super::Shape;
+use super::ast::RuleId;
 use super::code::{Code, Document, Evaluated};
 use super::interpreter::KEY_CONFLICT;
-use super::rules::{Rule, Rules};
-use super::tree::RuleId;
+use super::rules::{Rules, Shape};
 use crate::model::value::{self, Object, Set, with_field};
-use crate::model::{Fields, Value};
+use crate::model::{Fields, Problem, Value};
 
 pub fn keys(path: &[String]) -> Vec<&str> {
     path.iter().map(String::as_str).collect()
@@ -19,6 +19,7 @@ pub fn at<'a>(value: &'a Value, path: &[String]) -> &'a Value {
     path.iter().fold(value, |value, key| &value[key.as_str()])
 }
 
+/// The value of a set rule, from the array that its unit gives.
 pub fn set(definitions: &Value) -> Value {
     value::set(definitions.items().iter().flat_map(Fields::items).cloned())
 }
@@ -28,6 +29,7 @@ pub fn members_of(definitions: &Value, definition: usize) -> Value {
     value::set(definitions[definition + 1].items().iter().cloned())
 }
 
+/// An object that is being built.
 enum Node {
     Value(Value),
     Members(Set),
@@ -35,6 +37,15 @@ enum Node {
 }
 
 impl Node {
+    /// A node that this path, which ends in a value, can be inserted into.
+    fn new(path: &[Value], is_member: bool) -> Self {
+        match path {
+            [_] if is_member => Self::Members(Set::new()),
+            [value] => Self::Value(value.clone()),
+            _ => Self::Fields(BTreeMap::new()),
+        }
+    }
+
     /// The path ends in the value. False on a conflict.
     fn insert(&mut self, path: &[Value], is_member: bool) -> bool {
         match (self, path) {
@@ -44,14 +55,9 @@ impl Node {
                 true
             }
             (Self::Fields(fields), [key, rest @ ..]) if !rest.is_empty() => {
-                let empty = || match rest {
-                    [_] if is_member => Self::Members(Set::new()),
-                    [value] => Self::Value(value.clone()),
-                    _ => Self::Fields(BTreeMap::new()),
-                };
-                fields
-                    .entry(key.clone())
-                    .or_insert_with(empty)
+                let child = fields.entry(key.clone());
+                child
+                    .or_insert_with(|| Self::new(rest, is_member))
                     .insert(rest, is_member)
             }
             _ => false,
@@ -71,60 +77,77 @@ impl Node {
     }
 }
 
+/// The value of an object rule, from the array that its unit gives.
 pub fn object(rules: &Rules, definitions: &Value) -> Evaluated {
     let mut root = Node::Fields(BTreeMap::new());
     for definition in definitions.items() {
-        if let [is_member, module, line, paths] = definition.items()
-            && !paths
-                .items()
-                .iter()
-                .all(|path| root.insert(path.items(), is_member.is_true()))
-        {
-            let [module, line] =
-                [module, line].map(|number| number.as_u64().unwrap_or_default() as usize);
-            return Err(Box::new(rules.problem(module, line, KEY_CONFLICT)));
+        let [is_member, module, line, paths] = definition.items() else {
+            continue;
+        };
+        for path in paths.items() {
+            if !root.insert(path.items(), is_member.is_true()) {
+                return Err(Box::new(rules.problem(
+                    index(module),
+                    index(line),
+                    KEY_CONFLICT,
+                )));
+            }
         }
     }
     Ok(root.into_value())
 }
 
+/// A number that the emitter wrote, such as an index into a table.
+pub fn index(value: &Value) -> usize {
+    value.as_u64().map_or(0, |index| index as usize)
+}
+
 /// `old` with `new` added at the path, or nothing if they disagree.
 fn merged(old: Value, path: &[String], new: Value) -> Option<Value> {
-    let fields_of = |value| match value {
-        Value::Object(fields) => Some(std::sync::Arc::unwrap_or_clone(fields)),
-        Value::Undefined => Some(Object::new()),
-        _ => None,
-    };
-    let add = |fields: &mut Object, key: Value, path, new| {
-        let child = merged(fields.remove(&key).unwrap_or(Value::Undefined), path, new)?;
-        if !matches!(child, Value::Undefined) {
-            fields.insert(key, child);
-        }
-        Some(())
-    };
-    match (old, path, new) {
-        (old, [key, rest @ ..], new) => {
-            let mut fields = fields_of(old)?;
-            add(&mut fields, key.as_str().into(), rest, new).map(|()| fields.into_value())
-        }
-        (Value::Undefined, [], only) | (only, [], Value::Undefined) => Some(only),
-        (old @ Value::Object(_), [], Value::Object(new)) => {
-            let mut fields = fields_of(old)?;
-            new.iter()
-                .try_for_each(|(key, value)| add(&mut fields, key.clone(), &[], value.clone()))?;
+    if let [key, rest @ ..] = path {
+        let mut fields = into_fields(old)?;
+        merge_field(&mut fields, key.as_str().into(), rest, new)?;
+        return Some(fields.into_value());
+    }
+    match (old, new) {
+        (Value::Undefined, only) | (only, Value::Undefined) => Some(only),
+        (old @ Value::Object(_), Value::Object(new)) => {
+            let mut fields = into_fields(old)?;
+            for (key, value) in new.iter() {
+                merge_field(&mut fields, key.clone(), &[], value.clone())?;
+            }
             Some(fields.into_value())
         }
-        (Value::Set(old), [], Value::Set(new)) => Some(old.union(&new).into_value()),
-        (old, [], new) => (old == new).then_some(old),
+        (Value::Set(old), Value::Set(new)) => Some(old.union(&new).into_value()),
+        (old, new) => (old == new).then_some(old),
     }
 }
 
+fn merge_field(fields: &mut Object, key: Value, path: &[String], new: Value) -> Option<()> {
+    let old = fields.remove(&key).unwrap_or(Value::Undefined);
+    let child = merged(old, path, new)?;
+    if !matches!(child, Value::Undefined) {
+        fields.insert(key, child);
+    }
+    Some(())
+}
+
+fn into_fields(value: Value) -> Option<Object> {
+    match value {
+        Value::Object(fields) => Some(std::sync::Arc::unwrap_or_clone(fields)),
+        Value::Undefined => Some(Object::new()),
+        _ => None,
+    }
+}
+
+/// The value of a document. `replaced` has the paths that `with` has replaced, and their values.
 pub fn assemble(
     code: &Code,
     document: &Document,
     replaced: &[(Vec<String>, Value)],
-    rule: impl Fn(RuleId) -> Evaluated,
+    rule_value: impl Fn(RuleId) -> Evaluated,
 ) -> Evaluated {
+    let rules = &code.rules;
     let path = &document.path[..];
     let mut whole = at(&code.data, path).clone();
     for below in &document.objects {
@@ -132,37 +155,22 @@ pub fn assemble(
             whole = with_field(&whole, &keys(below), Value::new_object());
         }
     }
-    for id in &document.rules {
-        let own = &code.rules.all[*id].path;
+    for &id in &document.rules {
+        let own = &rules.all[id].path;
         if replaced.iter().any(|(target, _)| own.starts_with(target)) {
             continue;
         }
-        let value = rule(*id)?;
+        let value = rule_value(id)?;
         // Inside an object that another rule builds, one that gives nothing leaves no trace.
-        let is_empty = match (code.rules.all[*id].shape, &value) {
-            (Shape::Set, Value::Set(members)) => members.is_empty(),
-            (Shape::Object, Value::Object(fields)) => fields.is_empty(),
-            _ => matches!(value, Value::Undefined),
-        };
-        if is_empty && code.rules.above(own).next().is_some() {
+        if gives_nothing(rules.all[id].shape, &value) && rules.above(own).next().is_some() {
             continue;
         }
-        // No rule can add to an object that another gives as a value.
-        for outer in code.rules.above(own) {
-            let Rule {
-                path: start, keys, ..
-            } = &code.rules.all[outer];
-            if own.len() > start.len() + keys
-                && *at(&rule(outer)?, &own[start.len()..][..*keys]) != Value::Undefined
-            {
-                return Err(Box::new(code.rules.problem_in(*id, KEY_CONFLICT)));
-            }
-        }
+        check_not_inside_a_value(rules, id, &rule_value)?;
         let added = match path.strip_prefix(&own[..]) {
             Some(rest) => merged(whole, &[], at(&value, rest).clone()),
             None => merged(whole, &own[path.len()..], value),
         };
-        whole = added.ok_or_else(|| code.rules.problem_in(*id, KEY_CONFLICT))?;
+        whole = added.ok_or_else(|| rules.problem_in(id, KEY_CONFLICT))?;
     }
     for (target, value) in replaced {
         if let Some(rest) = path.strip_prefix(&target[..]) {
@@ -172,4 +180,29 @@ pub fn assemble(
         }
     }
     Ok(whole)
+}
+
+fn gives_nothing(shape: Shape, value: &Value) -> bool {
+    match (shape, value) {
+        (Shape::Set, Value::Set(members)) => members.is_empty(),
+        (Shape::Object, Value::Object(fields)) => fields.is_empty(),
+        _ => matches!(value, Value::Undefined),
+    }
+}
+
+/// No rule can add to an object that another rule gives as a value.
+fn check_not_inside_a_value(
+    rules: &Rules,
+    id: RuleId,
+    rule_value: impl Fn(RuleId) -> Evaluated,
+) -> Result<(), Box<Problem>> {
+    let path = &rules.all[id].path;
+    for outer in rules.above(path) {
+        let below = &path[rules.all[outer].path.len()..];
+        let keys = rules.all[outer].keys;
+        if below.len() > keys && *at(&rule_value(outer)?, &below[..keys]) != Value::Undefined {
+            return Err(Box::new(rules.problem_in(id, KEY_CONFLICT)));
+        }
+    }
+    Ok(())
 }

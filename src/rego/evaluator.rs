@@ -2,8 +2,8 @@
 //!
 //! Each rule has an interpreter of its own, built when it is first needed. When a rule needs
 //! another, regorus calls back, and the other rule is evaluated unless its value is cached. That
-//! keeps caches and `with` in our hands, keeps regorus's limit on nesting from adding up, and spares
-//! a short session from reading rules that it never comes to.
+//! keeps caches and `with` in our hands, keeps regorus's limit on nesting from adding up, and
+//! spares a short session from reading rules that it never comes to.
 
 use std::cell::{Cell, RefCell};
 use std::num::NonZeroU32;
@@ -15,14 +15,15 @@ use std::time::{Duration, Instant};
 use regorus::Engine;
 use regorus::utils::limits::ExecutionTimerConfig;
 
+use super::ast::RuleId;
 use super::builtins::{self, Effects};
 use super::cache::{Cache, CacheKey, CachedValue};
-use super::code::{Callable, Change, Code, Evaluated, Keep};
+use super::code::{Caching, Callable, Change, Code, Evaluated};
+use super::documents::{self, index};
 use super::host::Host;
 use super::interpreter::{self, Extension};
-use super::tree::RuleId;
+use super::rules::Shape;
 use super::worker::Worker;
-use super::{Shape, documents};
 use crate::model::limits::NESTING;
 use crate::model::value::with_field;
 use crate::model::{Fields, Problem, Value};
@@ -278,11 +279,13 @@ impl Evaluator {
     }
 
     fn rule(&self, id: RuleId) -> Evaluated {
-        match self.code.keep[id] {
-            Keep::Never => self.compute_rule(id),
+        match self.code.caching[id] {
+            Caching::Never => self.compute_rule(id),
             // `with` can replace what an otherwise constant rule reads.
-            Keep::Always if self.outer_scopes.borrow().is_empty() => self.constant_rule(id),
-            Keep::Always | Keep::Run => self.cached(CacheKey::Rule(id), || self.compute_rule(id)),
+            Caching::Forever if self.outer_scopes.borrow().is_empty() => self.constant_rule(id),
+            Caching::Forever | Caching::PerSession => {
+                self.cached(CacheKey::Rule(id), || self.compute_rule(id))
+            }
         }
     }
 
@@ -306,7 +309,7 @@ impl Evaluator {
     }
 
     fn document(&self, index: usize) -> Evaluated {
-        // A document of one rule costs no more than that rule, which has its own place in the cache.
+        // A document of one rule costs no more than that rule, which is cached itself.
         if self.code.tables.documents[index].rules.len() == 1 {
             return self.compute_document(index);
         }
@@ -415,11 +418,6 @@ impl Scope {
 
 pub fn time_out_message(limit: Duration) -> String {
     format!("evaluation took longer than the time limit of {limit:?}")
-}
-
-/// An extension's argument that the emitter wrote as an index into a table.
-fn index(value: &Value) -> usize {
-    value.as_u64().map_or(0, |index| index as usize)
 }
 
 fn within_size_limits(result: Value) -> Evaluated {

@@ -27,7 +27,7 @@ pub enum Extension {
     Leave,
     Input,
     Cover,
-    /// A builtin or host function that no `with` replaces.
+    /// A builtin or host function that no `with` resources.
     Callable(Callable),
 }
 
@@ -116,14 +116,14 @@ fn refused(code: &Code, unit: usize, error: &anyhow::Error) -> Problem {
 
 /// The problem, at the user's line for the one that regorus names, or else at the unit's start.
 pub fn locate(code: &Code, unit: usize, error: Option<&anyhow::Error>, message: String) -> Problem {
-    let places: Vec<_> = code::texts(&code.units, unit)
-        .flat_map(|text| &text.places)
+    let sources: Vec<_> = code::texts(&code.units, unit)
+        .flat_map(|text| &text.sources)
         .collect();
     let named = error
         .and_then(line_index)
-        .and_then(|index| places.get(index));
-    match named.or(places.first()) {
-        Some((module, line)) => code.rules.problem(*module, *line, message),
+        .and_then(|index| sources.get(index));
+    match named.or(sources.first()) {
+        Some(source) => code.rules.problem(source.module, source.line, message),
         None => Problem::new(message),
     }
 }

@@ -4,83 +4,50 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, PoisonError};
 
-use super::checks::{self, Calls};
-use super::code::{Code, Keep, Place, extension};
+use super::ast::{Compiled, Definition, Node, RuleId, Target, Term, exact_pattern};
+use super::code::{Caching, Code, SourceLine, extension};
 use super::emit::Emitter;
-use super::tree::{Definition, Node, Target, Term};
-use super::{Link, Modules, documents, outline, plan, spread};
+use super::options::Link;
+use super::parallel::parallel_map;
+use super::requirements::Provided;
+use super::rules::Rules;
+use super::uses::{self, Uses};
+use super::{checks, documents, plan};
 use crate::model::{Fields, Problem, Value};
 
-pub fn link(modules: Modules, link: Link) -> Result<Code, Vec<Problem>> {
-    let Modules {
-        rules,
-        mut definitions,
-        uses,
-        ..
-    } = modules;
-    let order = checks::without_recursion(&rules, &uses)?;
-    let patterns: Vec<Vec<_>> = link
+/// `definitions` and `uses` are by rule.
+pub fn link(
+    rules: Rules,
+    mut definitions: Vec<Vec<Definition>>,
+    uses: &[Uses],
+    link: Link,
+) -> Result<Code, Vec<Problem>> {
+    let mut order = uses::dependency_order(&rules, uses)?;
+    let entries: Vec<_> = link
         .entries
         .iter()
-        .map(|path| path.iter().cloned().map(Some).collect())
+        .map(|path| exact_pattern(path))
         .collect();
-    let reached = outline::reachable(
-        &uses,
-        patterns
-            .iter()
-            .flat_map(|pattern| rules.matching(pattern))
-            .collect(),
-    );
-    let replaced = targets(reached.iter().flat_map(|id| &definitions[*id]));
+    let entry_rules = entries.iter().flat_map(|pattern| rules.matching(pattern));
+    let reached = uses::reachable(uses, entry_rules.collect());
+    order.retain(|id| reached.contains(id));
+
+    let replaced = with_targets(reached.iter().flat_map(|id| &definitions[*id]));
     // A test that is not being run still shows that it means to supply what the policy lacks.
     let supplied = if link.tests {
-        targets(definitions.iter().flatten())
+        with_targets(definitions.iter().flatten())
     } else {
         replaced.clone()
     };
-
-    let lines = Mutex::new(BTreeMap::<Place, usize>::new());
-    let problems = spread(
-        rules.all.iter().zip(&mut definitions).enumerate(),
-        |(id, (rule, own))| {
-            let (is_reached, mut problems) = (reached.contains(&id), Vec::new());
-            if rule.is_test && !link.tests && !is_reached {
-                return problems;
-            }
-            if is_reached && *link.data.at(&documents::keys(&rule.path)) != Value::Undefined {
-                problems.push(rules.problem_in(
-                    id,
-                    format!("{} is both a rule and a value in a data file", rule.name()),
-                ));
-            }
-            for definition in own {
-                let module = definition.module;
-                if is_reached {
-                    problems.extend(checks::needs(&rules, &link, &supplied, definition));
-                }
-                let mut marker = |line| {
-                    let mut lines = lines.lock().unwrap_or_else(PoisonError::into_inner);
-                    let next = lines.len();
-                    let index = *lines.entry((module, line)).or_insert(next);
-                    Term::builtin(extension::COVER, vec![Term::Const(index.into())])
-                };
-                let checked = Calls {
-                    rules: &rules,
-                    link: &link,
-                    module,
-                }
-                .check(definition);
-                let planned = checked
-                    .and_then(|()| plan::plan(definition, link.coverage.then_some(&mut marker)));
-                problems.extend(
-                    planned
-                        .err()
-                        .map(|mistake| rules.problem(module, mistake.line, mistake.message)),
-                );
-            }
-            problems
-        },
-    );
+    let provided = Provided {
+        rules: &rules,
+        link: &link,
+        replaced: &supplied,
+    };
+    let coverage = CoverageMarkers::default();
+    let problems = parallel_map(definitions.iter_mut().enumerate(), |(id, own)| {
+        compile_rule(&provided, &coverage, id, own, reached.contains(&id))
+    });
     let mut problems = problems.concat();
     if !problems.is_empty() {
         problems.sort();
@@ -88,45 +55,88 @@ pub fn link(modules: Modules, link: Link) -> Result<Code, Vec<Problem>> {
         return Err(problems);
     }
 
-    let (mut keep, mut varies) = (vec![Keep::Run; uses.len()], vec![false; uses.len()]);
     let mut emitter = Emitter::new(&rules, &link, &replaced);
-    for id in order.into_iter().filter(|id| reached.contains(id)) {
-        varies[id] = uses[id].varies || uses[id].rules.iter().any(|used| varies[*used]);
-        if !varies[id] {
-            keep[id] = Keep::Always;
-        } else if definitions[id][0].is_call {
-            keep[id] = Keep::Never;
-        }
-        emitter.rule(id, &definitions[id]);
+    for id in &order {
+        emitter.rule(*id, &definitions[*id]);
     }
-    let entries = patterns
+    let entries = entries
         .iter()
-        .map(|pattern| emitter.document(pattern))
+        .map(|entry| emitter.document(entry))
         .collect();
     let (units, tables) = emitter.finish();
-    let mut coverage: Vec<_> = lines
-        .into_inner()
-        .unwrap_or_else(PoisonError::into_inner)
-        .into_iter()
-        .collect();
-    coverage.sort_by_key(|(_, index)| *index);
-    let coverage = coverage
-        .into_iter()
-        .map(|(place, _)| (place, AtomicBool::new(false)))
-        .collect();
     Ok(Code {
+        caching: caching(&order, &definitions, uses),
         rules,
         data: link.data,
         tables,
         units,
-        keep,
         entries,
-        coverage,
+        coverage: coverage.into_table(),
     })
 }
 
-/// What any `with` replaces.
-fn targets<'a>(definitions: impl Iterator<Item = &'a Definition>) -> Vec<Target> {
+/// Checks and plans the definitions of one rule.
+fn compile_rule(
+    provided: &Provided,
+    coverage: &CoverageMarkers,
+    id: RuleId,
+    definitions: &mut [Definition],
+    is_reached: bool,
+) -> Vec<Problem> {
+    let Provided { rules, link, .. } = provided;
+    let rule = &rules.all[id];
+    let mut problems = Vec::new();
+    if rule.is_test && !link.tests && !is_reached {
+        return problems;
+    }
+    if is_reached && *link.data.at(&documents::keys(&rule.path)) != Value::Undefined {
+        let message = format!("{} is both a rule and a value in a data file", rule.name());
+        problems.push(rules.problem_in(id, message));
+    }
+    for definition in definitions {
+        if is_reached {
+            problems.extend(provided.unmet(definition));
+        }
+        if let Err(error) = compile_definition(rules, link, coverage, definition) {
+            problems.push(rules.problem(definition.module, error.line, error.message));
+        }
+    }
+    problems
+}
+
+fn compile_definition(
+    rules: &Rules,
+    link: &Link,
+    coverage: &CoverageMarkers,
+    definition: &mut Definition,
+) -> Compiled {
+    checks::check_calls(rules, link, definition)?;
+    if !link.coverage {
+        return plan::plan(definition, None);
+    }
+    let module = definition.module;
+    plan::plan(
+        definition,
+        Some(&|line| coverage.marker(SourceLine::new(module, line))),
+    )
+}
+
+/// How long each rule's value may be kept. `order` has each rule after those that it uses.
+fn caching(order: &[RuleId], definitions: &[Vec<Definition>], uses: &[Uses]) -> Vec<Caching> {
+    let mut caching = vec![Caching::PerSession; uses.len()];
+    for &id in order {
+        let mut used = uses[id].rules.iter();
+        if !uses[id].varies && used.all(|used| caching[*used] == Caching::Forever) {
+            caching[id] = Caching::Forever;
+        } else if definitions[id][0].is_call {
+            caching[id] = Caching::Never;
+        }
+    }
+    caching
+}
+
+/// What any `with` in these definitions replaces.
+fn with_targets<'a>(definitions: impl Iterator<Item = &'a Definition>) -> Vec<Target> {
     let mut targets = Vec::new();
     for definition in definitions {
         definition.walk(&mut |node, _| {
@@ -141,4 +151,28 @@ fn targets<'a>(definitions: impl Iterator<Item = &'a Definition>) -> Vec<Target>
         });
     }
     targets
+}
+
+/// Numbers the lines that count for coverage.
+#[derive(Default)]
+struct CoverageMarkers(Mutex<BTreeMap<SourceLine, usize>>);
+
+impl CoverageMarkers {
+    /// A term that records that this line was reached.
+    fn marker(&self, line: SourceLine) -> Term {
+        let mut indexes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let next = indexes.len();
+        let index = *indexes.entry(line).or_insert(next);
+        Term::builtin(extension::COVER, vec![Term::Const(index.into())])
+    }
+
+    fn into_table(self) -> Vec<(SourceLine, AtomicBool)> {
+        let indexes = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut lines: Vec<_> = indexes.into_iter().collect();
+        lines.sort_by_key(|(_, index)| *index);
+        lines
+            .into_iter()
+            .map(|(line, _)| (line, AtomicBool::new(false)))
+            .collect()
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::tree::RuleId;
+use super::ast::RuleId;
 
 #[derive(Debug, Default)]
 pub struct Paths {
@@ -36,31 +36,29 @@ impl Paths {
     pub fn overlapping(&self, pattern: &[Option<String>], found: &mut Vec<RuleId>) {
         found.extend(self.rule);
         let rest = pattern.get(1..).unwrap_or_default();
-        match pattern.first() {
-            Some(Some(key)) => self
-                .children
-                .get(key)
-                .into_iter()
-                .for_each(|child| child.overlapping(rest, found)),
-            _ => self
-                .children
-                .values()
-                .for_each(|child| child.overlapping(rest, found)),
+        if let Some(Some(key)) = pattern.first() {
+            if let Some(child) = self.children.get(key) {
+                child.overlapping(rest, found);
+            }
+            return;
+        }
+        for child in self.children.values() {
+            child.overlapping(rest, found);
         }
     }
 
     /// From here to each object at or below.
     pub fn objects(&self) -> Vec<Vec<String>> {
-        let below = self.children.iter().flat_map(|(key, child)| {
-            child
-                .objects()
-                .into_iter()
-                .map(move |rest| std::iter::once(key.clone()).chain(rest).collect())
-        });
-        self.is_object
-            .then(Vec::new)
-            .into_iter()
-            .chain(below)
-            .collect()
+        let mut objects = Vec::new();
+        if self.is_object {
+            objects.push(Vec::new());
+        }
+        for (key, child) in &self.children {
+            for mut path in child.objects() {
+                path.insert(0, key.clone());
+                objects.push(path);
+            }
+        }
+        objects
     }
 }

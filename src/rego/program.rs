@@ -88,10 +88,10 @@ impl Program {
     /// rule's body has held.
     pub fn coverage(&self) -> Vec<FileCoverage> {
         let mut files = BTreeMap::<&str, BTreeMap<usize, bool>>::new();
-        for ((module, line), is_covered) in &self.code.coverage {
-            let file = &self.code.rules.modules[*module].file;
+        for (source, is_covered) in &self.code.coverage {
+            let file = &self.code.rules.modules[source.module].file;
             let lines = files.entry(file).or_default();
-            *lines.entry(*line).or_default() |= is_covered.load(Ordering::Relaxed);
+            *lines.entry(source.line).or_default() |= is_covered.load(Ordering::Relaxed);
         }
         files
             .into_iter()

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::outline::{self, Uses};
+use super::ast::{DataPattern, Definition, RuleId};
 use super::reads::{Read, ReadSet, Root, Summary};
 use super::rules::Rules;
-use super::tree::{Definition, Pattern, RuleId};
+use super::uses::{self, Uses};
 
 /// What a rule uses, itself or through others.
 #[derive(Clone, Debug, Default)]
 pub struct Reach {
     pub host_functions: BTreeSet<String>,
     /// Without `data`. `None` is a key that is not a constant.
-    pub data_refs: Vec<Pattern>,
+    pub data_refs: Vec<DataPattern>,
     /// Each part of `input`, or of a host function's result, that its value can depend on. Where
     /// only the presence or the type of a part matters, reads below that part stand for it.
     #[allow(dead_code)]
@@ -56,7 +56,7 @@ impl Analysis<'_> {
     fn reach(&self, own: &Uses, mut reads: ReadSet, from: Vec<RuleId>) -> Reach {
         let mut reach = Reach::default();
         let mut data_refs = BTreeSet::new();
-        let reached = outline::reachable(self.uses, from);
+        let reached = uses::reachable(self.uses, from);
         for uses in reached.iter().map(|id| &self.uses[*id]).chain([own]) {
             reach.host_functions.extend(uses.host_functions.clone());
             reach.combined_input |= uses.combined_input;

@@ -1,10 +1,34 @@
 //! Every definition, grouped by the place in `data` that it gives a value to.
 
-use super::Shape;
+use super::ast::{Annotation, Definition, Module, RuleId};
 use super::paths::Paths;
-use super::tree::{Annotation, Definition, Module, RuleId};
 use crate::model::Problem;
+use crate::model::text::count;
 
+/// What the definitions of a rule make together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Set,
+    Complete,
+    Object,
+    Function,
+}
+
+impl Shape {
+    fn of(definition: &Definition) -> Self {
+        if !definition.params.is_empty() {
+            Self::Function
+        } else if !definition.keys.is_empty() {
+            Self::Object
+        } else if definition.is_member {
+            Self::Set
+        } else {
+            Self::Complete
+        }
+    }
+}
+
+/// All the definitions of one path in `data`. Its module and line are those of the first.
 #[derive(Clone, Debug)]
 pub struct Rule {
     pub path: Vec<String>,
@@ -42,106 +66,109 @@ impl Rules {
             modules,
             ..Self::default()
         };
-        rules
-            .modules
-            .iter()
-            .for_each(|module| rules.paths.entry(&module.package).is_object = true);
-        let (mut grouped, mut problems) = (Vec::<Vec<Definition>>::new(), Vec::new());
+        for module in &rules.modules {
+            rules.paths.entry(&module.package).is_object = true;
+        }
+        let mut grouped = Vec::<Vec<Definition>>::new();
+        let mut problems = Vec::new();
         for definition in all {
-            let shape = match &definition {
-                Definition { params, .. } if !params.is_empty() => Shape::Function,
-                Definition { keys, .. } if !keys.is_empty() => Shape::Object,
-                Definition {
-                    is_member: true, ..
-                } => Shape::Set,
-                _ => Shape::Complete,
-            };
-            let is_test = shape != Shape::Function && definition.name[0].starts_with("test_");
-            let path = [
-                &rules.modules[definition.module].package[..],
-                &definition.name,
-            ]
-            .concat();
-            let (arity, module, line) =
-                (definition.params.len(), definition.module, definition.line);
-            if shape == Shape::Function && definition.name.len() > 1 {
-                rules.paths.entry(&path[..path.len() - 1]).is_object = true;
-            }
-            let id = *rules.paths.entry(&path).rule.get_or_insert(grouped.len());
-            if id == grouped.len() {
-                rules.all.push(Rule {
-                    path,
-                    shape,
-                    arity,
-                    keys: 0,
-                    module,
-                    line,
-                    is_test,
-                    annotations: Vec::new(),
-                });
-                grouped.push(Vec::new());
-            }
-            let rule = &mut rules.all[id];
-            rule.keys = rule.keys.max(definition.keys.len());
-            rule.annotations.extend(
-                definition
-                    .annotations
-                    .iter()
-                    .map(|block| (module, block.clone())),
-            );
-            let rule = &rules.all[id];
-            if (rule.shape, rule.arity) != (shape, arity) {
-                let (here, there) = (describe(shape, arity), describe(rule.shape, rule.arity));
-                let message = format!(
-                    "{} is {here} here but {there} at {}",
-                    rule.name(),
-                    rules.place(id)
-                );
-                problems.push(rules.problem(module, line, message));
-            } else if definition.is_default && grouped[id].iter().any(|other| other.is_default) {
-                problems.push(rules.problem(
-                    module,
-                    line,
-                    format!("{} has more than one default", rule.name()),
-                ));
-            }
+            let id = rules.add(&definition);
+            grouped.resize_with(rules.all.len(), Vec::new);
+            problems.extend(rules.contradiction(id, &definition, &grouped[id]));
             grouped[id].push(definition);
         }
-        for (id, rule) in rules.all.iter().enumerate() {
-            if let Some(outer) = rules
-                .above(&rule.path)
-                .find(|outer| rules.all[*outer].shape != Shape::Object)
-            {
-                let (inner, name, place) =
-                    (rule.name(), rules.all[outer].name(), rules.place(outer));
-                problems.push(rules.problem_in(
-                    id,
-                    format!("{inner} lies inside {name}, which {place} defines"),
-                ));
-            }
+        problems.extend((0..rules.all.len()).filter_map(|id| rules.nesting_problem(id)));
+        if !problems.is_empty() {
+            return Err(problems);
         }
-        if problems.is_empty() {
-            Ok((rules, grouped))
-        } else {
-            Err(problems)
-        }
+        Ok((rules, grouped))
     }
 
-    /// Makes a rule of each definition of a repeated test, so that one that passes cannot hide one that fails.
+    /// Adds a definition to the rule at its path, which is made if it is the first.
+    fn add(&mut self, definition: &Definition) -> RuleId {
+        let shape = Shape::of(definition);
+        let module = definition.module;
+        let path = [&self.modules[module].package[..], &definition.name].concat();
+        if shape == Shape::Function && definition.name.len() > 1 {
+            self.paths.entry(&path[..path.len() - 1]).is_object = true;
+        }
+        let id = *self.paths.entry(&path).rule.get_or_insert(self.all.len());
+        if id == self.all.len() {
+            self.all.push(Rule {
+                path,
+                shape,
+                arity: definition.params.len(),
+                keys: 0,
+                module,
+                line: definition.line,
+                is_test: shape != Shape::Function && definition.name[0].starts_with("test_"),
+                annotations: Vec::new(),
+            });
+        }
+        let rule = &mut self.all[id];
+        rule.keys = rule.keys.max(definition.keys.len());
+        for annotation in &definition.annotations {
+            rule.annotations.push((module, annotation.clone()));
+        }
+        id
+    }
+
+    /// Why a definition cannot stand beside the earlier ones of its rule.
+    fn contradiction(
+        &self,
+        id: RuleId,
+        definition: &Definition,
+        earlier: &[Definition],
+    ) -> Option<Problem> {
+        let rule = &self.all[id];
+        let shape = Shape::of(definition);
+        let arity = definition.params.len();
+        let message = if shape != rule.shape || arity != rule.arity {
+            let here = describe(shape, arity);
+            let there = describe(rule.shape, rule.arity);
+            let location = self.location(id);
+            format!("{} is {here} here but {there} at {location}", rule.name())
+        } else if definition.is_default && earlier.iter().any(|other| other.is_default) {
+            format!("{} has more than one default", rule.name())
+        } else {
+            return None;
+        };
+        Some(self.problem(definition.module, definition.line, message))
+    }
+
+    /// Only a rule that builds an object may have other rules below it.
+    fn nesting_problem(&self, id: RuleId) -> Option<Problem> {
+        let mut above = self.above(&self.all[id].path);
+        let outer = above.find(|outer| self.all[*outer].shape != Shape::Object)?;
+        let message = format!(
+            "{} lies inside {}, which {} defines",
+            self.all[id].name(),
+            self.all[outer].name(),
+            self.location(outer)
+        );
+        Some(self.problem_in(id, message))
+    }
+
+    /// Makes a rule of each definition of a repeated test, so that one that passes cannot hide one
+    /// that fails.
     pub fn split_test(&mut self, id: RuleId, definitions: &mut Vec<Vec<Definition>>) {
         for (copy, mut definition) in definitions[id].split_off(1).into_iter().enumerate() {
-            let (module, line) = (definition.module, definition.line);
             definition.name[0] += &format!("#{:02}", copy + 1);
-            let path = [&self.modules[module].package[..], &definition.name].concat();
+            let package = &self.modules[definition.module].package;
+            let path = [&package[..], &definition.name].concat();
             self.paths.entry(&path).rule = Some(self.all.len());
             self.all.push(Rule {
                 path,
-                module,
-                line,
+                module: definition.module,
+                line: definition.line,
                 ..self.all[id].clone()
             });
             definitions.push(vec![definition]);
         }
+    }
+
+    pub fn package_of(&self, id: RuleId) -> &[String] {
+        &self.modules[self.all[id].module].package
     }
 
     pub fn at(&self, path: &[String]) -> Option<RuleId> {
@@ -160,16 +187,16 @@ impl Rules {
         (is_alone && self.all[id].shape == Shape::Set).then_some(id)
     }
 
+    /// The rules that this path lies inside, outermost first.
     pub fn above(&self, path: &[String]) -> impl Iterator<Item = RuleId> {
         self.paths.along(&path[..path.len() - 1])
     }
 
     pub fn at_or_below(&self, path: &[String]) -> impl Iterator<Item = RuleId> {
         let mut found = Vec::new();
-        self.paths
-            .get(path)
-            .into_iter()
-            .for_each(|node| node.overlapping(&[], &mut found));
+        if let Some(node) = self.paths.get(path) {
+            node.overlapping(&[], &mut found);
+        }
         found.into_iter()
     }
 
@@ -193,7 +220,7 @@ impl Rules {
             .find(|id| self.all[*id].shape == Shape::Function)
     }
 
-    fn place(&self, id: RuleId) -> String {
+    fn location(&self, id: RuleId) -> String {
         format!(
             "{}:{}",
             self.modules[self.all[id].module].file, self.all[id].line
@@ -209,6 +236,7 @@ impl Rules {
     }
 }
 
+/// The keys of a pattern up to the first that is not a constant.
 pub fn constant_start(pattern: &[Option<String>]) -> Vec<String> {
     pattern.iter().map_while(Clone::clone).collect()
 }
@@ -226,9 +254,6 @@ fn describe(shape: Shape, arity: usize) -> String {
         Shape::Set => "a set".to_owned(),
         Shape::Complete => "a single value".to_owned(),
         Shape::Object => "an object".to_owned(),
-        Shape::Function => format!(
-            "a function of {}",
-            crate::model::text::count(arity, "argument")
-        ),
+        Shape::Function => format!("a function of {}", count(arity, "argument")),
     }
 }

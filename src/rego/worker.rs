@@ -9,9 +9,9 @@ use std::thread::ThreadId;
 use regorus::Engine;
 use rustc_hash::FxHashMap;
 
+use super::ast::RuleId;
 use super::code::Code;
 use super::interpreter::{self, ExtensionHandler};
-use super::tree::RuleId;
 use crate::model::{Problem, Value};
 
 /// Preparing more text than this on demand would use up too much of an entry's time limit.
@@ -27,7 +27,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// A worker that builds each interpreter on first use, unless the program is too large for that.
+    /// A worker that builds each interpreter on first use, unless the program is large.
     pub fn new(code: &Code, handler: ExtensionHandler) -> Result<Self, Problem> {
         let bytes: usize = code.units.iter().map(|unit| unit.text.lines.len()).sum();
         if bytes > MOST_DEFERRED_BYTES {

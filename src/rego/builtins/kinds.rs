@@ -5,7 +5,7 @@ use std::fmt;
 use crate::model::Value;
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Kinds(u8);
+pub struct TypeSet(u8);
 
 const KINDS: [(u8, &str); 7] = [
     (b'z', "null"),
@@ -17,7 +17,7 @@ const KINDS: [(u8, &str); 7] = [
     (b't', "set"),
 ];
 
-impl Kinds {
+impl TypeSet {
     pub const NONE: Self = Self(0);
     pub const BOOLEAN: Self = Self::NONE.with(b'b');
     pub const NUMBER: Self = Self::NONE.with(b'n');
@@ -66,7 +66,7 @@ impl Kinds {
     }
 }
 
-impl fmt::Display for Kinds {
+impl fmt::Display for TypeSet {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let with_article = |name: &str| match name {
             "null" => name.to_owned(),

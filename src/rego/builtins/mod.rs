@@ -22,7 +22,7 @@ use crate::model::limits::{
     BUILTIN_BYTES, BUILTIN_ITEMS, BUILTIN_STEPS, EVALUATION_BYTES, MIB, NESTING,
 };
 use crate::model::{Fields, Value};
-pub use kinds::Kinds;
+pub use kinds::TypeSet;
 
 const MOST_ARGUMENTS: usize = 4;
 /// Smaller results cannot add up to much before the time limit.
@@ -31,7 +31,7 @@ const LARGE_RESULT: usize = 16 << 10;
 pub struct Builtin {
     pub name: &'static str,
     /// The arguments' kinds, and then the result's.
-    signature: [Kinds; MOST_ARGUMENTS + 1],
+    signature: [TypeSet; MOST_ARGUMENTS + 1],
     arity: usize,
     how: How,
 }
@@ -133,11 +133,11 @@ impl Builtin {
         self.arity
     }
 
-    pub fn params(&self) -> &[Kinds] {
+    pub fn params(&self) -> &[TypeSet] {
         &self.signature[..self.arity]
     }
 
-    pub fn result(&self) -> Kinds {
+    pub fn result(&self) -> TypeSet {
         self.signature[self.arity]
     }
 
@@ -160,7 +160,7 @@ impl Builtin {
         if !args
             .iter()
             .zip(self.params())
-            .all(|(arg, wanted)| Kinds::of(arg).overlaps(*wanted))
+            .all(|(arg, wanted)| TypeSet::of(arg).overlaps(*wanted))
         {
             return Ok(Value::Undefined);
         }
@@ -183,7 +183,7 @@ impl Builtin {
     fn account(&self, result: &Value, effects: &Effects) -> Answer<()> {
         let bytes = match result {
             // These hand over a value that was there already.
-            _ if self.result() == Kinds::ANY => 0,
+            _ if self.result() == TypeSet::ANY => 0,
             Value::String(text) => room_for_bytes(text.len()).map(|()| text.len())?,
             _ => room_for_items(size(result)).map(|()| size(result) * size_of::<Value>())?,
         };

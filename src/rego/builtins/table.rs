@@ -7,15 +7,15 @@ use sha2::{Sha256, Sha512};
 use super::How::{self, Effect, InTests, Own, Refused, Regorus};
 use super::collections::{self as c, compare};
 use super::{
-    Builtin, Kinds, MOST_ARGUMENTS, encoding as e, format, network, numbers as n, patterns as p,
+    Builtin, MOST_ARGUMENTS, TypeSet, encoding as e, format, network, numbers as n, patterns as p,
     size, strings as s, text, times,
 };
 use crate::model::value::{array, set};
 use crate::model::{Fields, Value};
 
-/// A signature has a word for each argument and one for the result, in the letters of `Kinds`.
+/// A signature has a word for each argument and one for the result, in the letters of `TypeSet`.
 const fn row(name: &'static str, words: &str, how: How) -> Builtin {
-    let (mut signature, mut arity, mut at) = ([Kinds::NONE; MOST_ARGUMENTS + 1], 0, 0);
+    let (mut signature, mut arity, mut at) = ([TypeSet::NONE; MOST_ARGUMENTS + 1], 0, 0);
     while at < words.len() {
         match words.as_bytes()[at] {
             b' ' => arity += 1,

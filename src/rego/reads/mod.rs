@@ -8,8 +8,8 @@ mod tracer;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::ast::{Definition, RuleId};
 use super::rules::Rules;
-use super::tree::{Definition, RuleId};
 pub use place::Root;
 use place::{Base, Place, Usage, Usages};
 pub use tracer::Summary;

@@ -5,9 +5,11 @@
 
 use super::place::{Base, Key, Place, Root, Usage, Usages};
 use crate::model::Value;
+use crate::rego::ast::{
+    Callee, Definition, Expr, Replacement, RuleId, Statement, Term, Var, field,
+};
 use crate::rego::builtins;
 use crate::rego::rules::{Rules, constant_start};
-use crate::rego::tree::{Callee, Claim, Definition, Replacement, RuleId, Statement, Term, Var};
 
 // Functions that call each other twice could otherwise make summaries of exponential size.
 const MOST_KEYS: usize = 32;
@@ -113,7 +115,7 @@ impl Tracer<'_> {
         for statement in body {
             let mark = self.keyed.len();
             self.statement(statement);
-            if statement.negated || matches!(statement.claim, Claim::Every { .. }) {
+            if statement.negated || matches!(statement.expr, Expr::Every { .. }) {
                 self.forget_keys_since(mark);
             }
         }
@@ -133,23 +135,21 @@ impl Tracer<'_> {
                 Replacement::Function(_) => self.summary.has_mock = true,
             }
         }
-        match &statement.claim {
-            Claim::Declare(_) => {}
+        match &statement.expr {
+            Expr::SomeVars(_) => {}
             // The last argument may receive the result. The arity is not known before linking.
-            Claim::Holds(call @ Term::Call(Callee::Builtin(name), _))
-                if builtins::is_host(name) =>
-            {
+            Expr::Term(call @ Term::Call(Callee::Builtin(name), _)) if builtins::is_host(name) => {
                 self.read_terms([call]);
             }
-            Claim::Holds(term) => _ = self.term(term),
-            Claim::Unify(left, right)
-            | Claim::Assign(left, right)
-            | Claim::Gives {
+            Expr::Term(term) => _ = self.term(term),
+            Expr::Unify(left, right)
+            | Expr::Assign(left, right)
+            | Expr::CallWithOutput {
                 output: left,
                 call: right,
             } => self.unify(left, right),
-            Claim::Member { key, value, domain } => self.read_terms([domain, key, value]),
-            Claim::Every {
+            Expr::SomeIn { key, value, domain } => self.read_terms([domain, key, value]),
+            Expr::Every {
                 key,
                 value,
                 domain,
@@ -213,7 +213,7 @@ impl Tracer<'_> {
                 places: Vec::new(),
                 keys: Some(self.path(items)),
             },
-            Term::Collect(_, head, body) => {
+            Term::Comprehension(_, head, body) => {
                 let mark = self.keyed.len();
                 self.body(body);
                 self.read_terms([&**head]);
@@ -421,9 +421,4 @@ fn paired_parts<'t>(left: &'t Term, right: &'t Term) -> Option<Vec<(&'t Term, &'
             .collect(),
         _ => None,
     }
-}
-
-fn field<'t>(fields: &'t [(Term, Term)], key: &Value) -> Option<&'t Term> {
-    let (_, value) = fields.iter().find(|(own, _)| own.constant() == Some(key))?;
-    Some(value)
 }

@@ -1,7 +1,7 @@
-//! Text to tokens.
+//! Splits Rego into tokens, and collects its METADATA comments.
 
 use crate::model::limits::NESTING;
-use crate::rego::tree::{Annotation, Mistake, mistake};
+use crate::rego::ast::{Annotation, Compiled, compile_error};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -10,6 +10,7 @@ pub enum Kind {
     Number,
     /// The text is what stands between the quotes.
     Quoted,
+    /// A string in backticks.
     Raw,
     /// `$"`. Then come strings and `{`-enclosed expressions, up to a `TemplateEnd`.
     TemplateStart,
@@ -23,22 +24,22 @@ pub struct Token<'a> {
     pub text: &'a str,
     pub line: usize,
     /// Nothing separates it from the token before.
-    pub glued: bool,
+    pub is_adjacent: bool,
     pub starts_line: bool,
 }
 
-pub fn too_deep<T>(line: usize) -> Result<T, Mistake> {
-    mistake(
+pub fn too_deep<T>(line: usize) -> Compiled<T> {
+    compile_error(
         line,
         format!("nested deeper than the limit of {NESTING} levels"),
     )
 }
 
-pub fn scan(text: &str, lines_before: usize) -> Result<(Vec<Token<'_>>, Vec<Annotation>), Mistake> {
+pub fn scan(text: &str, lines_before: usize) -> Compiled<(Vec<Token<'_>>, Vec<Annotation>)> {
     let mut scanner = Scanner {
         rest: text.trim_start_matches('\u{feff}'),
         line: lines_before + 1,
-        glued: false,
+        is_adjacent: false,
         starts_line: true,
         tokens: Vec::with_capacity(text.len() / 4),
         annotations: Vec::new(),
@@ -51,7 +52,7 @@ pub fn scan(text: &str, lines_before: usize) -> Result<(Vec<Token<'_>>, Vec<Anno
 struct Scanner<'a> {
     rest: &'a str,
     line: usize,
-    glued: bool,
+    is_adjacent: bool,
     starts_line: bool,
     tokens: Vec<Token<'a>>,
     annotations: Vec<Annotation>,
@@ -64,20 +65,23 @@ impl Scanner<'_> {
             kind,
             text,
             line: self.line,
-            glued: self.glued,
+            is_adjacent: self.is_adjacent,
             starts_line: self.starts_line,
         });
         if kind == Kind::Raw {
             self.line += text.matches('\n').count();
         }
-        (self.rest, self.glued, self.starts_line) = (rest, true, false);
+        self.rest = rest;
+        self.is_adjacent = true;
+        self.starts_line = false;
     }
 
     fn skip(&mut self, length: usize) {
         self.rest = &self.rest[length..];
     }
 
-    fn run_of(&self, from: usize, belongs: impl Fn(u8) -> bool) -> usize {
+    /// Where the run of bytes that belong, starting at `from`, ends.
+    fn end_of_run(&self, from: usize, belongs: impl Fn(u8) -> bool) -> usize {
         from + self
             .rest
             .bytes()
@@ -86,8 +90,9 @@ impl Scanner<'_> {
             .count()
     }
 
-    /// Scans to the end of the text or, inside templates, past the brace that closes the expression.
-    fn code(&mut self, templates: usize) -> Result<(), Mistake> {
+    /// Scans to the end of the text or, in a template, past the brace that closes the expression.
+    /// `templates` is the number of templates around it.
+    fn code(&mut self, templates: usize) -> Compiled {
         let mut braces = 0usize;
         loop {
             match *self.rest.as_bytes() {
@@ -95,13 +100,13 @@ impl Scanner<'_> {
                 [byte @ (b' ' | b'\t' | b'\r' | b'\n'), ..] => {
                     self.line += usize::from(byte == b'\n');
                     self.starts_line |= byte == b'\n';
-                    self.glued = false;
+                    self.is_adjacent = false;
                     self.skip(1);
                 }
                 [b'#', ..] => self.comment(),
                 [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => self.push(
                     Kind::Word,
-                    self.run_of(0, |byte| byte.is_ascii_alphanumeric() || byte == b'_'),
+                    self.end_of_run(0, |byte| byte.is_ascii_alphanumeric() || byte == b'_'),
                 ),
                 [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => self.number(),
                 [quote @ (b'"' | b'`'), ..] => {
@@ -122,14 +127,14 @@ impl Scanner<'_> {
                 }
                 _ => {
                     let found = self.rest.chars().next().unwrap_or_default();
-                    return mistake(self.line, format!("unexpected character {found:?}"));
+                    return compile_error(self.line, format!("unexpected character {found:?}"));
                 }
             }
         }
     }
 
     fn comment(&mut self) {
-        let length = self.run_of(0, |byte| byte != b'\n');
+        let length = self.end_of_run(0, |byte| byte != b'\n');
         if self.starts_line && self.rest[1..length].trim() == "METADATA" {
             let lines = self
                 .rest
@@ -146,16 +151,16 @@ impl Scanner<'_> {
     }
 
     fn number(&mut self) {
-        let mut length = self.run_of(0, |byte| byte.is_ascii_alphanumeric() || byte == b'.');
+        let mut length = self.end_of_run(0, |byte| byte.is_ascii_alphanumeric() || byte == b'.');
         if self.rest[..length].ends_with(['e', 'E']) && self.rest[length..].starts_with(['+', '-'])
         {
-            length = self.run_of(length + 1, |byte| byte.is_ascii_digit());
+            length = self.end_of_run(length + 1, |byte| byte.is_ascii_digit());
         }
         self.push(Kind::Number, length);
     }
 
     /// Scans up to the closing quote or, in a template, the next expression.
-    fn string(&mut self, quote: u8, in_template: bool) -> Result<(), Mistake> {
+    fn string(&mut self, quote: u8, in_template: bool) -> Compiled {
         let kind = if quote == b'"' {
             Kind::Quoted
         } else {
@@ -172,14 +177,14 @@ impl Scanner<'_> {
                 [b'\\', _, ..] if kind == Kind::Quoted => length += 2,
                 [byte, ..] if byte == quote || (in_template && byte == b'{') => break,
                 [byte, ..] if byte != b'\n' || kind == Kind::Raw => length += 1,
-                _ => return mistake(self.line, "this string is never closed"),
+                _ => return compile_error(self.line, "this string is never closed"),
             }
         }
         self.push(kind, length);
         Ok(())
     }
 
-    fn template(&mut self, quote: u8, depth: usize) -> Result<(), Mistake> {
+    fn template(&mut self, quote: u8, depth: usize) -> Compiled {
         if depth > NESTING {
             return too_deep(self.line);
         }

@@ -50,55 +50,58 @@ fn source_that_is_nested_too_deeply_is_refused() {
     );
 }
 
+fn is_read((open, close): (&str, &str), levels: usize) -> bool {
+    let term = format!("{}1{}", open.repeat(levels), close.repeat(levels));
+    let text = format!("package t\nr := [x | x := {term}]");
+    on_a_worker_stack(|| parse(vec![source("t.rego", &text)]).is_ok())
+}
+
 #[test]
 fn the_deepest_source_that_is_read_can_be_evaluated() {
     for nesting in NESTINGS {
         let levels: Vec<_> = (1..=NESTING).collect();
-        let is_read = |levels: &usize| {
-            let text = format!(
-                "package t\nr := [x | x := {}1{}]",
-                nesting.0.repeat(*levels),
-                nesting.1.repeat(*levels)
-            );
-            on_a_worker_stack(|| parse(vec![source("t.rego", &text)]).is_ok())
-        };
-        let deepest = levels.partition_point(is_read);
+        let deepest = levels.partition_point(|levels| is_read(nesting, *levels));
         assert!(deepest > NESTING / 5, "{nesting:?}: {deepest}");
         nested(nesting, deepest).unwrap_or_else(|problem| panic!("{nesting:?}: {problem}"));
     }
 }
 
+fn chain_of_rules(length: usize) -> String {
+    let links: String = (0..length)
+        .map(|n| format!("p{n} := abs(abs(abs(abs(abs(abs(p{} + 1))))))\n", n + 1))
+        .collect();
+    format!("r := p0\n{links}p{length} := input.n")
+}
+
 #[test]
-fn a_long_chain_of_rules_or_functions() {
-    let chain =
-        |length: usize, link: &dyn Fn(usize) -> String| (0..length).map(link).collect::<String>();
-    let rules = |length| {
-        let links = chain(length, &|n| {
-            format!("p{n} := abs(abs(abs(abs(abs(abs(p{} + 1))))))\n", n + 1)
-        });
-        format!("r := p0\n{links}p{length} := input.n")
-    };
-    assert_eq!(value(&rules(NESTING - 5)), json!(NESTING - 4));
+fn a_long_chain_of_rules() {
+    assert_eq!(value(&chain_of_rules(NESTING - 5)), json!(NESTING - 4));
     assert_problem(
-        &rules(2 * NESTING),
+        &chain_of_rules(2 * NESTING),
         "rules depend on each other deeper than the limit",
     );
+}
 
-    let functions = |length| {
-        format!(
-            "r := f0(0)\n{}f{length}(x) := x",
-            chain(length, &|n| format!("f{n}(x) := f{}(x + 1)\n", n + 1))
-        )
-    };
-    assert_eq!(value(&functions(NESTING)), json!(NESTING));
+#[test]
+fn a_long_chain_of_functions() {
+    let links: String = (0..NESTING)
+        .map(|n| format!("f{n}(x) := f{}(x + 1)\n", n + 1))
+        .collect();
+    assert_eq!(
+        value(&format!("r := f0(0)\n{links}f{NESTING}(x) := x")),
+        json!(NESTING)
+    );
+}
+
+fn rule_of_length(statements: usize) -> String {
+    format!("r if {{\n{}}}", "input.n\n".repeat(statements))
 }
 
 #[test]
 fn a_long_body() {
-    let body = |length: usize| format!("r if {{\n{}}}", "input.n\n".repeat(length));
-    assert_eq!(value(&body(BODY_STATEMENTS)), json!(true));
+    assert_eq!(value(&rule_of_length(BODY_STATEMENTS)), json!(true));
     assert_problem(
-        &body(BODY_STATEMENTS + 1),
+        &rule_of_length(BODY_STATEMENTS + 1),
         "t.rego:3: this body is longer than the limit",
     );
 }
@@ -114,12 +117,13 @@ fn a_long_list_of_else_branches() {
     );
 }
 
-/// `mib` is a string of 1 MiB, `many` an array of 50,000 strings, and `vast` stands for 2^40 values.
+/// `mib` is a string of 1 MiB, `many` has 50,000 strings, and `vast` stands for 2^40 values.
 fn assert_capped(call: &str, wanted: &str) {
     let doublings: String = (0..40)
         .map(|n| format!("d{} := [d{n}, d{n}]\n", n + 1))
         .collect();
-    let given = "kib := sprintf(\"%1024s\", [\"\"])\nmib := replace(kib, \" \", kib)\nmany := split(sprintf(\"%50000s\", [\"\"]), \"\")";
+    let given = "kib := sprintf(\"%1024s\", [\"\"])\nmib := replace(kib, \" \", kib)\n\
+                 many := split(sprintf(\"%50000s\", [\"\"]), \"\")";
     let problem = evaluate(&format!(
         "package t\nr := [{call}] == 0\n{given}\nd0 := 1\n{doublings}vast := {{\"a\": d40}}"
     ));
@@ -216,14 +220,16 @@ fn many_large_results_add_up() {
 
 #[test]
 fn a_loop_is_cut_off_at_the_time_limit() {
-    let endless = "xs := numbers.range(1, 1000)\nr if { some a in xs; some b in xs; some c in xs; a + b == -1 * c }\nq := 1";
+    let endless = "xs := numbers.range(1, 1000)\n\
+                   r if { some a in xs; some b in xs; some c in xs; a + b == -1 * c }\nq := 1";
     let program = modules(endless).link(settings(&["t.r", "t.q"])).unwrap();
     let results = run(&program, &[0, 1], Duration::from_millis(200));
     assert_eq!(
         results,
-        [Err(
-            "t.rego:3: evaluation took longer than the time limit of 200ms".to_owned()
-        )]
+        [
+            Err("t.rego:3: evaluation took longer than the time limit of 200ms".to_owned()),
+            Ok(json!(1))
+        ]
     );
     assert_eq!(run(&program, &[1], LONG), [Ok(json!(1))]);
 }

@@ -151,7 +151,8 @@ fn a_syntax_error_in_embedded_rego_has_the_line_of_its_file() {
 #[test]
 fn results_that_are_visibly_wrong() {
     let modules = modules(
-        "a if true\nb contains {\"message\": \"m\"}\nc contains {\"msg\": input.s}\nd[k] := 1 if k := 1",
+        "a if true\nb contains {\"message\": \"m\"}\n\
+         c contains {\"msg\": input.s}\nd[k] := 1 if k := 1",
     );
     let seen = modules.packages()[0].rules.iter().map(|rule| {
         (

@@ -1,3 +1,5 @@
+//! Tests of the whole of `rego`, through what it offers to the engine.
+
 mod limits;
 mod mistakes;
 mod reach;
@@ -10,6 +12,7 @@ use std::time::Duration;
 use serde_json::{Value as Json, json};
 
 use super::*;
+use crate::model::Value;
 use crate::model::limits::STACK_BYTES;
 use crate::model::value::{from_json, to_json};
 
@@ -49,17 +52,13 @@ fn path(dotted: &str) -> Vec<String> {
 }
 
 fn settings(entries: &[&str]) -> Link {
-    let (data, entries) = (
-        from_json(&json!({"config": {"size": 2}})),
-        entries.iter().copied().map(path).collect(),
-    );
     Link {
-        data,
+        data: from_json(&json!({"config": {"size": 2}})),
         host_functions: vec![
             host_function("moorline.entry", &[]),
             host_function("moorline.fail", &[Type::Any]),
         ],
-        entries,
+        entries: entries.iter().copied().map(path).collect(),
         coverage: false,
         tests: false,
     }
@@ -69,22 +68,18 @@ fn modules(rules: &str) -> Modules {
     parse(vec![source("t.rego", &format!("package t\n{rules}"))]).unwrap()
 }
 
+/// The values of these entries, in one session.
 fn run(program: &Program, entries: &[usize], limit: Duration) -> Vec<Result<Json, String>> {
-    let run = program.run(
-        &from_json(&json!({"n": 1, "xs": [1, 2]})),
-        entries,
-        Rc::new(TestHost),
-        limit,
-    );
-    let plain = |result: Result<Value, Failure>| {
-        result
-            .map(|value| to_json(&value))
-            .map_err(|it| it.problem.to_string())
-    };
-    run.results
-        .into_iter()
-        .map(|(_, result)| plain(result))
-        .collect()
+    let input = from_json(&json!({"n": 1, "xs": [1, 2]}));
+    let mut session = program.session(&input, Rc::new(TestHost));
+    let mut results = Vec::new();
+    for entry in entries {
+        results.push(match session.evaluate(*entry, limit).value {
+            Ok(value) => Ok(to_json(&value)),
+            Err(failure) => Err(failure.problem.to_string()),
+        });
+    }
+    results
 }
 
 fn on_a_worker_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {

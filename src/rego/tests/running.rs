@@ -47,8 +47,11 @@ fn no_value_is_kept_from_one_input_to_the_next() {
         .link(settings(&["t.r"]))
         .unwrap();
     for n in [1, 2] {
-        let run = program.run(&from_json(&json!({"n": n})), &[0], Rc::new(TestHost), LONG);
-        assert_eq!(to_json(run.results[0].1.as_ref().unwrap()), json!(n + 1));
+        let mut session = program.session(&from_json(&json!({"n": n})), Rc::new(TestHost));
+        assert_eq!(
+            to_json(&session.evaluate(0, LONG).value.unwrap()),
+            json!(n + 1)
+        );
     }
 }
 

@@ -1,12 +1,14 @@
-//! Rego as it was written. Parsing leaves `Name`s in it, and resolving replaces them.
+//! The syntax tree of Rego. Parsing leaves `Name`s in it, and resolving replaces them.
 
 use crate::model::Value;
 use crate::model::value::{array, object, set};
 
+/// An index into `Definition::vars`.
 pub type Var = usize;
+/// An index into `Rules::all`.
 pub type RuleId = usize;
 /// A path into `data`, in which `None` is a key that is not a constant string.
-pub type Pattern = Vec<Option<String>>;
+pub type DataPattern = Vec<Option<String>>;
 
 #[derive(Clone, Debug)]
 pub enum Term {
@@ -14,14 +16,15 @@ pub enum Term {
     Name(String),
     Var(Var),
     Input,
-    /// The document at the pattern's constant start, of which only what the whole pattern matches is needed.
-    Data(Pattern),
+    /// The document at the constant start of the pattern. Only the part of it that the whole
+    /// pattern matches is needed.
+    Data(DataPattern),
     Ref(Box<Term>, Vec<Term>),
     Array(Vec<Term>),
     Set(Vec<Term>),
     Object(Vec<(Term, Term)>),
-    /// A comprehension. The head of an object's is a `[key, value]` array.
-    Collect(Collection, Box<Term>, Vec<Statement>),
+    /// With its head and body. The head of an object comprehension is a `[key, value]` array.
+    Comprehension(Collection, Box<Term>, Vec<Statement>),
     Call(Callee, Vec<Term>),
 }
 
@@ -38,35 +41,40 @@ pub enum Callee {
     /// Builtins, operators and host functions.
     Builtin(String),
     Function(RuleId),
-    /// What planning makes of `with`. The last argument is evaluated with each target replaced: by its function if
-    /// it has one, and otherwise by the next of the other arguments.
+    /// What planning makes of `with`. The last argument is evaluated with each target replaced: by
+    /// its function if it has one, and otherwise by the next of the other arguments.
     With(Vec<(Target, Option<Callee>)>),
 }
 
+/// One line of a body.
 #[derive(Clone, Debug)]
 pub struct Statement {
     pub line: usize,
     pub negated: bool,
-    pub claim: Claim,
+    pub expr: Expr,
     pub with: Vec<With>,
 }
 
+/// A statement without its `not` and `with`.
 #[derive(Clone, Debug)]
-pub enum Claim {
-    Holds(Term),
+pub enum Expr {
+    /// Holds unless the term is false or undefined.
+    Term(Term),
+    /// `left = right`
     Unify(Term, Term),
+    /// `left := right`
     Assign(Term, Term),
-    Declare(Vec<String>),
+    /// `some a, b`
+    SomeVars(Vec<String>),
     /// A call whose result is written as its last argument.
-    Gives {
-        call: Term,
-        output: Term,
-    },
-    Member {
+    CallWithOutput { call: Term, output: Term },
+    /// `some key, value in domain`
+    SomeIn {
         key: Term,
         value: Term,
         domain: Term,
     },
+    /// `every key, value in domain { body }`
     Every {
         key: Term,
         value: Term,
@@ -75,6 +83,7 @@ pub enum Claim {
     },
 }
 
+/// `with target as replacement`
 #[derive(Clone, Debug)]
 pub struct With {
     pub target: Target,
@@ -107,6 +116,7 @@ pub struct Definition {
     pub params: Vec<Term>,
     /// It is written with parentheses, even if there is nothing in them.
     pub is_call: bool,
+    /// It adds its value to a set, as `contains` does.
     pub is_member: bool,
     pub is_default: bool,
     pub branches: Vec<Branch>,
@@ -115,6 +125,7 @@ pub struct Definition {
     pub vars: Vec<String>,
 }
 
+/// A definition's own value and body, or those of an `else`.
 #[derive(Clone, Debug)]
 pub struct Branch {
     pub line: usize,
@@ -144,51 +155,69 @@ pub struct Module {
     pub namespace: Option<String>,
 }
 
-/// A mistake in a file that the caller knows.
+/// An error in a policy. The caller knows which file it is in.
 #[derive(Debug)]
-pub struct Mistake {
+pub struct CompileError {
     pub line: usize,
     pub message: String,
 }
 
-pub fn mistake<T>(line: usize, message: impl Into<String>) -> Result<T, Mistake> {
-    Err(Mistake {
+pub type Compiled<T = ()> = Result<T, CompileError>;
+
+pub fn compile_error<T>(line: usize, message: impl Into<String>) -> Compiled<T> {
+    Err(CompileError {
         line,
         message: message.into(),
     })
 }
 
+/// The pattern that matches this path alone.
+pub fn exact_pattern(path: &[String]) -> DataPattern {
+    path.iter().cloned().map(Some).collect()
+}
+
 impl Statement {
-    pub fn new(line: usize, claim: Claim) -> Self {
+    pub fn new(line: usize, expr: Expr) -> Self {
         Self {
             line,
             negated: false,
-            claim,
+            expr,
             with: Vec::new(),
         }
     }
 
-    /// Calls `visit` on each term and its parts, inner bodies included, with the line of its statement.
+    /// Visits the statement and all that is in it, each with the line of its innermost statement.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(Node<'a>, usize)) {
         visit(Node::Statement(self), self.line);
-        self.terms().for_each(|term| term.walk(self.line, visit));
-        if let Claim::Every { body, .. } = &self.claim {
-            body.iter().for_each(|statement| statement.walk(visit));
+        for term in self.terms() {
+            term.walk(self.line, visit);
+        }
+        if let Expr::Every { body, .. } = &self.expr {
+            walk_body(body, visit);
         }
     }
 
+    /// The functions that its `with` modifiers put in place of others.
+    pub fn mocks(&self) -> impl Iterator<Item = &Callee> {
+        self.with.iter().filter_map(|with| match &with.replacement {
+            Replacement::Function(mock) => Some(mock),
+            Replacement::Value(_) => None,
+        })
+    }
+
+    /// Its own terms, without those in the body of an `every`.
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
-        let own = match &self.claim {
-            Claim::Holds(term) => [Some(term), None, None],
-            Claim::Unify(left, right)
-            | Claim::Assign(left, right)
-            | Claim::Gives {
+        let own = match &self.expr {
+            Expr::Term(term) => [Some(term), None, None],
+            Expr::Unify(left, right)
+            | Expr::Assign(left, right)
+            | Expr::CallWithOutput {
                 call: left,
                 output: right,
             } => [Some(left), Some(right), None],
-            Claim::Declare(_) => [None; 3],
-            Claim::Member { key, value, domain }
-            | Claim::Every {
+            Expr::SomeVars(_) => [None; 3],
+            Expr::SomeIn { key, value, domain }
+            | Expr::Every {
                 key, value, domain, ..
             } => [Some(key), Some(value), Some(domain)],
         };
@@ -200,6 +229,13 @@ impl Statement {
     }
 }
 
+fn walk_body<'a>(body: &'a [Statement], visit: &mut impl FnMut(Node<'a>, usize)) {
+    for statement in body {
+        statement.walk(visit);
+    }
+}
+
+/// What a walk comes to.
 #[derive(Clone, Copy)]
 pub enum Node<'a> {
     Term(&'a Term),
@@ -208,16 +244,12 @@ pub enum Node<'a> {
 
 impl Definition {
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(Node<'a>, usize)) {
-        self.keys
-            .iter()
-            .chain(&self.params)
-            .for_each(|term| term.walk(self.line, visit));
+        for term in self.keys.iter().chain(&self.params) {
+            term.walk(self.line, visit);
+        }
         for branch in &self.branches {
             branch.value.walk(branch.line, visit);
-            branch
-                .body
-                .iter()
-                .for_each(|statement| statement.walk(visit));
+            walk_body(&branch.body, visit);
         }
     }
 }
@@ -246,6 +278,22 @@ impl Term {
         }
     }
 
+    pub fn var(&self) -> Option<Var> {
+        match self {
+            Self::Var(var) => Some(*var),
+            _ => None,
+        }
+    }
+
+    /// The set of its values under these modifiers, which is empty where it is undefined.
+    pub fn every_value(self, with: Vec<With>, line: usize) -> Self {
+        let value = Self::Name("$value".to_owned());
+        let mut assignment = Statement::new(line, Expr::Assign(value.clone(), self));
+        assignment.with = with;
+        Self::Comprehension(Collection::Set, Box::new(value), vec![assignment])
+    }
+
+    /// The reference to what is at these keys below it.
     pub fn indexed(self, keys: impl IntoIterator<Item = Term>) -> Self {
         let (base, mut all) = match self {
             Self::Ref(base, all) => (*base, all),
@@ -273,15 +321,9 @@ impl Term {
 
     /// A collection of constants as one constant.
     pub fn folded(self) -> Self {
-        let values = |items: &[Term]| {
-            items
-                .iter()
-                .map(|item| item.constant().cloned())
-                .collect::<Option<Vec<_>>>()
-        };
         let value = match &self {
-            Self::Array(items) => values(items).map(array),
-            Self::Set(items) => values(items).map(set),
+            Self::Array(items) => constants(items).map(array),
+            Self::Set(items) => constants(items).map(set),
             Self::Object(fields) => {
                 let fields = fields
                     .iter()
@@ -321,16 +363,29 @@ impl Term {
             .chain(fields.iter_mut().flat_map(|(key, value)| [key, value]))
     }
 
+    /// Moves the term out, and leaves an arbitrary one in its place.
     pub fn take(&mut self) -> Self {
         std::mem::replace(self, Self::Input)
     }
 
     pub fn walk<'a>(&'a self, line: usize, visit: &mut impl FnMut(Node<'a>, usize)) {
         visit(Node::Term(self), line);
-        self.parts().for_each(|part| part.walk(line, visit));
-        if let Self::Collect(_, head, body) = self {
+        for part in self.parts() {
+            part.walk(line, visit);
+        }
+        if let Self::Comprehension(_, head, body) = self {
             head.walk(line, visit);
-            body.iter().for_each(|statement| statement.walk(visit));
+            walk_body(body, visit);
         }
     }
+}
+
+fn constants(terms: &[Term]) -> Option<Vec<Value>> {
+    terms.iter().map(|term| term.constant().cloned()).collect()
+}
+
+/// The value that an object term has at this constant key.
+pub fn field<'a>(fields: &'a [(Term, Term)], key: &Value) -> Option<&'a Term> {
+    let (_, value) = fields.iter().find(|(own, _)| own.constant() == Some(key))?;
+    Some(value)
 }
