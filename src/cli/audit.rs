@@ -4,6 +4,7 @@ use clap::Args;
 
 use super::cluster_args::ClusterArgs;
 use super::output::{BaselineArgs, OutputArgs};
+use super::overwrite::Inputs;
 use super::policy_args::PolicyArgs;
 use crate::audit::{self, Scope};
 use crate::model::{LabelSelector, Problem};
@@ -61,6 +62,8 @@ fn selector(text: &str) -> Result<String, String> {
 }
 
 pub fn run(args: AuditArgs) -> anyhow::Result<u8> {
+    let inputs = Inputs::of(&args.policies).and(&args.cluster.kubeconfig);
+    args.output.protect(inputs, &args.baseline)?;
     let mut report = audit(&args).unwrap_or_else(Report::failed);
     args.baseline.apply(&mut report);
     args.output.deliver(report)

@@ -7,6 +7,7 @@ use clap::Args;
 use super::fix::FixArgs;
 use super::inventory_args::InventoryArgs;
 use super::output::{BaselineArgs, OutputArgs};
+use super::overwrite::Inputs;
 use super::policy_args::PolicyArgs;
 use super::render_args::{RenderArgs, is_piped_into};
 use crate::gate::Gate;
@@ -62,6 +63,11 @@ pub fn run(mut args: CheckArgs) -> anyhow::Result<u8> {
     if args.fixes.diff {
         args.output.leave_stdout();
     }
+    let inputs = Inputs::of(&args.policies)
+        .and(&args.paths)
+        .and(&args.inventory.inventory)
+        .and(args.render.values());
+    args.output.protect(inputs, &args.baseline)?;
     let mut report = check(&args).unwrap_or_else(Report::failed);
     args.baseline.apply(&mut report);
     args.output.deliver(report)

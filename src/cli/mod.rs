@@ -10,6 +10,7 @@ mod install;
 mod inventory_args;
 mod new;
 mod output;
+mod overwrite;
 mod policy_args;
 mod render_args;
 mod rules;

@@ -9,6 +9,7 @@ use clap::Args;
 
 use crate::author::scaffold;
 use crate::engine;
+use crate::manifest::save;
 
 #[derive(Args, Debug)]
 #[command(after_help = "Example:\n  moorline new spot-toleration && moorline test policy")]
@@ -52,7 +53,7 @@ pub fn write_library(args: LibraryArgs) -> anyhow::Result<u8> {
         let path = args.folder.join(name);
         let folder = path.parent().unwrap_or(&args.folder);
         fs::create_dir_all(folder)
-            .and_then(|()| fs::write(&path, text))
+            .and_then(|()| save(&path, |out| out.write_all(text.as_bytes())))
             .with_context(|| format!("cannot write {}", path.display()))?;
         writeln!(io::stdout(), "wrote {}", path.display())?;
     }

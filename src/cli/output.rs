@@ -1,22 +1,27 @@
-//! The flags that say where a report goes and what fails a run.
+//! The flags that say where a report goes, what a baseline accepts, and what fails a run. A file
+//! gets a whole report or stays as it was.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Context;
 use clap::{Args, ValueEnum};
 
+use super::overwrite::{Inputs, is_same_file, two_reports};
+use crate::manifest::save;
 use crate::model::text::{count, one_line};
 use crate::model::{Problem, Severity};
 use crate::report::baseline::Baseline;
 use crate::report::{Format, Report, Style};
 
+const BUFFER_BYTES: usize = 1 << 16;
+
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Report")]
 pub struct OutputArgs {
-    #[arg(short, long, value_name = "FORMAT[=FILE]", value_parser = output, default_value = "text", help = output_help())]
+    #[arg(short, long, value_name = "FORMAT[=FILE]", default_value = "text")]
+    #[arg(value_parser = Output::parse, help = output_help())]
     output: Vec<Output>,
 
     /// Exit with status 1 on findings of this severity or above
@@ -28,6 +33,7 @@ pub struct OutputArgs {
     verbose: bool,
 }
 
+/// One `--output`.
 #[derive(Clone, Debug)]
 struct Output {
     format: Format,
@@ -42,14 +48,27 @@ enum FailOn {
     Never,
 }
 
+impl Output {
+    fn parse(argument: &str) -> Result<Self, String> {
+        let (name, file) = argument.split_once('=').unwrap_or((argument, "-"));
+        let Ok(format) = Format::from_str(name, true) else {
+            return Err(format!("the formats are {}", format_names()));
+        };
+        if file.is_empty() {
+            return Err("a file name must follow `=`".into());
+        }
+        let file = (file != "-").then(|| file.into());
+        Ok(Self { format, file })
+    }
+}
+
 fn format_names() -> String {
-    let values = Format::value_variants()
+    let names: Vec<_> = Format::value_variants()
         .iter()
-        .filter_map(ValueEnum::to_possible_value);
-    values
+        .filter_map(ValueEnum::to_possible_value)
         .map(|value| value.get_name().to_owned())
-        .collect::<Vec<_>>()
-        .join(", ")
+        .collect();
+    names.join(", ")
 }
 
 fn output_help() -> String {
@@ -59,31 +78,16 @@ fn output_help() -> String {
     )
 }
 
-fn output(argument: &str) -> Result<Output, String> {
-    let (name, file) = argument
-        .split_once('=')
-        .map_or((argument, None), |(name, file)| (name, Some(file)));
-    let format =
-        Format::from_str(name, true).map_err(|_| format!("the formats are {}", format_names()))?;
-    match file {
-        Some("") => Err("a file name must follow `=`".into()),
-        _ => Ok(Output {
-            format,
-            file: file.filter(|file| *file != "-").map(PathBuf::from),
-        }),
-    }
-}
-
 impl OutputArgs {
     /// The files that the report will be written to.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.output.iter().filter_map(|output| output.file.as_ref())
     }
 
+    /// Whether some format draws the picture of workloads by pools.
     pub fn shows_picture(&self) -> bool {
-        self.output
-            .iter()
-            .any(|output| output.format == Format::Html)
+        let mut outputs = self.output.iter();
+        outputs.any(|output| output.format == Format::Html)
     }
 
     /// Keeps only the outputs that go to files, so that something else can use standard output.
@@ -91,27 +95,43 @@ impl OutputArgs {
         self.output.retain(|output| output.file.is_some());
     }
 
-    /// Sorts the report, writes it in every format that was asked for, and returns the exit status.
+    /// Refuses outputs that would spoil an input or each other. Call this before the run.
+    pub fn protect(&self, inputs: Inputs, baseline: &BaselineArgs) -> Result<(), Problem> {
+        self.check_stdout()?;
+        let inputs = inputs.and(&baseline.baseline);
+        inputs.protect_from(self.files().chain(&baseline.write_baseline))
+    }
+
+    /// Two reports on standard output spoil each other, unless both are for a log.
+    fn check_stdout(&self) -> Result<(), Problem> {
+        let formats = self.formats_on_stdout();
+        let is_log = formats
+            .iter()
+            .all(|format| matches!(format, Format::Text | Format::Github));
+        // The shell may have sent standard output to the file of another report.
+        let mut files = self.files();
+        let is_shared = files.any(|file| is_same_file(Path::new("/dev/stdout"), file));
+        if (formats.len() > 1 && !is_log) || (!formats.is_empty() && is_shared) {
+            return Err(two_reports("standard output"));
+        }
+        Ok(())
+    }
+
+    fn formats_on_stdout(&self) -> Vec<Format> {
+        let on_stdout = self.output.iter().filter(|output| output.file.is_none());
+        on_stdout.map(|output| output.format).collect()
+    }
+
+    /// Sorts the report and writes it in each format that was asked for. Returns the exit status.
     pub fn deliver(&self, mut report: Report) -> anyhow::Result<u8> {
-        report.errors.extend(self.clash());
         report.sort();
         // One destination that fails does not cost the others their report.
-        let written: Vec<_> = self
-            .output
-            .iter()
-            .map(|output| self.write(output, &report))
-            .collect();
-        // A log should say why the run failed, even when the report went to a file or to another program.
-        if !self
-            .output
-            .iter()
-            .any(|output| output.format == Format::Text && output.file.is_none())
-        {
-            for error in &report.errors {
-                writeln!(io::stderr(), "error: {}", one_line(&error.to_string()))?;
-            }
+        let mut written = Ok(());
+        for output in &self.output {
+            written = written.and(self.write(output, &report));
         }
-        written.into_iter().collect::<anyhow::Result<()>>()?;
+        self.log_remarks(&report)?;
+        written?;
         Ok(report.exit_status(match self.fail_on {
             FailOn::Error => Some(Severity::Error),
             FailOn::Warning => Some(Severity::Warning),
@@ -119,52 +139,52 @@ impl OutputArgs {
         }))
     }
 
-    /// Two reports in one place spoil each other, unless both are for a log.
-    fn clash(&self) -> Option<Problem> {
-        let for_log =
-            |it: &Output| it.file.is_none() && matches!(it.format, Format::Text | Format::Github);
-        let clash = |a: &Output, b: &Output| a.file == b.file && !(for_log(a) && for_log(b));
-        let mut outputs = self.output.iter().enumerate();
-        let (_, second) =
-            outputs.find(|(index, b)| self.output[..*index].iter().any(|a| clash(a, b)))?;
-        let place = second
-            .file
-            .as_ref()
-            .map_or("standard output".into(), |file| file.to_string_lossy());
-        Some(Problem::new(format!(
-            "two reports go to {place}; give each its own file, as in `-o json=report.json`"
-        )))
+    /// A log should say why the run failed and what a format left out, wherever the report went.
+    fn log_remarks(&self, report: &Report) -> io::Result<()> {
+        let mut log = io::stderr();
+        for output in &self.output {
+            if let Some(omission) = output.format.omission(report) {
+                writeln!(log, "warning: {omission}")?;
+            }
+        }
+        if !self.formats_on_stdout().contains(&Format::Text) {
+            for error in &report.errors {
+                writeln!(log, "error: {}", one_line(&error.to_string()))?;
+            }
+        }
+        Ok(())
     }
 
-    fn write(&self, output: &Output, report: &Report) -> anyhow::Result<()> {
-        let write_to = |out: &mut dyn Write, colour| {
-            let mut out = BufWriter::with_capacity(1 << 16, out);
-            output
-                .format
-                .write(
-                    report,
-                    Style {
-                        colour,
-                        verbose: self.verbose,
-                    },
-                    &mut out,
-                )
-                .and_then(|()| out.flush())
+    fn write(&self, Output { format, file }: &Output, report: &Report) -> anyhow::Result<()> {
+        let style = Style {
+            colour: file.is_none() && AutoStream::choice(&io::stdout()) != ColorChoice::Never,
+            verbose: self.verbose,
         };
-        match &output.file {
-            Some(path) => File::create(path)
-                .and_then(|mut file| write_to(&mut file, false))
-                .with_context(|| format!("cannot write the report to {}", path.display())),
-            None => match AutoStream::choice(&io::stdout()) {
-                ColorChoice::Never => write_to(&mut io::stdout(), false),
-                _ => write_to(&mut anstream::stdout(), true),
-            }
-            .context("cannot write the report"),
+        if let Some(path) = file {
+            return save(path, |out| write_buffered(*format, report, style, out))
+                .with_context(|| format!("cannot write the report to {}", path.display()));
         }
+        let written = if style.colour {
+            write_buffered(*format, report, style, &mut anstream::stdout())
+        } else {
+            write_buffered(*format, report, style, &mut io::stdout())
+        };
+        written.context("cannot write the report")
     }
 }
 
-#[derive(Args, Debug)]
+fn write_buffered(
+    format: Format,
+    report: &Report,
+    style: Style,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+    format.write(report, style, &mut out)?;
+    out.flush()
+}
+
+#[derive(Args, Debug, Default)]
 #[command(next_help_heading = "Report")]
 pub struct BaselineArgs {
     /// Accept the findings in this file, so that only new ones fail
@@ -177,6 +197,7 @@ pub struct BaselineArgs {
 }
 
 impl BaselineArgs {
+    /// The baseline that will be read or written, if there is one.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.baseline.iter().chain(&self.write_baseline)
     }
@@ -185,13 +206,7 @@ impl BaselineArgs {
     pub fn apply(&self, report: &mut Report) {
         let baseline = match (&self.baseline, &self.write_baseline) {
             (Some(path), _) => Baseline::read(path),
-            (_, Some(path)) => Baseline::write(path, report).inspect(|_| {
-                let findings = count(report.findings.len(), "finding");
-                report.notices.push(format!(
-                    "wrote {findings} to {0}; pass `--baseline {0}` from now on",
-                    path.display()
-                ));
-            }),
+            (_, Some(path)) => write_baseline(path, report),
             (None, None) => return,
         };
         match baseline {
@@ -199,4 +214,13 @@ impl BaselineArgs {
             Err(problem) => report.errors.push(problem),
         }
     }
+}
+
+fn write_baseline(path: &Path, report: &mut Report) -> Result<Baseline, Problem> {
+    let baseline = Baseline::write(path, report)?;
+    let findings = count(report.findings.len(), "finding");
+    let file = path.display();
+    let notice = format!("wrote {findings} to {file}; pass `--baseline {file}` from now on");
+    report.notices.push(notice);
+    Ok(baseline)
 }

@@ -28,6 +28,11 @@ pub struct RenderArgs {
 }
 
 impl RenderArgs {
+    /// The values files for Helm.
+    pub fn values(&self) -> &[PathBuf] {
+        &self.values
+    }
+
     /// What to read and what to render. A walk passes over `own_files`.
     pub fn discover(
         &self,

@@ -8,10 +8,11 @@ use clap::Args;
 
 use super::Problems;
 use super::cluster_args::ClusterArgs;
+use super::overwrite::Inputs;
 use super::policy_args::PolicyArgs;
 use crate::cluster::Page;
 use crate::engine::Placer;
-use crate::manifest::snapshot;
+use crate::manifest::{save, snapshot};
 use crate::model::Problem;
 use crate::model::kinds::{Kind, WORKLOAD};
 
@@ -40,9 +41,13 @@ pub struct SnapshotArgs {
 }
 
 pub fn run(args: SnapshotArgs) -> anyhow::Result<u8> {
+    if let Some(file) = &args.file {
+        let inputs = Inputs::of(&args.policies).and(&args.cluster.kubeconfig);
+        inputs.protect_named_from(file)?;
+    }
     let text = take(&args).map_err(Problems)?;
     match &args.file {
-        Some(file) => std::fs::write(file, text)
+        Some(file) => save(file, |out| out.write_all(text.as_bytes()))
             .with_context(|| format!("cannot write {}", file.display()))?,
         None => io::stdout()
             .write_all(text.as_bytes())

@@ -1,6 +1,5 @@
 //! `moorline test`.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -8,9 +7,11 @@ use anyhow::Context;
 use clap::Args;
 use regex::Regex;
 
+use super::overwrite::Inputs;
 use super::policy_args::PolicyArgs;
 use crate::author::{Results, TestFiles};
 use crate::bundle;
+use crate::manifest::save;
 use crate::model::Problem;
 
 const EXAMPLES: &str = "\
@@ -70,28 +71,33 @@ fn output(argument: &str) -> Result<Output, &'static str> {
 }
 
 pub fn run(args: TestArgs) -> anyhow::Result<u8> {
+    let files = args.output.iter().filter_map(|output| output.file.as_ref());
+    let inputs = Inputs::of(&args.policies).and_policies(&args.paths);
+    inputs.protect_from(files)?;
     let results = test(&args).unwrap_or_else(|errors| Results {
         errors,
         ..Results::default()
     });
     for Output { junit, file } in &args.output {
-        let mut out: Box<dyn Write> = match file {
-            Some(file) => Box::new(
-                File::create(file).with_context(|| format!("cannot write {}", file.display()))?,
-            ),
-            None => Box::new(io::stdout()),
-        };
-        if *junit {
-            results.write_junit(&mut out)
-        } else {
-            results.write_text(args.verbose, &mut out)
-        }?;
+        match file {
+            Some(file) => save(file, |out| write(&results, *junit, args.verbose, out))
+                .with_context(|| format!("cannot write {}", file.display()))?,
+            None => write(&results, *junit, args.verbose, &mut io::stdout())?,
+        }
     }
     Ok(if results.errors.is_empty() {
         u8::from(results.failed() > 0)
     } else {
         super::COULD_NOT_CHECK
     })
+}
+
+fn write(results: &Results, junit: bool, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
+    if junit {
+        results.write_junit(out)
+    } else {
+        results.write_text(verbose, out)
+    }
 }
 
 fn test(args: &TestArgs) -> Result<Results, Vec<Problem>> {

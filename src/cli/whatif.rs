@@ -3,7 +3,8 @@
 use clap::Args;
 
 use super::inventory_args::InventoryArgs;
-use super::output::OutputArgs;
+use super::output::{BaselineArgs, OutputArgs};
+use super::overwrite::Inputs;
 use super::policy_args::PolicyArgs;
 use crate::model::{Problem, limits};
 use crate::report::Report;
@@ -56,6 +57,8 @@ pub fn run(mut args: WhatifArgs) -> anyhow::Result<u8> {
     args.policies
         .eval_timeout
         .get_or_insert(limits::FORECAST_TIME);
+    let inputs = Inputs::of(&args.policies).and(&args.inventory.inventory);
+    args.output.protect(inputs, &BaselineArgs::default())?;
     args.output
         .deliver(foresee(&args).unwrap_or_else(Report::failed))
 }

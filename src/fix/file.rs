@@ -1,12 +1,14 @@
 //! A file that is being fixed: read once, and then either written back or shown as a diff.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
-use similar::TextDiff;
+
+use super::diff;
+use crate::manifest::save;
 
 /// How programs mark their output, in a comment near its top.
 const GENERATED_MARKS: [&str; 5] = [
@@ -24,8 +26,6 @@ pub struct EditedFile {
     pub text: String,
     /// Each fix that was made, in words.
     pub fixes: Vec<String>,
-    /// A changed line may hold a Secret's value.
-    pub(super) edits_secret: bool,
 }
 
 impl EditedFile {
@@ -49,7 +49,6 @@ impl EditedFile {
             text: text.into_owned(),
             original,
             fixes: Vec::new(),
-            edits_secret: false,
         })
     }
 
@@ -67,43 +66,21 @@ impl EditedFile {
         bytes
     }
 
-    /// Replaces the file in one step, through any symbolic link, keeping its mode.
+    /// Replaces the file, unless someone else has changed it since it was read.
     pub fn write(&self) -> io::Result<()> {
-        let target = self.path.canonicalize()?;
-        if fs::read(&target)? != self.original {
+        if fs::read(&self.path)? != self.original {
             return Err(io::Error::other("it changed while it was checked"));
         }
-        let metadata = fs::metadata(&target)?;
-        let mut new = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-        new.write_all(&self.bytes())?;
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root may give a file away, and only root's runs would otherwise take it.
-            fchown(new.as_file(), Some(metadata.uid()), Some(metadata.gid())).ok();
-        }
-        new.as_file().set_permissions(metadata.permissions())?;
-        new.as_file().sync_all()?;
-        new.persist(&target)
-            .map(drop)
-            .map_err(|failure| failure.error)
+        save(&self.path, |out| out.write_all(&self.bytes()))
     }
 
-    /// A unified diff that shows no line of a Secret.
-    pub fn diff(&self) -> String {
-        let name = self.path.display();
-        let (old, ..) = UTF_8.decode(&self.original);
-        if self.edits_secret {
-            return format!("# {name}: not shown, since the changed document holds a Secret\n");
+    /// The fixes as a unified diff. Returns `None` if that would show a line of a Secret.
+    pub fn diff(&self) -> Option<String> {
+        // A patch must match the file's bytes, so a byte order mark of UTF-8 stays in it.
+        match str::from_utf8(&self.original) {
+            Ok(old) => diff::unified(&self.path, old, &String::from_utf8_lossy(&self.bytes())),
+            Err(_) => diff::unified(&self.path, &UTF_8.decode(&self.original).0, &self.text),
         }
-        let near_secret = old
-            .lines()
-            .any(|line| line.contains("kind") && line.contains("Secret"));
-        let diff = TextDiff::from_lines(&*old, &self.text);
-        diff.unified_diff()
-            .context_radius(if near_secret { 0 } else { 3 })
-            .header(&format!("a/{name}"), &format!("b/{name}"))
-            .to_string()
     }
 }
 

@@ -151,7 +151,6 @@ impl<'a> FileJob<'a> {
             for (fixable, fate) in fixables.into_iter().zip(fates) {
                 if fate == Fate::Made {
                     file.fixes.push(fixable.description());
-                    file.edits_secret |= fixable.origin.beside_secret;
                 }
                 self.fates.push((fixable, fate));
             }

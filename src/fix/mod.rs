@@ -7,9 +7,10 @@
 //! 2. `document` applies their edits to the document's value.
 //! 3. `changes` finds the nodes that differ, and `splices` rewrites just their text.
 //! 4. `document` reads the new text back, and compares it with the intended value.
-//! 5. `file` saves the result, or shows it as a diff.
+//! 5. `file` saves the result, or `diff` shows it.
 
 mod changes;
+mod diff;
 pub mod document;
 mod file;
 mod fixer;

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::locate::{Lines, Place};
-use super::text;
+use super::{secrets, text};
 use crate::model::{FieldPath, Fields, Step, Value};
 use crate::yaml::{self, layout};
 
@@ -37,6 +37,9 @@ impl Bases {
         let root = layout::parse(&base.text, 0..base.text.len()).ok()?;
         let mut place = Lines::new(&base.text).place(root.locate(&path.0));
         place.line += base.lines_before;
+        if secrets::is_in_document(&base.text, &base.value) {
+            place.excerpt = None;
+        }
         Some(place)
     }
 

@@ -1,6 +1,7 @@
 //! One document of a source with the objects in it, and the way from a finding back to its line.
 //!
-//! No excerpt is taken from a document that holds a Secret.
+//! No excerpt is taken from a document that holds a Secret, nor from a line that another
+//! document shares.
 
 use std::ops::Range;
 use std::path::Path;
@@ -8,8 +9,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::locate::{Lines, Place};
+use super::secrets;
 use super::source::{Content, Source};
-use crate::model::{FieldPath, Fields, Finding, Location, Origin, Problem, Value};
+use crate::model::{FieldPath, Finding, Location, Origin, Problem, Value};
 use crate::yaml::layout::{self, Node};
 
 pub struct Manifest {
@@ -25,6 +27,8 @@ pub struct Document<'a> {
     /// The document's bytes in the decoded text of its source.
     pub range: Range<usize>,
     pub objects: Vec<Manifest>,
+    /// The whole document, which may hold more than its objects.
+    pub(super) value: Value,
     /// The source's path, or the template that Helm made the document from.
     pub(super) file: Arc<Path>,
     /// Of the whole source.
@@ -41,6 +45,7 @@ impl<'a> Document<'a> {
             source,
             range,
             objects: Vec::new(),
+            value: Value::Undefined,
             rendered: template.is_some() || source.is_rendered(),
             file: template.unwrap_or_else(|| source.path.clone()),
             lines,
@@ -57,7 +62,7 @@ impl<'a> Document<'a> {
             return;
         }
         let root = self.layout();
-        let holds_secret = self.holds_secret();
+        let holds_secret = secrets::is_in_document(self.text(), &self.value);
         for (object, finding) in findings {
             let place = self.place(root.as_deref(), object, &finding.path);
             finding.location = Some(Location {
@@ -73,7 +78,6 @@ impl<'a> Document<'a> {
                     file: self.source.path.clone(),
                     document: self.range.start,
                     object: object.path.clone(),
-                    beside_secret: holds_secret,
                 }));
             }
         }
@@ -118,17 +122,20 @@ impl<'a> Document<'a> {
         layout::parse(self.lines.text, self.range.clone()).ok()
     }
 
-    fn holds_secret(&self) -> bool {
-        self.objects
-            .iter()
-            .any(|object| object.value.field("kind").str() == "Secret")
-    }
-
     fn place(&self, root: Option<&Node>, object: &Manifest, path: &FieldPath) -> Option<Place> {
         if let Content::Kustomize(build) = &self.source.content {
             return build.bases.locate(&object.file, &object.value, path);
         }
         let offset = root?.locate(&object.path.join(path).0);
-        Some(self.lines.place(offset))
+        let mut place = self.lines.place(offset);
+        place.excerpt = place.excerpt.filter(|line| self.owns_line(offset, line));
+        Some(place)
+    }
+
+    /// Whether all of the line at this offset is in this document. Another might be a Secret.
+    fn owns_line(&self, offset: usize, line: &str) -> bool {
+        let before = &self.lines.text[..offset];
+        let start = before.rfind('\n').map_or(0, |end| end + 1);
+        self.range.start <= start && start + line.len() <= self.range.end
     }
 }

@@ -41,6 +41,8 @@ struct Kustomization {
     resources: Vec<PathBuf>,
     /// Patches and the like, which may look like objects but are not whole.
     fragments: Vec<PathBuf>,
+    /// The files that ConfigMaps and Secrets are generated from.
+    generator_files: Vec<PathBuf>,
 }
 
 impl Kustomization {
@@ -53,6 +55,7 @@ impl Kustomization {
             is_component: value.field("kind").str() == "Component",
             resources: listed_paths(folder, &value, &RESOURCE_FIELDS),
             fragments: listed_paths(folder, &value, &FRAGMENT_FIELDS),
+            generator_files: generator_files(folder, &value),
         })
     }
 }
@@ -65,6 +68,21 @@ fn listed_paths(folder: &Path, kustomization: &Value, fields: &[&str]) -> Vec<Pa
         .filter_map(|entry| entry.text().or(entry.field("path").text()))
         .filter_map(|name| folder.join(name).canonicalize().ok())
         .collect()
+}
+
+fn generator_files(folder: &Path, kustomization: &Value) -> Vec<PathBuf> {
+    let config_maps = kustomization.field("configMapGenerator").items();
+    let secrets = kustomization.field("secretGenerator").items();
+    let mut files = Vec::new();
+    for generator in config_maps.iter().chain(secrets) {
+        let envs = generator.field("envs").items();
+        for source in generator.field("files").items().iter().chain(envs) {
+            // A source is `FILE` or `KEY=FILE`.
+            let name = source.str().rsplit('=').next().unwrap_or_default();
+            files.extend(folder.join(name).canonicalize());
+        }
+    }
+    files
 }
 
 /// Some kustomizations and all that they build on, by real folder.
@@ -91,6 +109,14 @@ impl Kustomizations {
             .flat_map(|kustomization| &kustomization.resources)
             .map(PathBuf::as_path)
             .collect()
+    }
+
+    /// Whether building any of them reads the file at this real path.
+    pub fn uses(&self, file: &Path) -> bool {
+        self.0
+            .values()
+            .flat_map(|it| [&it.resources, &it.fragments, &it.generator_files])
+            .any(|listed| listed.iter().any(|path| path == file))
     }
 
     /// A file that is also listed as a resource is whole.

@@ -4,7 +4,7 @@
 use std::io::{self, Seek};
 use std::process::{Command, ExitStatus, Stdio};
 
-use super::text;
+use super::{secrets, text};
 use crate::model::text::shorten;
 
 const LONGEST_ERROR: usize = 2000;
@@ -51,5 +51,5 @@ fn cause_of_failure(stderr: &str, status: ExitStatus) -> String {
     if words.is_empty() {
         return status.to_string();
     }
-    shorten(&words.join(" "), LONGEST_ERROR).to_string()
+    shorten(&secrets::redact_complaint(words.join(" ")), LONGEST_ERROR).to_string()
 }

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::document::{Document, Manifest};
 use super::locate::Lines;
+use super::secrets::redact_syntax_error;
 use super::shape::is_meant_as_manifest;
 use super::snapshot::Header;
 use super::source::{Content, SkippedFile, Source};
@@ -156,6 +157,7 @@ impl Reader {
             Ok(_) => return skip(&document, document.range.start, NOT_A_MANIFEST),
             Err(error) => return skip_or_fail(&document, error),
         };
+        document.value = value.clone();
         let unpacked = unpack(value);
         let mut read = Read {
             objects: unpacked.objects.len(),
@@ -212,7 +214,8 @@ fn skip_or_fail<T>(document: &Document, error: SyntaxError) -> Read<T> {
         return Read::failed(document.problem(error.offset, error.message));
     }
     let text = document.text();
-    let is_template = is_templated(text, error.offset - document.range.start);
+    let offset = error.offset - document.range.start;
+    let is_template = is_templated(text, offset);
     if !document.source.named {
         if is_template {
             return skip(document, error.offset, UNRENDERED_TEMPLATE);
@@ -221,7 +224,7 @@ fn skip_or_fail<T>(document: &Document, error: SyntaxError) -> Read<T> {
             return skip(document, error.offset, NOT_A_MANIFEST);
         }
     }
-    let mut message = error.message;
+    let mut message = redact_syntax_error(&error.message, text, offset);
     if is_template && !document.rendered {
         message.push_str("; this looks like a template, so render it first");
     }

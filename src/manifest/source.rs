@@ -81,6 +81,11 @@ impl Source {
         self.content = Content::Edited(text);
     }
 
+    /// Undoes [`Self::read_as`].
+    pub fn read_from_disk(&mut self) {
+        self.content = Content::File;
+    }
+
     pub(super) fn is_rendered(&self) -> bool {
         matches!(self.content, Content::Helm(_) | Content::Kustomize(..))
     }

@@ -70,7 +70,7 @@ pub(super) fn files_below(folder: &Path, errors: &mut Vec<Problem>) -> Vec<File>
     files
 }
 
-fn may_hold_manifests(path: &Path) -> bool {
+pub(super) fn may_hold_manifests(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     ["yaml", "yml", "json"]
         .iter()

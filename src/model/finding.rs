@@ -81,7 +81,6 @@ pub struct Origin {
     pub document: usize,
     /// Empty unless the document is a list or a Template.
     pub object: FieldPath,
-    pub beside_secret: bool,
 }
 
 impl Finding {

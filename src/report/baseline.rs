@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Report;
-use crate::manifest::read_text;
+use crate::manifest::{read_text, save};
 use crate::model::{FieldPath, Fields, Finding, Problem, Severity, Suppressed, Value};
 use crate::yaml::Settings;
 
@@ -84,7 +84,7 @@ impl Baseline {
         }
         let lines = lines.join(",");
         let text = format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{lines}\n  ]\n}}\n");
-        std::fs::write(path, text)
+        save(path, |out| out.write_all(text.as_bytes()))
     }
 
     /// Suppresses the accepted findings, unless they have become more severe. Each entry that the

@@ -34,4 +34,25 @@ impl Format {
             Self::PolicyReport => policy_report::write(report, out),
         }
     }
+
+    /// Says what this format has to leave out of a report, where its reader might not notice.
+    pub fn omission(self, report: &Report) -> Option<String> {
+        match self {
+            Self::Sarif => sarif::omission(report),
+            _ => None,
+        }
+    }
+}
+
+/// Whether text starts as our reports in JSON and YAML do. A new report may replace such a file,
+/// even though it looks like data or like a manifest.
+pub fn is_start_of_report(head: &str) -> bool {
+    let starts = [
+        "{\n  \"version\": 1,\n  \"findings\": [",
+        "{\n  \"$schema\": \"https://docs.oasis-open.org/sarif/",
+        "[\n  {\n    \"check_name\": ",
+    ];
+    let is_policy_report = head.starts_with("---\napiVersion: wgpolicyk8s.io/")
+        && head.contains("app.kubernetes.io/managed-by: moorline\n");
+    is_policy_report || starts.iter().any(|start| head.starts_with(start))
 }

@@ -28,7 +28,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-pub use format::Format;
+pub use format::{Format, is_start_of_report};
 pub use paint::Style;
 pub use skipped::Skipped;
 

@@ -1,6 +1,7 @@
 //! SARIF 2.1.0, with what GitHub code scanning requires on top of the schema. What could not be
 //! checked is a notification, and marks the run as not successful.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
@@ -17,6 +18,8 @@ use crate::policy::Rule;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+/// GitHub refuses the whole file if a run has more results than this.
+const MAX_RESULTS: usize = 25_000;
 /// GitHub's limit on a rule's descriptions.
 const MAX_DESCRIPTION_BYTES: usize = 1024;
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
@@ -45,9 +48,15 @@ struct Run<'a> {
 
 /// The results of a run. Each is built as it is written, so they are never all in memory.
 struct Results<'a> {
-    report: &'a Report,
+    entries: Vec<ResultEntry<'a>>,
     /// The position of each rule among the tool's descriptors.
     rule_indexes: BTreeMap<&'a str, usize>,
+}
+
+/// A finding that becomes a result.
+struct ResultEntry<'a> {
+    finding: &'a Finding,
+    suppressed: Option<&'a Suppressed>,
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -57,7 +66,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         invocations: [invocation(report)],
         column_kind: "unicodeCodePoints",
         results: Results {
-            report,
+            entries: entries(report),
             rule_indexes: rules.into_keys().zip(0..).collect(),
         },
     };
@@ -68,6 +77,38 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     };
     serde_json::to_writer_pretty(&mut *out, &log)?;
     writeln!(out)
+}
+
+/// Says how many results are left out, if any are.
+pub fn omission(report: &Report) -> Option<String> {
+    let total = report.findings.len() + report.suppressed.len();
+    if total <= MAX_RESULTS {
+        return None;
+    }
+    let left_out = total - MAX_RESULTS;
+    Some(format!(
+        "the SARIF report leaves out the {left_out} least severe of {total} results, because \
+         GitHub takes at most {MAX_RESULTS}; `-o json` has all"
+    ))
+}
+
+/// The open findings and then the suppressed ones. If there are too many, suppressed findings are
+/// left out before open ones, and warnings before errors.
+fn entries(report: &Report) -> Vec<ResultEntry<'_>> {
+    let open = report.findings.iter().map(|finding| ResultEntry {
+        finding,
+        suppressed: None,
+    });
+    let suppressed = report.suppressed.iter().map(|suppressed| ResultEntry {
+        finding: &suppressed.finding,
+        suppressed: Some(suppressed),
+    });
+    let mut entries: Vec<_> = open.chain(suppressed).collect();
+    if entries.len() > MAX_RESULTS {
+        entries.sort_by_key(|it| (it.suppressed.is_some(), Reverse(it.finding.severity)));
+        entries.truncate(MAX_RESULTS);
+    }
+    entries
 }
 
 /// The rules in force, and each other id that a finding has.
@@ -134,6 +175,9 @@ fn default_level(rule: &Rule) -> Severity {
 
 fn invocation(report: &Report) -> Value {
     let mut notifications: Vec<_> = report.errors.iter().map(error_notification).collect();
+    if let Some(omission) = omission(report) {
+        notifications.push(json!({"level": "warning", "message": message(&omission)}));
+    }
     notifications.extend(report.notices.iter().map(note));
     notifications.extend(report.skipped().map(|(skipped, _)| note(skipped)));
     json!({
@@ -162,18 +206,15 @@ fn error_notification(error: &Problem) -> Value {
 
 impl Serialize for Results<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let open = self.report.findings.iter();
-        let open = open.map(|finding| self.result(finding, None));
-        let suppressed = self.report.suppressed.iter();
-        let suppressed = suppressed.map(|it| self.result(&it.finding, Some(suppression(it))));
-        serializer.collect_seq(open.chain(suppressed))
+        serializer.collect_seq(self.entries.iter().map(|entry| self.result(entry)))
     }
 }
 
 impl Results<'_> {
-    fn result(&self, finding: &Finding, suppression: Option<Value>) -> Value {
+    fn result(&self, entry: &ResultEntry) -> Value {
+        let finding = entry.finding;
         let object = json!({"fullyQualifiedName": printable(&finding.object), "kind": "resource"});
-        let place = physical_location(&plain::path_of(finding), region(finding));
+        let place = physical_location(&plain::path_of(finding), Some(region(finding)));
         json!({
             "ruleId": finding.rule,
             "ruleIndex": self.rule_indexes[&*finding.rule],
@@ -183,7 +224,7 @@ impl Results<'_> {
             // GitHub's uploader computes `primaryLocationLineHash`, and warns of any other value
             // under that key. So ours has a key of its own.
             "partialFingerprints": {"moorline/v1": finding.fingerprint},
-            "suppressions": suppression.as_slice(),
+            "suppressions": entry.suppressed.map(suppression).as_slice(),
         })
     }
 }
@@ -197,14 +238,15 @@ fn suppression(Suppressed { by, reason, .. }: &Suppressed) -> Value {
     json!({"kind": kind, "status": "accepted", "justification": justification})
 }
 
-/// The region from the finding's field to the end of its line.
-fn region(finding: &Finding) -> Option<Value> {
-    let location = finding.location.as_ref()?;
-    let line = location.line?.max(1);
-    let start = location.column.unwrap_or(1).max(1);
+/// The region from the finding's field to the end of its line. GitHub requires one, so a finding
+/// without a line gets the start of its file, and its message names the field.
+fn region(finding: &Finding) -> Value {
+    let location = finding.location.as_ref();
+    let line = location.and_then(|it| it.line).unwrap_or(1).max(1);
+    let start = location.and_then(|it| it.column).unwrap_or(1).max(1);
     let line_length = finding.excerpt.as_deref().unwrap_or("").chars().count();
     let end = line_length.max(start) + 1;
-    Some(json!({"startLine": line, "startColumn": start, "endLine": line, "endColumn": end}))
+    json!({"startLine": line, "startColumn": start, "endLine": line, "endColumn": end})
 }
 
 /// Without a region, the location is the whole file.

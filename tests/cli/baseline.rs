@@ -2,6 +2,7 @@
 
 use crate::check::{CHECK, pod, project};
 use crate::support::{Project, Run};
+use crate::writing::run_on_a_full_disk;
 
 fn accept(project: &Project) -> String {
     let run = project.run(&format!("{CHECK} --write-baseline baseline.json"));
@@ -133,4 +134,16 @@ fn no_baseline_is_written_from_a_partial_run_or_over_another_file() {
         std::fs::read_to_string(project.path("b.yaml")).unwrap(),
         pod("other", "1")
     );
+}
+
+#[test]
+fn a_failed_write_leaves_the_old_baseline() {
+    let project = project(&[("a.yaml", &pod("web", "latest"))]);
+    let old = accept(&project);
+    project.write("b.yaml", pod("new", "latest"));
+    let arguments = format!("{CHECK} -o json --write-baseline baseline.json");
+    let run = run_on_a_full_disk(&project, &arguments);
+    assert_eq!((run.status, run.findings().len()), (2, 2));
+    let kept = std::fs::read_to_string(project.path("baseline.json")).unwrap();
+    assert_eq!(kept, old);
 }

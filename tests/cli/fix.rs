@@ -1,9 +1,13 @@
+//! `--fix` and `--diff`.
+
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Command;
 
-use crate::support::Project;
+use crate::support::{Project, Run};
+use crate::writing::run_on_a_full_disk;
 
-const AGENT: &str = "\
+pub const AGENT: &str = "\
 # The agent.
 apiVersion: apps/v1
 kind: DaemonSet
@@ -80,15 +84,74 @@ fn the_mode_and_a_link_survive() {
     );
 }
 
+const SECRET: &str = "{apiVersion: v1, kind: Secret, stringData: {a: hunter2}}\n";
+
 #[test]
 fn a_diff_changes_nothing_and_shows_no_secret() {
-    let with_secret =
-        format!("{AGENT}---\n{{apiVersion: v1, kind: Secret, stringData: {{a: hunter2}}}}\n");
+    let with_secret = format!("{AGENT}---\n{SECRET}");
     let project = Project::new(&[("agent.yaml", &with_secret)]);
     let run = project.run("check --diff agent.yaml");
-    let diff = "--- a/agent.yaml\n+++ b/agent.yaml\n@@ -10,0 +11,2 @@\n+      tolerations:\n+        - operator: Exists\n";
+    let diff = "\
+--- a/agent.yaml
++++ b/agent.yaml
+@@ -10,2 +10,4 @@
+         - {name: agent, image: agent}
++      tolerations:
++        - operator: Exists
+ ---
+";
     assert_eq!((run.status, run.stdout.as_str()), (1, diff));
     assert_eq!(text(&project, "agent.yaml"), with_secret);
+}
+
+#[test]
+fn a_diff_that_cannot_keep_clear_of_a_secret_is_left_out_and_named() {
+    let project = Project::new(&[("agent.yaml", &format!("{AGENT}--- {SECRET}"))]);
+    let run = project.run("check --diff agent.yaml");
+    assert_eq!((run.status, run.stdout.as_str()), (1, ""));
+    let note = "agent.yaml: its fixes are left out of the diff";
+    assert!(run.stderr.contains(note), "{run:?}");
+}
+
+#[test]
+fn git_applies_a_diff_and_gets_what_fix_writes() {
+    let marked = "\u{feff}apiVersion: v1\nkind: Pod\n\
+                  spec: {nodeSelector: {beta.kubernetes.io/os: linux}}\n";
+    let files = [
+        ("\x1b[2J\n\u{202e}.yaml", AGENT),
+        ("a \"b\\.yaml", AGENT),
+        ("é.yaml", AGENT.trim_end()),
+        ("crlf.yaml", &AGENT.replace('\n', "\r\n")),
+        ("marked.yaml", marked),
+        ("secret.yaml", &format!("{AGENT}---\n{SECRET}")),
+    ];
+    let patched = Project::new(&files);
+    let run = patched.run("check --diff .");
+    let printed = format!("{}{}", run.stdout, run.stderr);
+    assert!(!printed.contains(['\x1b', '\u{202e}']), "{run:?}");
+    patched.write("fixes.patch", &run.stdout);
+    let mut git = Command::new("git");
+    git.args(["apply", "fixes.patch"]);
+    let applied = Run::of(git.current_dir(patched.path("")));
+    assert_eq!(applied.status, 0, "{applied:?}\n{}", run.stdout);
+
+    let fixed = Project::new(&files);
+    fixed.run("check --fix .");
+    for (name, before) in files {
+        assert_ne!(text(&fixed, name), before, "{name:?}");
+        assert_eq!(text(&patched, name), text(&fixed, name), "{name:?}");
+    }
+}
+
+#[test]
+fn a_fix_that_cannot_be_saved_leaves_the_file_and_its_finding() {
+    let project = Project::new(&[("agent.yaml", AGENT)]);
+    let run = run_on_a_full_disk(&project, "check --fix agent.yaml -o json");
+    assert_eq!(run.status, 2);
+    assert_eq!(run.findings(), ["agent.yaml:7 daemonset-tolerations agent"]);
+    assert!(run.errors()[0].starts_with("agent.yaml cannot be fixed"));
+    assert!(!run.stdout.contains(": fixed"), "{run:?}");
+    assert_eq!(text(&project, "agent.yaml"), AGENT);
 }
 
 #[test]

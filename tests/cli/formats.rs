@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, Run};
 
-const FORMATS: [&str; 9] = [
+pub const FORMATS: [&str; 9] = [
     "text",
     "json",
     "sarif",
@@ -117,9 +117,7 @@ fn a_rendered_finding_names_its_template_and_field() {
             "{run:?}"
         );
         assert!(
-            !["startLine", "line=", "cni.yaml:"]
-                .iter()
-                .any(|line| run.stdout.contains(line)),
+            !run.stdout.contains("line=") && !run.stdout.contains("cni.yaml:"),
             "{run:?}"
         );
     }
@@ -147,6 +145,37 @@ fn sarif_has_rules_regions_and_fingerprints() {
             .unwrap()
             .contains("## Prefer")
     );
+}
+
+#[test]
+fn sarif_gives_a_finding_without_a_line_the_start_of_its_file() {
+    let rendered = format!("---\n# Source: net/templates/cni.yaml\n{CNI}");
+    let log = Project::new(&[]).pipe(&rendered, "check - -o sarif").json();
+    assert_eq!(
+        log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["region"],
+        json!({"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 2})
+    );
+}
+
+#[test]
+fn sarif_keeps_the_most_severe_results_that_github_takes() {
+    let policy = r#"package many
+warn contains sprintf("w%d", [n]) if some n in numbers.range(1, 25000)
+deny contains sprintf("z%d", [n]) if some n in numbers.range(1, 7)
+"#;
+    let run = check(
+        &[("a.yaml", CLEAN), ("p/many.rego", policy)],
+        "--no-builtin -p p --eval-timeout 5m -o sarif",
+    );
+    let log = run.json();
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    let errors = results.iter().filter(|result| result["level"] == "error");
+    assert_eq!((run.status, results.len(), errors.count()), (1, 25_000, 7));
+
+    let note = "leaves out the 7 least severe of 25007 results";
+    let notification = &log["runs"][0]["invocations"][0]["toolExecutionNotifications"][0];
+    assert!(notification.to_string().contains(note), "{notification}");
+    assert!(run.stderr.contains(note), "{}", run.stderr);
 }
 
 #[test]

@@ -188,3 +188,45 @@ deny contains {"msg": c.image, "path": ["spec", "containers", i, "image"]} if {
     );
     assert_eq!(run.json()["summary"]["files"], 1);
 }
+
+#[test]
+fn a_failed_render_quotes_no_value_of_a_secret() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  p: ";
+    let mut runs = Vec::new();
+    for value in ["*hunter2", "!!int hunter2", "{ {hunter2: a} }"] {
+        let text = format!("{secret}{value}\n");
+        let project = chart();
+        project.write("charts/site/templates/secret.yaml", &text);
+        project.write("app/kustomization.yaml", "resources: [secret.yaml]\n");
+        project.write("app/secret.yaml", &text);
+        runs.push(project.run(&format!("{CHECK} charts/site")));
+        runs.push(project.run(&format!("{CHECK} app")));
+    }
+    runs.push(chart().run(&format!("{CHECK} charts/site --set password=a,hunter2")));
+    for kustomization in [
+        "secretGenerator: [{name: a, literals: ['a=hunter2', 'hunter2]: hunter2']}]",
+        "secretGenerator: [{name: a, envs: [latin1.env]}]",
+        "patches: [{patch: '{kind: Secret, stringData: {p: hunter2}}'}]",
+    ] {
+        let project = overlays();
+        project.write("dev/kustomization.yaml", kustomization);
+        project.write("dev/latin1.env", b"p=hunter2\xe9\n");
+        runs.push(project.run(&format!("{CHECK} dev")));
+    }
+    for run in runs {
+        let printed = format!("{}{}", run.stdout, run.stderr);
+        assert!(run.status == 2 && printed.contains("[redacted]"), "{run:?}");
+        assert!(!printed.contains("hunter2"), "{run:?}");
+    }
+}
+
+#[test]
+fn a_base_shows_no_line_of_a_secret_that_it_holds() {
+    let project = overlays();
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: web}, \
+               spec: {containers: [{name: app, image: 'app:latest'}]}} # stringData: {p: hunter2}";
+    project.write("base/pod.yaml", format!("---\n{pod}\n"));
+    let run = project.run("check --no-builtin -p policy dev");
+    assert!(run.stdout.contains("base/pod.yaml:2:1"), "{run:?}");
+    assert!(!run.stdout.contains("hunter2"), "{run:?}");
+}
