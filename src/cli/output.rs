@@ -8,7 +8,6 @@ use anstream::{AutoStream, ColorChoice};
 use anyhow::Context;
 use clap::{Args, ValueEnum};
 
-use super::overwrite::{Inputs, is_same_file, two_reports};
 use crate::manifest::save;
 use crate::model::text::{count, one_line};
 use crate::model::{Problem, Severity};
@@ -95,29 +94,8 @@ impl OutputArgs {
         self.output.retain(|output| output.file.is_some());
     }
 
-    /// Refuses outputs that would spoil an input or each other. Call this before the run.
-    pub fn protect(&self, inputs: Inputs, baseline: &BaselineArgs) -> Result<(), Problem> {
-        self.check_stdout()?;
-        let inputs = inputs.and(&baseline.baseline);
-        inputs.protect_from(self.files().chain(&baseline.write_baseline))
-    }
-
-    /// Two reports on standard output spoil each other, unless both are for a log.
-    fn check_stdout(&self) -> Result<(), Problem> {
-        let formats = self.formats_on_stdout();
-        let is_log = formats
-            .iter()
-            .all(|format| matches!(format, Format::Text | Format::Github));
-        // The shell may have sent standard output to the file of another report.
-        let mut files = self.files();
-        let is_shared = files.any(|file| is_same_file(Path::new("/dev/stdout"), file));
-        if (formats.len() > 1 && !is_log) || (!formats.is_empty() && is_shared) {
-            return Err(two_reports("standard output"));
-        }
-        Ok(())
-    }
-
-    fn formats_on_stdout(&self) -> Vec<Format> {
+    /// The formats that go to standard output.
+    pub fn formats_on_stdout(&self) -> Vec<Format> {
         let on_stdout = self.output.iter().filter(|output| output.file.is_none());
         on_stdout.map(|output| output.format).collect()
     }
@@ -189,11 +167,11 @@ fn write_buffered(
 pub struct BaselineArgs {
     /// Accept the findings in this file, so that only new ones fail
     #[arg(long, value_name = "FILE")]
-    baseline: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
 
     /// Accept every present finding, and record them in this file
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
-    write_baseline: Option<PathBuf>,
+    pub write_baseline: Option<PathBuf>,
 }
 
 impl BaselineArgs {

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::output::{BaselineArgs, OutputArgs};
 use super::policy_args::PolicyArgs;
 use crate::config::DEFAULT_FILE;
 use crate::manifest::{resolve, role_of};
 use crate::model::Problem;
-use crate::report;
+use crate::report::{self, Format};
 
 /// So much of a file's start tells whether it is a report.
 const HEAD_BYTES: u64 = 512;
@@ -98,8 +99,31 @@ impl Inputs {
     }
 }
 
-/// The error for two outputs that would spoil each other.
-pub fn two_reports(place: &str) -> Problem {
+impl OutputArgs {
+    /// Refuses outputs that would spoil an input or each other. Call this before the run.
+    pub fn protect(&self, inputs: Inputs, baseline: &BaselineArgs) -> Result<(), Problem> {
+        check_stdout(self)?;
+        let inputs = inputs.and(&baseline.baseline);
+        inputs.protect_from(self.files().chain(&baseline.write_baseline))
+    }
+}
+
+/// Two reports on standard output spoil each other, unless both are for a log.
+fn check_stdout(outputs: &OutputArgs) -> Result<(), Problem> {
+    let formats = outputs.formats_on_stdout();
+    let is_log = formats
+        .iter()
+        .all(|format| matches!(format, Format::Text | Format::Github));
+    // The shell may have sent standard output to the file of another report.
+    let mut files = outputs.files();
+    let is_shared = files.any(|file| is_same_file(Path::new("/dev/stdout"), file));
+    if (formats.len() > 1 && !is_log) || (!formats.is_empty() && is_shared) {
+        return Err(two_reports("standard output"));
+    }
+    Ok(())
+}
+
+fn two_reports(place: &str) -> Problem {
     Problem::new(format!(
         "two reports go to {place}; give each its own file, as in `-o json=report.json`"
     ))
@@ -112,7 +136,7 @@ fn refusal(output: &Path, role: &str) -> Problem {
 
 /// Whether two paths lead to one regular file, or to one place where a file would be created. A
 /// device or a pipe loses nothing by being shared.
-pub fn is_same_file(first: &Path, second: &Path) -> bool {
+fn is_same_file(first: &Path, second: &Path) -> bool {
     if first.exists() {
         first.is_file()
             && second.is_file()

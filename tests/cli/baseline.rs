@@ -50,11 +50,8 @@ fn moving_reformatting_and_reordering_change_nothing() {
     ));
 
     std::fs::remove_file(project.path("a.yaml")).unwrap();
-    let containers =
-        r#"[{"name": "proxy", "image": "b:latest"}, {"name": "app", "image": "app:latest"}]"#;
-    let moved = format!(
-        r#"{{"kind": "Pod", "apiVersion": "v1", "metadata": {{"name": "web"}}, "spec": {{"containers": {containers}}}}}"#
-    );
+    let moved = r#"{"kind": "Pod", "apiVersion": "v1", "metadata": {"name": "web"}, "spec": {
+"containers": [{"name": "proxy", "image": "b:latest"}, {"name": "app", "image": "app:latest"}]}}"#;
     project.write("moved/web.json", moved);
     let run = check(&project);
     assert_eq!(

@@ -25,14 +25,13 @@ fn text(project: &Project, name: &str) -> String {
     fs::read_to_string(project.path(name)).unwrap()
 }
 
+fn utf16(text: &str) -> Vec<u8> {
+    let marked = format!("\u{feff}{text}");
+    marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
 #[test]
 fn a_fix_only_adds_lines_and_is_made_once() {
-    let utf16 = |text: &str| {
-        format!("\u{feff}{text}")
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect()
-    };
     let forms: [fn(&str) -> Vec<u8>; 4] = [
         |text| text.into(),
         |text| text.replace('\n', "\r\n").into(),
@@ -175,7 +174,8 @@ fn one_fix_can_lead_to_the_next() {
 
 #[test]
 fn a_choice_is_not_made_for_the_user() {
-    let pod = "{apiVersion: v1, kind: Pod, spec: {tolerations: [{key: node-role.kubernetes.io/infra, operator: Exists}]}}";
+    let pod = "{apiVersion: v1, kind: Pod, \
+               spec: {tolerations: [{key: node-role.kubernetes.io/infra, operator: Exists}]}}";
     let project = Project::new(&[("pod.yaml", pod)]);
     let run = project.run("check --fix pod.yaml -o json");
     assert_eq!(

@@ -33,9 +33,18 @@ spec:
 const CLEAN: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\n";
 
 /// Quotes each object's name, and has no metadata.
-const ECHO: &str = "package echo\n\ndeny contains sprintf(\"saw %s\", [input.metadata.name]) if input.kind == \"ConfigMap\"\n";
-const HOSTILE: &str = "a\n::error::x\r%0A<script>alert(1)</script>]]>|\x1b[2J[l](https://example.com)`{0}&amp;\u{202e}\0";
-const HOSTILE_SHOWN: &str = r"a\n::error::x\r%0A<script>alert(1)</script>]]>|\u{1b}[2J[l](https://example.com)`{0}&amp;\u{202e}\u{0}";
+const ECHO: &str = r#"package echo
+
+deny contains sprintf("saw %s", [input.metadata.name]) if input.kind == "ConfigMap"
+"#;
+const HOSTILE: &str = concat!(
+    "a\n::error::x\r%0A<script>alert(1)</script>]]>|",
+    "\x1b[2J[l](https://example.com)`{0}&amp;\u{202e}\0"
+);
+const HOSTILE_SHOWN: &str = concat!(
+    r"a\n::error::x\r%0A<script>alert(1)</script>]]>|",
+    r"\u{1b}[2J[l](https://example.com)`{0}&amp;\u{202e}\u{0}"
+);
 
 fn check(files: &[(&str, &str)], arguments: &str) -> Run {
     Project::new(files).run(&format!("check . {arguments}"))
@@ -76,13 +85,9 @@ fn objects(yaml: &str) -> Vec<Value> {
         "--no-builtin -p p -o json",
     )
     .json();
-    let object =
-        |finding: &Value| serde_json::from_str(finding["message"].as_str().unwrap()).unwrap();
-    report["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(object)
+    let findings = report["findings"].as_array().unwrap().iter();
+    findings
+        .map(|finding| serde_json::from_str(finding["message"].as_str().unwrap()).unwrap())
         .collect()
 }
 
@@ -108,9 +113,8 @@ fn a_run_error_is_in_every_format() {
 #[test]
 fn a_rendered_finding_names_its_template_and_field() {
     let rendered = format!("---\n# Source: net/templates/cni.yaml\n{CNI}");
-    let output = |format: &str| Project::new(&[]).pipe(&rendered, &format!("check - -o {format}"));
     for format in FORMATS.into_iter().filter(|format| *format != "json") {
-        let run = output(format);
+        let run = Project::new(&[]).pipe(&rendered, &format!("check - -o {format}"));
         assert!(run.stdout.contains("net/templates/cni.yaml"), "{run:?}");
         assert!(
             run.stdout.contains("spec.template.spec.tolerations"),
@@ -266,24 +270,20 @@ fn github_says_when_annotations_will_be_dropped() {
     );
 }
 
+/// The issues of two files with a finding each, where `first` comes before that in one of them.
+fn gitlab_issues(first: &str) -> Value {
+    let a = format!("{first}---\n{CNI}");
+    check(&[("a.yaml", &a), ("b.yaml", CNI)], "-o gitlab").json()
+}
+
+fn fingerprints(issues: &Value) -> HashSet<&Value> {
+    let issues = issues.as_array().unwrap().iter();
+    issues.map(|issue| &issue["fingerprint"]).collect()
+}
+
 #[test]
 fn gitlab_fingerprints_are_distinct_and_outlast_a_moved_line() {
-    let issues = |first: &str| {
-        check(
-            &[("a.yaml", &format!("{first}---\n{CNI}")), ("b.yaml", CNI)],
-            "-o gitlab",
-        )
-        .json()
-    };
-    let prints = |issues: &Value| -> HashSet<String> {
-        issues
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|issue| issue["fingerprint"].to_string())
-            .collect()
-    };
-    let before = issues(CNI);
+    let before = gitlab_issues(CNI);
     assert_eq!(
         before[0]["location"],
         json!({"path": "a.yaml", "lines": {"begin": 8}})
@@ -292,8 +292,9 @@ fn gitlab_fingerprints_are_distinct_and_outlast_a_moved_line() {
         (&before[0]["check_name"], &before[0]["severity"]),
         (&json!("daemonset-tolerations"), &json!("major"))
     );
-    assert_eq!(prints(&before).len(), 3);
-    assert_eq!(prints(&before), prints(&issues(&format!("# moved\n{CNI}"))));
+    assert_eq!(fingerprints(&before).len(), 3);
+    let after = gitlab_issues(&format!("# moved\n{CNI}"));
+    assert_eq!(fingerprints(&before), fingerprints(&after));
     assert_eq!(check(&[("a.yaml", CLEAN)], "-o gitlab").json(), json!([]));
     let issues: Value = serde_json::from_str(&hostile("gitlab")).unwrap();
     assert!(
@@ -302,6 +303,14 @@ fn gitlab_fingerprints_are_distinct_and_outlast_a_moved_line() {
             .unwrap()
             .ends_with(HOSTILE_SHOWN)
     );
+}
+
+/// The names of a rule's test cases.
+fn cases<'a>(xml: &'a roxmltree::Document, rule: &str) -> Vec<&'a str> {
+    xml.descendants()
+        .filter(|node| node.attribute("classname") == Some(&format!("moorline.{rule}")))
+        .map(|case| case.attribute("name").unwrap())
+        .collect()
 }
 
 #[test]
@@ -318,19 +327,13 @@ fn junit_has_a_case_for_each_finding_error_and_quiet_rule() {
         ["failures", "errors"].map(|name| xml.root_element().attribute(name)),
         [Some("2"), Some("1")]
     );
-    let cases = |rule: &str| -> Vec<_> {
-        let cases = xml
-            .descendants()
-            .filter(|node| node.attribute("classname") == Some(&format!("moorline.{rule}")));
-        cases.map(|case| case.attribute("name").unwrap()).collect()
-    };
     let name = "DaemonSet kube-system/cni in cni.yaml";
     assert_eq!(
-        cases("daemonset-tolerations"),
+        cases(&xml, "daemonset-tolerations"),
         [name, &format!("{name} (2)")]
     );
     assert_eq!(
-        (cases("misplaced-field"), cases("unschedulable")),
+        (cases(&xml, "misplaced-field"), cases(&xml, "unschedulable")),
         (vec!["no findings"], vec!["not run"])
     );
 }
@@ -354,7 +357,8 @@ fn junit_keeps_hostile_text() {
 
 #[test]
 fn markdown_keeps_hostile_text_in_code() {
-    let (output, mut code) = (hostile("markdown"), Vec::new());
+    let output = hostile("markdown");
+    let mut code = Vec::new();
     for event in Parser::new_ext(&output, Options::all()) {
         match event {
             Event::Code(text) => code.push(text.to_string()),
@@ -420,8 +424,8 @@ fn a_long_policy_report_is_split_and_loses_nothing() {
         &[("a.yaml", &config_maps(700)), ("p/echo.rego", ECHO)],
         "-p p --no-builtin -o policy-report",
     );
-    let (documents, mut names) = (run.stdout.split("---\n").skip(2), HashSet::new());
-    for document in documents {
+    let mut names = HashSet::new();
+    for document in run.stdout.split("---\n").skip(2) {
         assert!(document.len() < 256 << 10 && document.contains("  namespace: default\n"));
         assert!(
             names.insert(
@@ -492,7 +496,13 @@ fn page_data(page: &str) -> Value {
 
 #[test]
 fn the_picture_is_drawn_whichever_rules_run() {
-    let config = "version: 1\npools:\n- name: gpu\n  taints: [{key: gpu, effect: NoSchedule}]\n- name: web\n";
+    let config = "\
+version: 1
+pools:
+- name: gpu
+  taints: [{key: gpu, effect: NoSchedule}]
+- name: web
+";
     let plain = CNI
         .replace("cni,", "plain,")
         .replace("system-node-critical", "low");
