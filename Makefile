@@ -4,7 +4,8 @@ export PATH := $(PATH):$(TOOLS)/bin
 
 # Each is a program, and the conda-forge package that has it.
 LINT_TOOLS := regal=regal actionlint=actionlint shellcheck=shellcheck biome=biome tsc=typescript
-E2E_TOOLS := etcd=etcd kube-apiserver=kubernetes-server kube-controller-manager=kubernetes-server \
+E2E_TOOLS := etcd=etcd etcdctl=etcd openssl=openssl \
+	kube-apiserver=kubernetes-server kube-controller-manager=kubernetes-server \
 	kube-scheduler=kubernetes-server kubectl=kubernetes-client opa=opa conftest=conftest helm=kubernetes-helm \
 	kustomize=kustomize oras=oras pre-commit=pre-commit
 BENCH_TOOLS := opa=opa conftest=conftest etcd=etcd kube-apiserver=kubernetes-server

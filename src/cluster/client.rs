@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use http::header::AUTHORIZATION;
 use http::{HeaderValue, Request, Uri};
 use hyper::rt::{Read, Write};
 use hyper_rustls::{FixedServerNameResolver, HttpsConnector};
@@ -19,6 +20,7 @@ use kube::client::{Body, ConfigExt};
 use rustls::ClientConfig;
 use tower::{BoxError, Service, ServiceBuilder, ServiceExt, service_fn};
 
+use super::identity::{ClientCertificate, TokenFile};
 use super::trust;
 use crate::model::limits::MIB;
 
@@ -33,21 +35,33 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const STREAM_WINDOW: u32 = 4 * MIB as u32;
 const CONNECTION_WINDOW: u32 = 1024 * MIB as u32;
 
+struct Settings {
+    config: kube::Config,
+    tls: ClientConfig,
+    token_file: Option<TokenFile>,
+}
+
 /// A client for this configuration. Making it may run a credential plugin.
-pub fn build(config: &kube::Config) -> Result<kube::Client, BoxError> {
-    let tls = trust::tls_config(config)?;
-    let Some(proxy) = &config.proxy_url else {
-        return build_over(tcp(), tls, config);
+pub fn build(mut config: kube::Config) -> Result<kube::Client, BoxError> {
+    let certificate = ClientCertificate::take_from(&mut config.auth_info)?;
+    let token_file = TokenFile::take_from(&mut config.auth_info)?;
+    let settings = Settings {
+        tls: trust::tls_config(&config, certificate)?,
+        token_file,
+        config,
+    };
+    let Some(proxy) = &settings.config.proxy_url else {
+        return build_over(tcp(), settings);
     };
     match proxy.scheme_str().unwrap_or_default() {
-        "socks5" | "socks5h" => build_over(SocksV5::new(proxy.clone(), tcp()), tls, config),
+        "socks5" | "socks5h" => build_over(SocksV5::new(proxy.clone(), tcp()), settings),
         "http" | "https" => {
-            let to_proxy = HttpsConnector::from((tcp(), tls.clone()));
+            let to_proxy = HttpsConnector::from((tcp(), settings.tls.clone()));
             let mut tunnel = Tunnel::new(proxy.clone(), to_proxy);
             if let Some(login) = proxy_login(proxy) {
                 tunnel = tunnel.with_auth(login);
             }
-            build_over(tunnel, tls, config)
+            build_over(tunnel, settings)
         }
         other => Err(format!("the proxy must be http, https or socks5, and not `{other}`").into()),
     }
@@ -71,27 +85,31 @@ fn proxy_login(proxy: &Uri) -> Option<HeaderValue> {
     HeaderValue::from_str(&format!("Basic {encoded}")).ok()
 }
 
-fn build_over<C>(
-    transport: C,
-    mut tls: ClientConfig,
-    config: &kube::Config,
-) -> Result<kube::Client, BoxError>
+fn build_over<C>(transport: C, settings: Settings) -> Result<kube::Client, BoxError>
 where
     C: Service<Uri> + Clone + Send + Sync + 'static,
     C::Response: Connection + Read + Write + Send + Unpin + 'static,
     C::Future: Send + 'static,
     C::Error: Into<BoxError>,
 {
+    let Settings {
+        config,
+        mut tls,
+        token_file,
+    } = settings;
     let expiry = trust::client_certificate_expiry(&tls);
     tls.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-    let name = FixedServerNameResolver::new(trust::server_name(config)?);
+    let name = FixedServerNameResolver::new(trust::server_name(&config)?);
     let https = HttpsConnector::new(transport, tls, false, Arc::new(name));
     let connector = service_fn(move |uri| connect_in_time(https.clone().oneshot(uri)).boxed());
 
     let shared: Client<_, Body> = pinging().build(connector.clone());
     // The API server allows 100 streams on a connection, and hyper would queue the next for ever.
     let unshared: Client<_, Body> = pinging().pool_max_idle_per_host(0).build(connector);
-    let http = service_fn(move |request: Request<Body>| {
+    let http = service_fn(move |mut request: Request<Body>| {
+        if let Some(header) = token_file.as_ref().and_then(TokenFile::header) {
+            request.headers_mut().insert(AUTHORIZATION, header);
+        }
         if is_watch(&request) {
             unshared.request(request)
         } else {

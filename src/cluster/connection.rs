@@ -13,6 +13,7 @@ use kube::client::Body;
 use tokio::time::{sleep, timeout};
 
 use super::error::{Error, Status, with_causes};
+use super::identity::UNSUPPORTED_KEY;
 use super::target::{ServerClient, Target};
 use super::{backoff, decode};
 use crate::model::value::object;
@@ -119,7 +120,14 @@ impl Connection {
     }
 
     fn no_answer(&self, cause: &str) -> Error {
-        Error::Unreachable(format!("no answer from {}: {cause}", self.shared.server))
+        let message = format!("no answer from {}: {cause}", self.shared.server);
+        // This is how rustls reports such a key in the server's certificate, or in its authority's.
+        if cause.contains("HandshakeFailure") || cause.contains("UnsupportedSignatureAlgorithm") {
+            return Error::Unreachable(format!(
+                "{message}; the cause may be that {UNSUPPORTED_KEY}"
+            ));
+        }
+        Error::Unreachable(message)
     }
 }
 

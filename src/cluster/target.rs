@@ -3,10 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
-
-use super::client;
 use super::error::with_causes;
+use super::{client, kubeconfig};
 
 /// Which cluster to read, in kubectl's terms.
 #[derive(Clone, Debug, Default)]
@@ -25,39 +23,26 @@ pub struct ServerClient {
 impl Target {
     /// Reads the configuration and the credentials afresh.
     pub(super) async fn client(&self) -> Result<ServerClient, String> {
-        let config = self.config().await?;
+        let config = self.config()?;
         let url = config.cluster_url.to_string();
         let server = url.trim_end_matches('/').to_owned();
         // This runs the credential plugin, which may wait for a person.
-        let client = tokio::task::spawn_blocking(move || client::build(&config))
+        let client = tokio::task::spawn_blocking(move || client::build(config))
             .await
             .map_err(|error| error.to_string())?
             .map_err(|error| format!("cannot connect to {server}: {}", with_causes(&*error)))?;
         Ok(ServerClient { client, server })
     }
 
-    async fn config(&self) -> Result<kube::Config, String> {
+    fn config(&self) -> Result<kube::Config, String> {
         if self.is_in_cluster() {
             return kube::Config::incluster().map_err(|error| {
                 let cause = with_causes(&error);
                 format!("cannot use this pod's service account: {cause}")
             });
         }
-        self.config_from_kubeconfig()
-            .await
-            .map_err(|error| format!("cannot use the kubeconfig: {}", with_causes(&error)))
-    }
-
-    async fn config_from_kubeconfig(&self) -> Result<kube::Config, KubeconfigError> {
-        let kubeconfig = match &self.kubeconfig {
-            Some(path) => Kubeconfig::read_from(path)?,
-            None => Kubeconfig::read()?,
-        };
-        let options = KubeConfigOptions {
-            context: self.context.clone(),
-            ..KubeConfigOptions::default()
-        };
-        kube::Config::from_custom_kubeconfig(kubeconfig, &options).await
+        kubeconfig::load(self.kubeconfig.as_deref(), self.context.as_deref())
+            .map_err(|error| format!("cannot use the kubeconfig: {}", with_causes(&*error)))
     }
 
     /// Whether the pod's own cluster is meant. A kubeconfig that exists but is broken is an error,

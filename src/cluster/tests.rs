@@ -385,3 +385,18 @@ async fn wait_for_age(watcher: &Watcher, is_wanted: fn(Duration) -> bool) {
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
 }
+
+#[tokio::test]
+async fn a_malformed_kubeconfig_is_not_quoted() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "users:\n- user:\n    token: hunter2\n    exec: 5\n").unwrap();
+    let target = Target {
+        kubeconfig: Some(file.path().to_owned()),
+        context: None,
+    };
+    let error = Connection::open(target).await.err().unwrap().to_string();
+    assert!(
+        error.contains("line 4") && !error.contains("hunter2"),
+        "{error}"
+    );
+}

@@ -12,12 +12,25 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::client::{WebPkiServerVerifier, verify_server_name};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
+use rustls::sign::SingleCertAndKey;
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tower::BoxError;
 
+use super::identity::ClientCertificate;
+
 /// Making them may run a credential plugin.
-pub fn tls_config(config: &kube::Config) -> Result<ClientConfig, BoxError> {
+pub fn tls_config(
+    config: &kube::Config,
+    certificate: Option<ClientCertificate>,
+) -> Result<ClientConfig, BoxError> {
     let mut tls = config.rustls_client_config()?;
+    // A credential plugin's certificate comes first.
+    if let Some(certificate) = certificate
+        && !tls.client_auth_cert_resolver.has_certs()
+    {
+        let key = certificate.certified_key(tls.crypto_provider())?;
+        tls.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(key));
+    }
     let name = server_name(config)?;
     let authorities = config.root_cert.iter().flatten().cloned();
     let authorities: Vec<CertificateDer<'static>> = authorities.map(Into::into).collect();

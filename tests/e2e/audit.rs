@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Options, eventually, free_ports, moorline};
+use crate::harness::{Cluster, Options, eventually, moorline};
 use crate::support::Run;
 
 const NETWORK_PLUGIN: &str = include_str!("../../testdata/incidents/2-network-plugin.yaml");
@@ -301,17 +301,4 @@ fn a_server_may_be_its_own_authority_if_the_kubeconfig_has_that_very_certificate
     assert_eq!(audit_trusting(&cluster, "own.test", &own), 0);
     assert_eq!(audit_trusting(&cluster, "old.test", &old), 2);
     assert_eq!(audit_trusting(&cluster, "own.test", &other), 2);
-}
-
-#[test]
-fn a_proxy_in_the_environment_is_passed_over_as_no_proxy_says() {
-    let cluster = Cluster::start();
-    let mut command = moorline();
-    let unused = format!("http://127.0.0.1:{}", free_ports::<1>()[0]);
-    command
-        .args(["audit", "--kubeconfig"])
-        .arg(cluster.kubeconfig())
-        .env("HTTPS_PROXY", unused);
-    assert_eq!(Run::of(&mut command).status, 2);
-    assert_eq!(Run::of(command.env("NO_PROXY", "127.0.0.1")).status, 0);
 }

@@ -8,6 +8,7 @@ mod differential;
 mod formats;
 mod harness;
 mod html;
+mod kubeconfig;
 mod opa;
 mod policies;
 mod render;
