@@ -19,6 +19,8 @@ use crate::webhook::{Cluster, State};
 
 /// Marks a Secret whose certificate is ours to replace.
 const ISSUED: &str = "moorline/issued";
+/// Server-side apply shows this name as the owner of the fields that we write.
+const FIELD_MANAGER: &str = "moorline";
 const ROUND: Duration = Duration::from_secs(10);
 const RETRY: Duration = Duration::from_millis(500);
 
@@ -117,7 +119,11 @@ impl Managed {
                 .map(|webhook| json!({"name": webhook.name, "clientConfig": config}))
                 .collect();
             let patch = json!({"metadata": {"resourceVersion": registration.resource_version()}, "webhooks": webhooks});
-            let (params, patch) = (PatchParams::default(), Patch::Strategic(patch));
+            let patch = Patch::Strategic(patch);
+            let params = PatchParams {
+                field_manager: Some(FIELD_MANAGER.into()),
+                ..PatchParams::default()
+            };
             registrations
                 .patch(&self.registration, &params, &patch)
                 .await
@@ -174,13 +180,13 @@ impl Managed {
             .annotations_mut()
             .insert(ISSUED.into(), now.to_string());
         secret.metadata.name = Some(self.secret.clone());
+        let params = PostParams {
+            field_manager: Some(FIELD_MANAGER.into()),
+            ..PostParams::default()
+        };
         let written = match secret.metadata.resource_version {
-            Some(_) => {
-                secrets
-                    .replace(&self.secret, &PostParams::default(), &secret)
-                    .await?
-            }
-            None => secrets.create(&PostParams::default(), &secret).await?,
+            Some(_) => secrets.replace(&self.secret, &params, &secret).await?,
+            None => secrets.create(&params, &secret).await?,
         };
         tracing::info!(secret = self.secret, "certificate issued");
         Ok(written)

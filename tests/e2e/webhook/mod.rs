@@ -2,6 +2,7 @@
 
 mod admission;
 mod install;
+mod managers;
 mod overload;
 mod replicas;
 
