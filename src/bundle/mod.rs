@@ -6,10 +6,13 @@
 mod archive;
 mod cache;
 mod compiled;
+mod conftest;
+mod credentials;
 mod data;
 mod digest;
 mod file;
 mod folder;
+mod http;
 mod loader;
 mod oci;
 mod registry;

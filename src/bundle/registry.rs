@@ -1,234 +1,164 @@
-//! Talks to an OCI registry, with Docker's credentials.
+//! Reads manifests and layers from one repository of an OCI registry.
+//!
+//! Any request may be challenged for a login or throttled. oci-client looks for a challenge only
+//! on `/v2/` and hides `Retry-After`, so the requests are made here.
 
-use std::net::IpAddr;
-use std::time::Duration;
+use http_auth::ChallengeRef;
+use oci_client::Reference;
+use reqwest::header::{ACCEPT, HeaderName, WWW_AUTHENTICATE};
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
+use tokio::sync::Mutex;
 
-use docker_credential::{CredentialRetrievalError as Lookup, DockerCredential};
-use futures_util::TryStreamExt;
-use oci_client::client::{ClientConfig, ClientProtocol};
-use oci_client::errors::{OciDistributionError as Fault, OciError, OciErrorCode};
-use oci_client::manifest::{
-    IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE,
-    OCI_IMAGE_MEDIA_TYPE,
-};
-use oci_client::secrets::RegistryAuth;
-use oci_client::{Client, Reference, RegistryOperation};
-
+use super::credentials::{self, Login};
 use super::digest::Digest;
-use crate::model::text::shorten;
+use super::http::{self, DOCUMENT_BYTES, header, read_body, read_json, require_success, send};
+use crate::model::limits::MIB;
 
-const CONNECT_TIME: Duration = Duration::from_secs(10);
-const SILENCE_TIME: Duration = Duration::from_secs(30);
-const MANIFEST_TYPES: [&str; 4] = [
-    OCI_IMAGE_MEDIA_TYPE,
-    IMAGE_MANIFEST_MEDIA_TYPE,
-    OCI_IMAGE_INDEX_MEDIA_TYPE,
-    IMAGE_MANIFEST_LIST_MEDIA_TYPE,
-];
+const CONTENT_DIGEST: HeaderName = HeaderName::from_static("docker-content-digest");
+const MANIFEST_TYPES: &str = "application/vnd.oci.image.manifest.v1+json, \
+    application/vnd.docker.distribution.manifest.v2+json, \
+    application/vnd.oci.image.index.v1+json, \
+    application/vnd.docker.distribution.manifest.list.v2+json";
 
 pub struct Registry {
     client: Client,
-    auth: RegistryAuth,
+    /// `SCHEME://HOST/v2/`.
+    root: Url,
     reference: Reference,
+    login: Option<Login>,
+    authorization: Mutex<Authorization>,
+}
+
+/// What the registry's last challenge asked for.
+enum Authorization {
+    None,
+    Basic,
+    Bearer(String),
 }
 
 impl Registry {
     pub async fn connect(reference: &Reference, plain_http: bool) -> Result<Self, String> {
-        // It fails only if there is a provider already.
-        #[expect(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, and builds without CMake"
-        )]
-        rustls::crypto::ring::default_provider()
-            .install_default()
-            .ok();
-        let auth = credentials(reference.registry())?;
-        let open = async |protocol| {
-            let client = Client::try_from(ClientConfig {
-                protocol,
-                connect_timeout: Some(CONNECT_TIME),
-                read_timeout: Some(SILENCE_TIME),
-                user_agent: concat!("moorline/", env!("CARGO_PKG_VERSION")),
-                ..ClientConfig::default()
-            })?;
-            client
-                .auth(reference, &auth, RegistryOperation::Pull)
-                .await
-                .map(|_| client)
-        };
-        // As for Docker, a registry on this machine may speak either.
-        let client = match open(if plain_http {
-            ClientProtocol::Http
+        let host = reference.resolve_registry();
+        let client = http::client(host)?;
+        let scheme = if plain_http || http::speaks_only_http(&client, host).await {
+            "http"
         } else {
-            ClientProtocol::Https
-        })
-        .await
-        {
-            Err(secure)
-                if !plain_http
-                    && is_loopback(reference.registry())
-                    && !is_about_certificate(&secure) =>
-            {
-                open(ClientProtocol::Http).await
-            }
-            opened => opened,
+            "https"
         };
+        let root = Url::parse(&format!("{scheme}://{host}/v2/"))
+            .map_err(|error| format!("`{host}` is not a registry's address: {error}"))?;
         Ok(Self {
-            client: client.map_err(explain)?,
-            auth,
+            client,
+            root,
             reference: reference.clone(),
+            login: credentials::find(reference.registry())?,
+            authorization: Mutex::new(Authorization::None),
         })
     }
 
-    /// What the tag stands for now. It is a HEAD request, which registries do not count as a pull.
+    /// What the tag stands for now. It tries a HEAD request, which is not counted as a pull.
     pub async fn resolve(&self) -> Result<Digest, String> {
-        Digest::parse(
-            &self
-                .client
-                .fetch_manifest_digest(&self.reference, &self.auth)
-                .await
-                .map_err(explain)?,
-        )
+        let path = format!("manifests/{}", self.reference.tag().unwrap_or("latest"));
+        let head = self.request(Method::HEAD, &path).await?;
+        match header(&head, CONTENT_DIGEST) {
+            Some(digest) if head.status().is_success() => Digest::parse(digest),
+            _ => Ok(Digest::of(&self.get_manifest(&path).await?)),
+        }
     }
 
     pub async fn manifest(&self, digest: &Digest) -> Result<Vec<u8>, String> {
-        let pinned = self.reference.clone_with_digest(digest.as_str().to_owned());
-        Ok(self
-            .client
-            .pull_manifest_raw(&pinned, &self.auth, &MANIFEST_TYPES)
-            .await
-            .map_err(explain)?
-            .0
-            .into())
+        self.get_manifest(&format!("manifests/{digest}")).await
     }
 
     /// Asked for by digest alone, so that a manifest cannot send us to other addresses.
     pub async fn layer(&self, digest: &Digest, size: usize) -> Result<Vec<u8>, String> {
-        let mut stream = self
-            .client
-            .pull_blob_stream(&self.reference, digest.as_str())
-            .await
-            .map_err(explain)?;
-        let mut content = Vec::new();
-        while let Some(piece) = stream
-            .try_next()
-            .await
-            .map_err(|error| with_causes(&error))?
-        {
-            if content.len() + piece.len() > size {
-                return Err(format!(
-                    "the layer {} is larger than its manifest says",
-                    digest.as_str()
-                ));
-            }
-            content.extend_from_slice(&piece);
+        let response = self.get(&format!("blobs/{digest}")).await?;
+        read_body(response, size)
+            .await?
+            .ok_or_else(|| format!("the layer {digest} is larger than its manifest says"))
+    }
+
+    async fn get_manifest(&self, path: &str) -> Result<Vec<u8>, String> {
+        read_body(self.get(path).await?, DOCUMENT_BYTES)
+            .await?
+            .ok_or_else(|| format!("the manifest is larger than {} MiB", DOCUMENT_BYTES / MIB))
+    }
+
+    async fn get(&self, path: &str) -> Result<Response, String> {
+        require_success(self.request(Method::GET, path).await?).await
+    }
+
+    /// Sends a request for a path below the repository, and once more if it is challenged.
+    async fn request(&self, method: Method, path: &str) -> Result<Response, String> {
+        let url = format!("{}{}/{path}", self.root, self.reference.repository());
+        let mut authorization = self.authorization.lock().await;
+        let response = send(|| self.authorized(&method, &url, &authorization)).await?;
+        // After a redirect, the challenge is another host's, and the login is not for that host.
+        let is_own = response.url().origin() == self.root.origin();
+        if response.status() != StatusCode::UNAUTHORIZED || !is_own {
+            return Ok(response);
         }
-        Ok(content)
+        *authorization = self.answer_challenge(&response).await?;
+        send(|| self.authorized(&method, &url, &authorization)).await
+    }
+
+    fn authorized(&self, method: &Method, url: &str, with: &Authorization) -> RequestBuilder {
+        let request = self.client.request(method.clone(), url);
+        let request = request.header(ACCEPT, MANIFEST_TYPES);
+        match with {
+            Authorization::None => request,
+            Authorization::Basic => self.with_login(request),
+            Authorization::Bearer(token) => request.bearer_auth(token),
+        }
+    }
+
+    fn with_login(&self, request: RequestBuilder) -> RequestBuilder {
+        match &self.login {
+            Some(login) => request.basic_auth(&login.user, Some(&login.password)),
+            None => request,
+        }
+    }
+
+    async fn answer_challenge(&self, response: &Response) -> Result<Authorization, String> {
+        let headers = response.headers().get_all(WWW_AUTHENTICATE);
+        let bearer = headers
+            .iter()
+            .filter_map(|header| http_auth::parse_challenges(header.to_str().ok()?).ok())
+            .flatten()
+            .find(|challenge| challenge.scheme.eq_ignore_ascii_case("bearer"));
+        match bearer {
+            Some(challenge) => self
+                .fetch_token(&challenge)
+                .await
+                .map(Authorization::Bearer),
+            None => Ok(Authorization::Basic),
+        }
+    }
+
+    async fn fetch_token(&self, challenge: &ChallengeRef<'_>) -> Result<String, String> {
+        let mut url = parameter(challenge, "realm")
+            .and_then(|realm| Url::parse(&realm).ok())
+            .ok_or("the registry does not say where to log in")?;
+        if self.login.is_some() && self.root.scheme() == "https" && url.scheme() != "https" {
+            return Err("the registry asks for the login to be sent without TLS".into());
+        }
+        let scope = format!("repository:{}:pull", self.reference.repository());
+        url.query_pairs_mut().append_pair("scope", &scope);
+        if let Some(service) = parameter(challenge, "service") {
+            url.query_pairs_mut().append_pair("service", &service);
+        }
+        let response = send(|| self.with_login(self.client.get(url.clone()))).await?;
+        let answer = read_json(require_success(response).await?).await;
+        ["token", "access_token"]
+            .iter()
+            .find_map(|key| answer[key].as_str().filter(|token| !token.is_empty()))
+            .map(str::to_owned)
+            .ok_or_else(|| "the registry's login service sent no token".into())
     }
 }
 
-fn is_loopback(registry: &str) -> bool {
-    let host = registry
-        .rsplit_once(':')
-        .filter(|(_, port)| !port.ends_with(']'))
-        .map_or(registry, |(host, _)| host);
-    host == "localhost"
-        || host
-            .trim_matches(['[', ']'])
-            .parse::<IpAddr>()
-            .is_ok_and(|address| address.is_loopback())
-}
-
-fn is_about_certificate(fault: &Fault) -> bool {
-    with_causes(fault).contains("certificate")
-}
-
-/// What a helper printed is left out of errors: it may be the secret.
-fn credentials(registry: &str) -> Result<RegistryAuth, String> {
-    let server = if registry == "docker.io" {
-        "https://index.docker.io/v1/"
-    } else {
-        registry
-    };
-    let found = match docker_credential::get_credential(server) {
-        Err(Lookup::ConfigNotFound | Lookup::ConfigReadError | Lookup::NoCredentialConfigured) => {
-            docker_credential::get_podman_credential(server)
-        }
-        found => found,
-    };
-    match found {
-        Ok(DockerCredential::UsernamePassword(user, password)) => {
-            Ok(RegistryAuth::Basic(user, password))
-        }
-        // Azure's registries, which issue these, take one as the password of this user.
-        Ok(DockerCredential::IdentityToken(token)) => Ok(RegistryAuth::Basic(
-            "00000000-0000-0000-0000-000000000000".to_owned(),
-            token,
-        )),
-        Err(Lookup::ConfigNotFound | Lookup::ConfigReadError | Lookup::NoCredentialConfigured) => {
-            Ok(RegistryAuth::Anonymous)
-        }
-        Err(Lookup::HelperFailure { stdout, .. }) if stdout.contains("credentials not found") => {
-            Ok(RegistryAuth::Anonymous)
-        }
-        Err(Lookup::HelperFailure { helper, .. }) => Err(format!(
-            "the credential helper {helper} failed for {server}"
-        )),
-        Err(other) => Err(format!(
-            "Docker's credentials for {server} cannot be read: {other}"
-        )),
-    }
-}
-
-fn explain(fault: Fault) -> String {
-    match fault {
-        Fault::UnauthorizedError { .. } | Fault::AuthenticationFailure(_) => {
-            "the registry refused access; log in with `docker login` or `oras login`".to_owned()
-        }
-        Fault::RegistryError { envelope, .. } if !envelope.errors.is_empty() => match &envelope
-            .errors[0]
-        {
-            OciError {
-                code: OciErrorCode::ManifestUnknown,
-                ..
-            } => "the registry has no such tag or digest".to_owned(),
-            OciError { message, .. } => format!("the registry answered: {}", shorten(message, 200)),
-        },
-        other => shorten(&with_causes(&other), 400).into_owned(),
-    }
-}
-
-fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    chain
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(": ")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_this_machine_is_loopback() {
-        for registry in [
-            "localhost",
-            "localhost:5000",
-            "127.0.0.1:5000",
-            "127.8.0.1",
-            "[::1]:5000",
-            "[::1]",
-        ] {
-            assert!(is_loopback(registry), "{registry}");
-        }
-        for registry in [
-            "localhost.example.com",
-            "127.0.0.1.example.com:5000",
-            "192.0.2.1:5000",
-            "registry:5000",
-        ] {
-            assert!(!is_loopback(registry), "{registry}");
-        }
-    }
+fn parameter(challenge: &ChallengeRef, name: &str) -> Option<String> {
+    let mut parameters = challenge.params.iter();
+    let (_, value) = parameters.find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+    Some(value.to_unescaped())
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::archive::{Archive, BundlePath, is_archive, read_at_most, too_large};
 use super::file::{Content, File, is_data_name};
 use super::folder::{self, FolderEntry};
-use super::oci;
+use super::{conftest, oci};
 use crate::manifest::{read_text, text_of};
 use crate::model::limits::BUNDLE_BYTES;
 use crate::model::{Fields, Problem};
@@ -85,9 +85,7 @@ impl Bundle {
         data_paths: &[BundlePath],
     ) -> Result<Self, Problem> {
         let mut bundle = Self::default();
-        // `conftest push` starts each path with the folder that it was given, unless that was `.`.
-        let has_root = !data_paths.is_empty() && archive.files.keys().all(|path| path.len() > 1);
-        let root_depth = usize::from(has_root);
+        let root_depth = conftest::root_depth(archive, data_paths);
         for (path, bytes) in &archive.files {
             let Some((file_name, folders)) = path.split_last() else {
                 continue;

@@ -15,6 +15,7 @@ mod install;
 mod library;
 mod policies;
 mod reading;
+mod registry;
 mod render;
 mod secrets;
 mod serve;

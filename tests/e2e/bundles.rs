@@ -138,6 +138,35 @@ fn every_way_to_pack_a_policy_gives_its_verdict() {
 }
 
 #[test]
+fn data_from_conftest_push_lies_where_conftest_test_has_it() {
+    let registry = Registry::start(false);
+    for (tag, policy, data, file, reference) in [
+        (1, "a/b", "a/b", "words/any.json", "data.words.refusal"),
+        (2, "c/d/e", "c/d/e", "any.yaml", "data.refusal"),
+        (
+            3,
+            "ci/policy",
+            "ci/data",
+            "one/two/x.json",
+            "data.one.two.refusal",
+        ),
+        (4, "f", "f", "one/two/x.json", "data.one.two.refusal"),
+        (5, "g/h", "g/h", "words/x.json", r#"data["words"].refusal"#),
+    ] {
+        let rule = POLICY.replace("data.words.refusal", reference);
+        let project = &registry.project;
+        project.write(&format!("{policy}/rules/main.rego"), rule);
+        project.write(&format!("{data}/{file}"), r#"{"refusal": "placed"}"#);
+        let paths = format!("-p {policy} -d {data}");
+        let local = registry.run("conftest", &format!("test m.yaml --no-fail {paths}"));
+        assert!(local.contains("placed"), "{local}");
+        registry.run("conftest", &format!("push HOST/rules:{tag} {paths}"));
+        let pulled = verdict(&mut registry.check(&format!("oci://HOST/rules:{tag}")));
+        assert_eq!(pulled.as_deref(), Ok("placed"), "{paths}");
+    }
+}
+
+#[test]
 fn a_bundle_that_opa_compiled_is_refused_unless_it_kept_the_rules() {
     let registry = Registry::start(false);
     registry.build("first");
