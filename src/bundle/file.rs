@@ -1,6 +1,6 @@
 //! One file of a bundle, on disk or in memory, and what its name says that it is.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::manifest::{read_text, text_of};
 use crate::model::Problem;
@@ -30,10 +30,12 @@ impl File {
 
     /// The same for two paths to one file.
     pub fn identity(&self) -> PathBuf {
-        match &self.content {
-            Content::OnDisk(path) => path.canonicalize().unwrap_or_else(|_| path.clone()),
-            Content::InMemory(_) => PathBuf::from(&self.name),
-        }
+        let path = match &self.content {
+            Content::OnDisk(path) => path,
+            // The files of a signed folder are in memory, and still have their paths.
+            Content::InMemory(_) => Path::new(&self.name),
+        };
+        path.canonicalize().unwrap_or_else(|_| path.to_owned())
     }
 }
 

@@ -14,9 +14,22 @@ pub struct FolderEntry {
 
 /// Hidden entries are left out: a mounted ConfigMap holds each file again under `..data`.
 pub fn visible_files(root: &Path) -> Vec<Result<FolderEntry, Problem>> {
+    files_without(root, ".")
+}
+
+/// Only the kubelet's own entries in a mounted volume are left out.
+pub fn all_files(root: &Path) -> Vec<Result<FolderEntry, Problem>> {
+    files_without(root, "..")
+}
+
+/// Leaves out the files and folders whose names start with `prefix`.
+fn files_without(root: &Path, prefix: &str) -> Vec<Result<FolderEntry, Problem>> {
     let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
+    let walk = walk
+        .into_iter()
+        .filter_entry(|entry| !starts_with(entry, prefix));
     let mut files = Vec::new();
-    for entry in walk.into_iter().filter_entry(is_visible) {
+    for entry in walk {
         match entry {
             Ok(entry) if entry.file_type().is_dir() => {}
             Ok(entry) => files.push(Ok(FolderEntry::new(root, entry.path()))),
@@ -26,8 +39,9 @@ pub fn visible_files(root: &Path) -> Vec<Result<FolderEntry, Problem>> {
     files
 }
 
-fn is_visible(entry: &DirEntry) -> bool {
-    entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+fn starts_with(entry: &DirEntry, prefix: &str) -> bool {
+    let name = entry.file_name().as_encoded_bytes();
+    entry.depth() > 0 && name.starts_with(prefix.as_bytes())
 }
 
 impl FolderEntry {
@@ -38,6 +52,10 @@ impl FolderEntry {
             path: path.strip_prefix(".").unwrap_or(path).to_owned(),
             folders: folders.map(|name| name.to_string_lossy().into()).collect(),
         }
+    }
+
+    pub fn path_in_bundle(&self) -> Vec<String> {
+        [&self.folders[..], &[self.file_name()]].concat()
     }
 
     pub fn file_name(&self) -> String {

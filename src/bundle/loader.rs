@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::file::{File, is_document, is_module, is_test_module, is_wasm};
-use super::source::Bundle;
+use super::signature::Verification;
+use super::source::{Bundle, is_packed};
 use super::{compiled, data, unenforced};
 use crate::engine::Policies;
 use crate::model::limits::{MIB, POLICY_BYTES};
@@ -29,7 +30,8 @@ enum Purpose {
 }
 
 #[derive(Default)]
-pub struct Loader {
+pub struct Loader<'a> {
+    verification: Option<&'a Verification>,
     policies: Policies,
     problems: Vec<Problem>,
     /// Paths may overlap, and a module that is loaded twice conflicts with itself.
@@ -38,7 +40,14 @@ pub struct Loader {
     searched: HashSet<PathBuf>,
 }
 
-impl Loader {
+impl<'a> Loader<'a> {
+    pub fn new(verification: Option<&'a Verification>) -> Self {
+        Self {
+            verification,
+            ..Self::default()
+        }
+    }
+
     pub fn add_tests(&mut self, argument: &str) {
         self.add(argument, Purpose::Tests);
     }
@@ -91,7 +100,13 @@ impl Loader {
     }
 
     fn open(&self, argument: &str, purpose: Purpose) -> Result<Bundle, Problem> {
-        let bundle = Bundle::open(argument)?;
+        let verification = match purpose {
+            Purpose::Policies => self.verification,
+            // Plain data files are the user's own, as the configuration is.
+            Purpose::Data if is_packed(argument) => self.verification,
+            Purpose::Data | Purpose::Tests => None,
+        };
+        let bundle = Bundle::open(argument, verification)?;
         if purpose == Purpose::Policies {
             compiled::require_sources(&bundle)
                 .map_err(|cause| Problem::in_file(argument, cause))?;

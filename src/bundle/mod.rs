@@ -16,6 +16,7 @@ mod http;
 mod loader;
 mod oci;
 mod registry;
+mod signature;
 mod source;
 mod unenforced;
 
@@ -24,10 +25,16 @@ use std::path::{Path, PathBuf};
 use crate::engine::Policies;
 use crate::model::Problem;
 use loader::Loader;
+pub use signature::{SIGNATURES, Verification, VerificationKey};
 
-/// `policies` are `-p` arguments and `data` are `-d` arguments.
-pub fn read(policies: &[String], data: &[String]) -> Result<Policies, Vec<Problem>> {
-    read_with_tests(&[], policies, data)
+/// `policies` are `-p` arguments and `data` are `-d` arguments. With a `verification`, all of the
+/// former must be signed, and of the latter those that are archives or in a registry.
+pub fn read(
+    policies: &[String],
+    data: &[String],
+    verification: Option<&Verification>,
+) -> Result<Policies, Vec<Problem>> {
+    read_with_tests(&[], policies, data, verification)
 }
 
 /// For `moorline test`, whose paths may also hold nothing but case files.
@@ -35,8 +42,9 @@ pub fn read_with_tests(
     paths: &[String],
     policies: &[String],
     data: &[String],
+    verification: Option<&Verification>,
 ) -> Result<Policies, Vec<Problem>> {
-    let mut loader = Loader::default();
+    let mut loader = Loader::new(verification);
     for path in paths {
         loader.add_tests(path);
     }

@@ -1,11 +1,13 @@
 //! Lists the files that a `-p` or `-d` argument stands for, wherever they are.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::archive::{Archive, BundlePath, is_archive, read_at_most, too_large};
 use super::file::{Content, File, is_data_name};
 use super::folder::{self, FolderEntry};
+use super::signature::{SIGNATURES, UNSIGNED, Verification};
 use super::{conftest, oci};
 use crate::manifest::{read_text, text_of};
 use crate::model::limits::BUNDLE_BYTES;
@@ -35,16 +37,43 @@ pub fn is_remote(argument: &str) -> bool {
     argument.contains("://")
 }
 
+/// Whether the argument is an archive or in a registry.
+pub fn is_packed(argument: &str) -> bool {
+    is_remote(argument) || (is_archive(argument) && !Path::new(argument).is_dir())
+}
+
 impl Bundle {
-    pub fn open(argument: &str) -> Result<Self, Problem> {
-        let path = Path::new(argument);
+    /// With a `verification`, the files are the very bytes that were verified.
+    pub fn open(argument: &str, verification: Option<&Verification>) -> Result<Self, Problem> {
         if is_remote(argument) {
-            Self::from_registry(argument)
-        } else if is_archive(argument) && !path.is_dir() {
-            Self::from_archive_file(argument)
+            Self::from_registry(argument, verification)
+        } else if is_packed(argument) {
+            Self::from_archive_file(argument, verification)
+        } else if let Some(verification) = verification {
+            Self::from_signed_folder(Path::new(argument), verification)
         } else {
-            Self::from_folder(path)
+            Self::from_folder(Path::new(argument))
         }
+    }
+
+    fn from_signed_folder(root: &Path, verification: &Verification) -> Result<Self, Problem> {
+        if root.exists() && !root.join(SIGNATURES).exists() {
+            return Err(Problem::in_file(root.display(), UNSIGNED));
+        }
+        let archive = read_folder(root)?;
+        let absolute = std::path::absolute(root).unwrap_or_default();
+        let folder_name = absolute.file_name().and_then(OsStr::to_str);
+        verification
+            .verify(&archive, folder_name)
+            .map_err(|cause| Problem::in_file(root.display(), cause))?;
+        let shown: PathBuf = root
+            .strip_prefix(".")
+            .unwrap_or(root)
+            .components()
+            .collect();
+        let mut bundle = Self::from_archive(&shown.to_string_lossy(), &archive, &[])?;
+        bundle.path = Some(root.to_owned());
+        Ok(bundle)
     }
 
     fn from_folder(root: &Path) -> Result<Self, Problem> {
@@ -63,17 +92,24 @@ impl Bundle {
         Ok(bundle)
     }
 
-    fn from_archive_file(name: &str) -> Result<Self, Problem> {
+    fn from_archive_file(name: &str, verification: Option<&Verification>) -> Result<Self, Problem> {
         let archive = read_archive(name).map_err(|cause| Problem::in_file(name, cause))?;
+        verify(name, &archive, verification)?;
         let mut bundle = Self::from_archive(name, &archive, &[])?;
         bundle.path = Some(name.into());
         Ok(bundle)
     }
 
-    fn from_registry(address: &str) -> Result<Self, Problem> {
+    fn from_registry(address: &str, verification: Option<&Verification>) -> Result<Self, Problem> {
         let artifact = oci::pull(address)
             .map_err(|cause| Problem::in_file(without_password(address), cause))?;
-        let mut bundle = Self::from_archive(address, &artifact.archive, &artifact.data_paths)?;
+        verify(address, &artifact.archive, verification)?;
+        // The layers' media types are not signed, and could turn a Constraint into data.
+        let data_paths = match verification {
+            Some(_) => &[][..],
+            None => &artifact.data_paths,
+        };
+        let mut bundle = Self::from_archive(address, &artifact.archive, data_paths)?;
         let revision = &mut bundle.manifest.revision;
         revision.get_or_insert_with(|| artifact.digest.to_string());
         Ok(bundle)
@@ -90,7 +126,8 @@ impl Bundle {
             let Some((file_name, folders)) = path.split_last() else {
                 continue;
             };
-            let name = format!("{bundle_name}/{}", path.join("/"));
+            let name = Path::new(bundle_name).join(path.join("/"));
+            let name = name.display().to_string();
             if *path == [MANIFEST] {
                 bundle.manifest = Manifest::parse(&name, &text_of(&name, bytes)?)?;
             } else if !path.iter().any(|part| part.starts_with('.')) {
@@ -127,14 +164,35 @@ fn file_on_disk(entry: FolderEntry) -> File {
     }
 }
 
+fn verify(name: &str, archive: &Archive, with: Option<&Verification>) -> Result<(), Problem> {
+    let verified = with.map_or(Ok(()), |verification| verification.verify(archive, None));
+    verified.map_err(|cause| Problem::in_file(name, cause))
+}
+
+fn read_folder(root: &Path) -> Result<Archive, Problem> {
+    let mut archive = Archive::default();
+    for entry in folder::all_files(root) {
+        let entry = entry?;
+        let content = read_file(&entry.path)
+            .map_err(|cause| Problem::in_file(entry.path.display(), cause))?;
+        archive
+            .add_file(entry.path_in_bundle(), content)
+            .map_err(|cause| Problem::in_file(root.display(), cause))?;
+    }
+    Ok(archive)
+}
+
 fn read_archive(name: &str) -> Result<Archive, String> {
-    let bytes = fs::File::open(name)
+    let mut archive = Archive::default();
+    archive.add_tar(&read_file(Path::new(name))?, &[])?;
+    Ok(archive)
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>, String> {
+    fs::File::open(path)
         .and_then(|file| read_at_most(file, BUNDLE_BYTES))
         .map_err(|error| format!("cannot be read: {error}"))?
-        .ok_or_else(too_large)?;
-    let mut archive = Archive::default();
-    archive.add_tar(&bytes, &[])?;
-    Ok(archive)
+        .ok_or_else(too_large)
 }
 
 /// `user:password@` is no part of a reference, and must not reach a log when it is refused.

@@ -148,8 +148,8 @@ pub fn run(args: InstallArgs) -> anyhow::Result<u8> {
         );
     }
     let policies = settled.read().map_err(Problems)?;
-    let files = Files::gather(&policies)?;
-    let policy_args = policy_flags(&args.policies, config_file, &files);
+    let files = Files::gather(&policies, settled.verification.as_ref())?;
+    let policy_args = policy_flags(&args.policies, config_file, &files)?;
     let Settled {
         config, options, ..
     } = settled;
@@ -222,7 +222,11 @@ fn admission_flags(
     flags
 }
 
-fn policy_flags(args: &PolicyArgs, config_file: Option<&Path>, files: &Files) -> Vec<String> {
+fn policy_flags(
+    args: &PolicyArgs,
+    config_file: Option<&Path>,
+    files: &Files,
+) -> anyhow::Result<Vec<String>> {
     // Names every field, so that a new flag cannot be forgotten here.
     let PolicyArgs {
         policy,
@@ -233,6 +237,7 @@ fn policy_flags(args: &PolicyArgs, config_file: Option<&Path>, files: &Files) ->
         package,
         combine,
         eval_timeout,
+        signatures,
     } = args;
     let mut flags = Vec::from_iter(
         config_file.map(|file| format!("--config={}", files.mounted(&file.to_string_lossy()))),
@@ -251,5 +256,6 @@ fn policy_flags(args: &PolicyArgs, config_file: Option<&Path>, files: &Files) ->
     flags.extend(no_builtin.then(|| "--no-builtin".to_owned()));
     flags.extend(combine.then(|| "--combine".to_owned()));
     flags.extend(eval_timeout.map(|limit| format!("--eval-timeout={}", spelling(limit))));
-    flags
+    flags.extend(signatures.pod_flags()?);
+    Ok(flags)
 }

@@ -15,6 +15,7 @@ mod policy_args;
 mod render_args;
 mod rules;
 mod serve;
+mod signature_args;
 mod snapshot;
 mod test;
 mod whatif;

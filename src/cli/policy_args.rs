@@ -7,7 +7,8 @@ use std::time::Duration;
 use clap::Args;
 
 use super::output::OutputArgs;
-use crate::bundle;
+use super::signature_args::SignatureArgs;
+use crate::bundle::{self, Verification};
 use crate::config::{Config, DEFAULT_FILE};
 use crate::engine::{Engine, Options, Policies};
 use crate::manifest::read_text;
@@ -47,6 +48,9 @@ pub struct PolicyArgs {
     /// How long the rules may take on one object [default: 2s; in whatif, 60s]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub eval_timeout: Option<Duration>,
+
+    #[command(flatten)]
+    pub signatures: SignatureArgs,
 }
 
 pub fn duration(text: &str) -> Result<Duration, String> {
@@ -65,6 +69,7 @@ pub struct Settled {
     pub config_file: Option<PathBuf>,
     pub policies: Vec<String>,
     pub data: Vec<String>,
+    pub verification: Option<Verification>,
     pub options: Options,
 }
 
@@ -110,6 +115,7 @@ impl PolicyArgs {
         Ok(Settled {
             policies: all(&config.policies, &self.policy),
             data: all(&config.data, &self.data),
+            verification: self.signatures.verification()?,
             options,
             config,
             config_file,
@@ -130,7 +136,7 @@ impl PolicyArgs {
 
 impl Settled {
     pub fn read(&self) -> Result<Policies, Vec<Problem>> {
-        let mut policies = bundle::read(&self.policies, &self.data)?;
+        let mut policies = bundle::read(&self.policies, &self.data, self.verification.as_ref())?;
         policies.sources.extend(self.config_file.clone());
         Ok(policies)
     }

@@ -108,7 +108,12 @@ fn test(args: &TestArgs) -> Result<Results, Vec<Problem>> {
         .find(|paths| !paths.is_empty())
         .cloned()
         .unwrap_or(vec![".".to_owned()]);
-    let policies = bundle::read_with_tests(&paths, &settled.policies, &settled.data)?;
+    let policies = bundle::read_with_tests(
+        &paths,
+        &settled.policies,
+        &settled.data,
+        settled.verification.as_ref(),
+    )?;
     let files = TestFiles::find(&paths);
     let harness = files.harness(
         policies,

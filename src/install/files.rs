@@ -7,6 +7,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::bundle::{SIGNATURES, Verification};
 use crate::engine::Policies;
 use crate::model::Problem;
 use crate::model::limits::MIB;
@@ -85,7 +86,11 @@ fn is_needed(entry: &DirEntry, policies: &Policies) -> bool {
 
 impl Files {
     /// Takes only what was loaded: a policy folder may also hold tests, and manifests with Secrets.
-    pub fn gather(policies: &Policies) -> Result<Self, Problem> {
+    /// A signed folder is the exception, since the pod verifies it again.
+    pub fn gather(
+        policies: &Policies,
+        verification: Option<&Verification>,
+    ) -> Result<Self, Problem> {
         let roots: Vec<PathBuf> = policies
             .sources
             .iter()
@@ -97,6 +102,11 @@ impl Files {
         };
         for root in &roots {
             files.add_below(root, policies)?;
+            if let Some(verification) = verification
+                && root.join(SIGNATURES).exists()
+            {
+                files.add_signed(root, verification)?;
+            }
         }
         if files.bytes() > CONFIG_MAP_BYTES {
             let cause = "the policies are larger than the 1 MiB that a ConfigMap holds; \
@@ -111,12 +121,24 @@ impl Files {
         for entry in walk.filter_entry(is_visible) {
             let entry = entry.map_err(|error| Problem::in_file(root.display(), error))?;
             if entry.file_type().is_file() && is_needed(&entry, policies) {
-                let path = entry.path();
-                let content =
-                    std::fs::read(path).map_err(|error| Problem::in_file(path.display(), error))?;
-                self.contents.insert(self.below_base(path), content);
+                self.add(entry.path())?;
             }
         }
+        Ok(())
+    }
+
+    fn add_signed(&mut self, root: &Path, verification: &Verification) -> Result<(), Problem> {
+        self.add(&root.join(SIGNATURES))?;
+        for path in verification.files_of(root)? {
+            self.add(&path)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, path: &Path) -> Result<(), Problem> {
+        let content =
+            std::fs::read(path).map_err(|error| Problem::in_file(path.display(), error))?;
+        self.contents.insert(self.below_base(path), content);
         Ok(())
     }
 

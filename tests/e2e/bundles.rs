@@ -181,6 +181,31 @@ fn a_bundle_that_opa_compiled_is_refused_unless_it_kept_the_rules() {
 }
 
 #[test]
+fn with_a_key_only_what_was_signed_is_taken_from_a_registry() {
+    let registry = Registry::start(false);
+    registry.build("first");
+    registry.run("oras", "push --plain-http HOST/rules:unsigned b.tar.gz");
+    let signing = "--signing-alg HS256 --signing-key open-sesame";
+    registry.run("opa", &format!("build -b policy -o b.tar.gz {signing}"));
+    registry.project.write("more.rego", "package more");
+    registry.run("oras", "push --plain-http HOST/rules:signed b.tar.gz");
+    registry.run(
+        "oras",
+        "push --plain-http HOST/rules:more b.tar.gz more.rego",
+    );
+    let key = "--signing-alg HS256 --verification-key open-sesame";
+    for (tag, expected) in [
+        ("signed", "first"),
+        ("unsigned", "it is not signed"),
+        ("more", "more.rego is not among the signed files"),
+    ] {
+        let (Ok(said) | Err(said)) =
+            verdict(&mut registry.check(&format!("oci://HOST/rules:{tag} {key}")));
+        assert!(said.contains(expected), "{tag}: {said}");
+    }
+}
+
+#[test]
 fn a_pull_needs_the_password_a_trusted_certificate_and_a_tag_that_exists() {
     let registry = Registry::start(true);
     registry.build("first");

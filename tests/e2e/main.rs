@@ -12,6 +12,7 @@ mod kubeconfig;
 mod opa;
 mod policies;
 mod render;
+mod signatures;
 mod staleness;
 #[path = "../cli/support.rs"]
 mod support;
