@@ -1,4 +1,5 @@
-//! Bundles as folders and archives, and a registry's faults. The end-to-end tests have a real registry.
+//! Bundles as folders and archives, and a registry's faults. The end-to-end tests have a real
+//! registry.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -68,10 +69,8 @@ fn assert_refused(run: &Run, cause: &str) {
 
 #[test]
 fn a_folder_and_its_archive_give_one_verdict() {
-    let (folder, packed) = (
-        check(&Project::new(&FILES), "."),
-        check_archive(&archive(&FILES)),
-    );
+    let folder = check(&Project::new(&FILES), ".");
+    let packed = check_archive(&archive(&FILES));
     assert_eq!(
         (folder.status, &folder.json()["findings"][0]["message"]),
         (1, &json!("no"))
@@ -90,7 +89,8 @@ fn a_mistake_is_named_by_its_file_in_the_archive() {
 
 #[test]
 fn an_archive_that_is_not_a_sound_bundle_is_refused() {
-    let (whole, plain) = (archive(&FILES), tar(&FILES, EntryType::Regular));
+    let whole = archive(&FILES);
+    let plain = tar(&FILES, EntryType::Regular);
     let names: Vec<String> = (0..10_001).map(|number| number.to_string()).collect();
     let many: Vec<_> = names.iter().map(|name| (name.as_str(), "")).collect();
     for (bytes, cause) in [
@@ -141,7 +141,8 @@ fn registry(layer: &[u8], size: usize, sent: Vec<u8>) -> String {
             } else {
                 &manifest
             };
-            let (length, digest) = (body.len(), digest(body));
+            let length = body.len();
+            let digest = digest(body);
             let head = format!(
                 "content-length: {length}\r\ndocker-content-digest: {digest}\r\nconnection: close"
             );
@@ -153,15 +154,16 @@ fn registry(layer: &[u8], size: usize, sent: Vec<u8>) -> String {
     address
 }
 
+/// Pulls from a registry that promises the archive of `FILES` at this size.
+fn pull(size: usize, sent: &[u8], version: &str) -> Run {
+    let address = registry(&archive(&FILES), size, sent.to_vec());
+    check(&Project::new(&[]), &format!("{address}{version}"))
+}
+
 #[test]
 fn what_a_registry_sends_must_be_what_was_promised() {
-    let (layer, other) = (archive(&FILES), archive(&FILES[..2]));
-    let pull = |size, sent: &[u8], version: &str| {
-        check(
-            &Project::new(&[]),
-            &format!("{}{version}", registry(&layer, size, sent.to_vec())),
-        )
-    };
+    let layer = archive(&FILES);
+    let other = archive(&FILES[..2]);
     assert_eq!(
         pull(layer.len(), &layer, ":1").findings(),
         ["m.yaml:1 main p"]

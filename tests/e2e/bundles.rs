@@ -12,7 +12,8 @@ use crate::tool;
 
 const LOGIN: &str = "pusher:open-sesame";
 const HTPASSWD: &str = "pusher:$2b$04$abcdefghijklmnopqrstuuXcjcm5avyCiJoD2uS24xa2lb6fjMB3G\n";
-const POLICY: &str = "package main\nimport rego.v1\ndeny contains data.words.refusal if input.kind == \"ConfigMap\"\n";
+const POLICY: &str = "package main\nimport rego.v1\n\
+    deny contains data.words.refusal if input.kind == \"ConfigMap\"\n";
 
 struct Registry {
     host: String,
@@ -22,7 +23,8 @@ struct Registry {
 
 impl Registry {
     fn start(with_tls: bool) -> Self {
-        let ([port], (certificate, key)) = (free_ports(), self_signed());
+        let [port] = free_ports();
+        let (certificate, key) = self_signed();
         let host = format!("127.0.0.1:{port}");
         let tls = if with_tls {
             json!({"certificate": "tls.crt", "key": "tls.key"})
@@ -91,6 +93,11 @@ impl Registry {
             "opa",
             &format!("build -b policy --revision {refusal} -o b.tar.gz"),
         );
+    }
+
+    fn publish(&self, refusal: &str, reference: &str) {
+        self.build(refusal);
+        self.run("oras", &format!("push {reference} b.tar.gz"));
     }
 
     fn check(&self, bundle: &str) -> Command {
@@ -210,13 +217,20 @@ fn a_pull_needs_the_password_a_trusted_certificate_and_a_tag_that_exists() {
     let registry = Registry::start(true);
     registry.build("first");
     registry.run("oras", "push HOST/rules:1 b.tar.gz");
-    let check = || registry.check("oci://HOST/rules:1");
+    let bundle = "oci://HOST/rules:1";
     for (refusal, cause) in [
         (
-            verdict(check().env("HOME", registry.project.path("nobody"))),
+            verdict(
+                registry
+                    .check(bundle)
+                    .env("HOME", registry.project.path("nobody")),
+            ),
             "log in",
         ),
-        (verdict(check().env_remove("SSL_CERT_FILE")), "certificate"),
+        (
+            verdict(registry.check(bundle).env_remove("SSL_CERT_FILE")),
+            "certificate",
+        ),
         (
             verdict(&mut registry.check("oci://HOST/rules:2")),
             "no such",
@@ -243,37 +257,32 @@ fn a_tag_moves_and_a_digest_is_served_from_the_cache() {
         );
     }
     registry.process = None;
-    let pinned =
-        || verdict(&mut registry.check(&format!("oci://HOST/rules@{}", digests[0].trim())));
-    assert_eq!(pinned().as_deref(), Ok("first"));
+    let mut pinned = registry.check(&format!("oci://HOST/rules@{}", digests[0].trim()));
+    assert_eq!(verdict(&mut pinned).as_deref(), Ok("first"));
     verdict(&mut registry.check("oci://HOST/rules:1")).unwrap_err();
 
     for file in std::fs::read_dir(registry.project.path("home/.cache/moorline/blobs/v1")).unwrap() {
         std::fs::write(file.unwrap().path(), "damaged").unwrap();
     }
-    pinned().unwrap_err();
+    verdict(&mut pinned).unwrap_err();
+}
+
+fn denial(server: &Server) -> Option<String> {
+    let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}});
+    server.create(&object).denial
 }
 
 #[test]
 fn serve_follows_a_tag_and_outlasts_its_registry() {
     let mut registry = Registry::start(true);
-    let publish = |refusal: &str| {
-        registry.build(refusal);
-        registry.run("oras", "push HOST/policy:live b.tar.gz");
-    };
-    publish("first");
+    registry.publish("first", "HOST/policy:live");
     let flags = "serve --no-builtin -p oci://HOST/policy:live --poll 50ms --bundle-poll 200ms";
     let server = Server::start(&mut registry.command(moorline(), flags));
-    let denial = || {
-        server
-            .create(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}}))
-            .denial
-    };
-    assert_eq!(denial().unwrap(), "[main] first");
+    assert_eq!(denial(&server).unwrap(), "[main] first");
 
-    publish("second");
+    registry.publish("second", "HOST/policy:live");
     eventually("the new revision is in force", || {
-        denial().unwrap() == "[main] second"
+        denial(&server).unwrap() == "[main] second"
     });
     assert_eq!(server.metric(r#"policy_info{revision="second""#), 1.0);
 
@@ -284,13 +293,13 @@ fn serve_follows_a_tag_and_outlasts_its_registry() {
     eventually("the broken revision is refused", || {
         server.log().contains("broken.rego:2")
     });
-    assert_eq!(denial().unwrap(), "[main] second");
+    assert_eq!(denial(&server).unwrap(), "[main] second");
 
     registry.process = None;
     eventually("the registry is missed", || {
         server.events("not reloaded").len() > 1
     });
     assert_eq!(server.metric("reload_failing"), 1.0);
-    assert_eq!(denial().unwrap(), "[main] second");
+    assert_eq!(denial(&server).unwrap(), "[main] second");
     assert_eq!(server.metric(r#"reloads_total{result="success"}"#), 1.0);
 }
