@@ -117,7 +117,11 @@ fn a_silent_connection_shows_in_the_age_long_before_the_watch_times_out() {
     create_nodes(&cluster, &["missed"]);
     server.wait_for_metric(AGE, |age| age > 0.0);
     assert!(server.metric(AGE) > 5.0, "the age includes the silence");
-    eventually("the loss is logged", || server.log().contains("broke off"));
+    // Each watch has a connection of its own, and notices at a time of its own.
+    eventually("the loss of the Nodes' watch is logged", || {
+        let losses = server.events("cannot follow the cluster");
+        losses.iter().any(|loss| loss["resource"] == "nodes")
+    });
     assert!(
         !server.log().contains("nothing came for"),
         "{}",
