@@ -3,10 +3,8 @@
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use jiff::Timestamp;
-
 use crate::config::Config;
-use crate::engine::{Context, Engine, Options, Outcome, Policies, Subject};
+use crate::engine::{Context, EnforcementPoint, Engine, Options, Outcome, Policies, Subject};
 use crate::fix::document::{self, Fate, Request};
 use crate::inventory::Inventory;
 use crate::model::value::{array, object};
@@ -43,23 +41,12 @@ fn judge(engine: &Engine, objects: &[Value]) -> Outcome {
             .flat_map(|object| engine.needs().entries(object, None)),
     );
     inventory.set_complete();
-    let (context, mut all) = (
-        Context {
-            inventory: &Arc::new(inventory),
-            now: Timestamp::UNIX_EPOCH,
-        },
-        Outcome::default(),
-    );
-    objects.iter().for_each(|object| {
-        all.merge(engine.evaluate(
-            &Subject {
-                object,
-                file: None,
-                request: None,
-            },
-            &context,
-        ))
-    });
+    let inventory = Arc::new(inventory);
+    let context = Context::new(&inventory, EnforcementPoint::Check);
+    let mut all = Outcome::default();
+    for object in objects {
+        all.merge(engine.evaluate(&Subject::new(object), &context));
+    }
     all
 }
 
@@ -129,10 +116,8 @@ pub fn review(bytes: &[u8]) {
     let Ok(request) = review::Request::read(bytes) else {
         return;
     };
-    let context = Context {
-        inventory: &Arc::new(Inventory::new(BUILT_IN.needs())),
-        now: Timestamp::UNIX_EPOCH,
-    };
+    let inventory = Arc::new(Inventory::new(BUILT_IN.needs()));
+    let context = Context::new(&inventory, EnforcementPoint::Admission);
     let decision = Admission::default().decide(&request, &BUILT_IN, &context);
     assert_eq!(decision.errors, []);
     let answer: serde_json::Value = serde_json::from_slice(&request.answer(None, &[])).unwrap();

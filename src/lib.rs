@@ -3,6 +3,7 @@
 mod audit;
 mod author;
 mod bundle;
+mod check;
 mod cli;
 mod cluster;
 mod config;
@@ -12,7 +13,6 @@ mod fix;
 #[cfg(any(test, feature = "fuzzing"))]
 #[doc(hidden)]
 pub mod fuzzing;
-mod gate;
 mod install;
 mod inventory;
 mod manifest;

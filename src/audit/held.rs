@@ -1,4 +1,5 @@
-//! Keeps the objects to judge that go by while the inventory is listed, so that most kinds are listed only once.
+//! Keeps the objects to judge that go by while the inventory is listed, so that most kinds are
+//! listed only once.
 
 use std::collections::BTreeMap;
 

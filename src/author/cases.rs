@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::engine::{Context, Engine, Outcome, Subject, TestResult, Verdict};
+use crate::engine::{
+    Context, EnforcementPoint, Engine, Outcome, Owners, Subject, TestResult, Verdict,
+};
 use crate::inventory::Inventory;
 use crate::manifest::{read_objects, read_text};
 use crate::model::text::did_you_mean;
@@ -146,16 +148,15 @@ pub fn run(
     if text.lines().any(|line| line.trim() == COMPLETE) {
         inventory.set_complete();
     }
-    let context = Context {
-        inventory: &Arc::new(inventory),
-        now: jiff::Timestamp::now(),
-    };
+    let inventory = Arc::new(inventory);
+    let context = Context::new(&inventory, EnforcementPoint::Check);
+    let workloads = &engine.config().workloads;
+    let owners = Owners::among(objects.iter().map(|(_, object)| object), workloads);
     let subjects: Vec<Subject> = objects
         .iter()
         .map(|(file, object)| Subject {
-            object,
-            file: Some(file),
-            request: None,
+            has_judged_owner: owners.include_owner_of(object, workloads),
+            ..Subject::in_file(object, file)
         })
         .collect();
     let mut outcome = engine.evaluate_combined(&subjects, &context);

@@ -15,7 +15,7 @@ pub use results::Results;
 pub use scaffold::scaffold;
 
 use crate::config::Config;
-use crate::engine::{Context, Harness, Options, Policies};
+use crate::engine::{Context, EnforcementPoint, Harness, Options, Policies};
 use crate::inventory::Inventory;
 use crate::model::Problem;
 use suite::Suite;
@@ -75,12 +75,9 @@ impl TestFiles {
     pub fn run(self, harness: &Harness, options: &Options, filter: Option<&Regex>) -> Results {
         let chosen = |name: &str| filter.is_none_or(|filter| filter.is_match(name));
         let inventory = Arc::new(Inventory::new(harness.engine.needs()));
-        let context = Context {
-            inventory: &inventory,
-            now: jiff::Timestamp::now(),
-        };
+        let context = Context::new(&inventory, EnforcementPoint::Check);
         let probes: Vec<usize> = harness
-            .probes()
+            .tests()
             .filter(|(_, name)| chosen(name))
             .map(|(probe, _)| probe)
             .collect();

@@ -8,12 +8,15 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::config::Config;
-use crate::engine::{Context, Engine, Options, Policies, Subject, TestResult, Verdict};
+use crate::engine::{
+    Context, EnforcementPoint, Engine, GatekeeperObjects, Options, Policies, Subject, TestResult,
+    Verdict,
+};
 use crate::inventory::Inventory;
 use crate::manifest::read_text;
 use crate::model::text::count;
 use crate::model::{FieldPath, Fields, Problem, Value};
-use crate::policy::gatekeeper::{Document, Objects, is_mentioned_in};
+use crate::policy::gatekeeper::{Document, is_mentioned_in};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -183,14 +186,14 @@ impl Suite {
 
     /// For the constraint's own fault: a template that is broken, or of another kind, proves nothing.
     fn is_refused(&self, test: &Test) -> Result<(), String> {
-        let templates = Objects::read(&self.documents(&test.template)?, true)
+        let templates = GatekeeperObjects::read(&self.documents(&test.template)?, true)
             .map_err(lines)?
             .templates;
         let has_template = self
             .documents(&test.constraint)?
             .iter()
             .all(|own| templates.contains_key(own.kind()));
-        match Objects::read(&self.policies(test)?, true) {
+        match GatekeeperObjects::read(&self.policies(test)?, true) {
             Ok(_) => Err("the constraint is valid, and the test says that it is not".to_owned()),
             Err(_) if has_template => Ok(()),
             Err(problems) => Err(lines(problems)),
@@ -224,18 +227,12 @@ impl Suite {
                     .flat_map(|held| engine.needs().entries(held.value(), None)),
             );
         }
-        let context = Context {
-            inventory: &Arc::new(inventory),
-            now: jiff::Timestamp::now(),
+        let inventory = Arc::new(inventory);
+        let subject = Subject {
+            request: request.unwrap_or(&Value::Undefined),
+            ..Subject::new(object)
         };
-        let outcome = engine.evaluate(
-            &Subject {
-                object,
-                file: None,
-                request,
-            },
-            &context,
-        );
+        let outcome = engine.evaluate(&subject, &Context::new(&inventory, EnforcementPoint::Check));
         *prints = outcome.prints;
         if !outcome.errors.is_empty() {
             return Err(lines(outcome.errors));

@@ -10,7 +10,7 @@ use super::output::{BaselineArgs, OutputArgs};
 use super::overwrite::Inputs;
 use super::policy_args::PolicyArgs;
 use super::render_args::{RenderArgs, is_piped_into};
-use crate::gate::Gate;
+use crate::check::Check;
 use crate::manifest::Reader;
 use crate::model::Problem;
 use crate::report::Report;
@@ -90,12 +90,12 @@ fn check(args: &CheckArgs) -> Result<Report, Vec<Problem>> {
     };
     let (found, helm) = args.render.discover(paths, own_files, &args.namespace);
     let reader = Reader::new(args.namespace.clone());
-    let gate = Gate {
+    let check = Check {
         engine: &engine,
         reader,
         helm,
         cluster,
         now: jiff::Timestamp::now(),
     };
-    Ok(args.fixes.run(found, |found| gate.check(found)))
+    Ok(args.fixes.run(found, |found| check.run(found)))
 }

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use anyhow::ensure;
 use clap::Args;
 
-use super::Problems;
+use super::failure::Problems;
 use super::inventory_args::InventoryArgs;
 use super::policy_args::PolicyArgs;
-use crate::engine::{Context, Harness, Subject};
+use crate::engine::{Context, EnforcementPoint, Harness, Subject};
 use crate::manifest::read_objects;
 use crate::model::text::one_line;
 use crate::model::value::Json;
@@ -64,24 +64,13 @@ pub fn run(args: EvalArgs) -> anyhow::Result<u8> {
             .iter()
             .flat_map(|(file, object)| needs.entries(object, Some(file))),
     );
-    let context = Context {
-        inventory: &Arc::new(inventory),
-        now: jiff::Timestamp::now(),
-    };
-    let no_input = objects.is_empty().then_some(Subject {
-        object: &Value::Undefined,
-        file: None,
-        request: None,
-    });
-    for subject in objects
+    let inventory = Arc::new(inventory);
+    let context = Context::new(&inventory, EnforcementPoint::Check);
+    let subjects = objects
         .iter()
-        .map(|(file, object)| Subject {
-            object,
-            file: Some(file),
-            request: None,
-        })
-        .chain(no_input)
-    {
+        .map(|(file, object)| Subject::in_file(object, file));
+    let no_input = objects.is_empty().then(|| Subject::new(&Value::Undefined));
+    for subject in subjects.chain(no_input) {
         let (value, prints) = harness.query(&subject, &context);
         let heading = (objects.len() > 1).then(|| format!("# {}", Identity::of(subject.object)));
         heading

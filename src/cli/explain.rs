@@ -8,7 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 use anyhow::Context;
 use clap::{Args, ValueEnum};
 
-use super::Problems;
+use super::failure::Problems;
 use super::inventory_args::InventoryArgs;
 use super::policy_args::{PolicyArgs, Settled};
 use super::render_args::{RenderArgs, is_piped_into};
@@ -135,7 +135,7 @@ fn survey<'a>(
         } else {
             named
         };
-        kinds.iter().for_each(|kind| needs.add(kind.clone(), false));
+        needs.add_for_placement(kinds.iter().cloned());
         let mut survey = Survey::of_cluster(config, args.inventory.load(&needs)?, &kinds);
         args.namespace
             .iter()

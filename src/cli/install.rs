@@ -8,8 +8,8 @@ use clap::{Args, ValueEnum};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
-use super::Problems;
 use super::audit::namespace;
+use super::failure::Problems;
 use super::policy_args::{PolicyArgs, Settled};
 use super::serve::AdmissionArgs;
 use crate::engine::Engine;
@@ -155,7 +155,7 @@ pub fn run(args: InstallArgs) -> anyhow::Result<u8> {
     } = settled;
     let engine = Engine::load(policies, config, &options).map_err(Problems)?;
     ensure!(
-        engine.rules().iter().any(|rule| !rule.combined),
+        engine.rules().iter().any(|rule| !rule.is_combined()),
         "every rule takes all objects at once, which only `check` does"
     );
 

@@ -5,9 +5,11 @@ mod check;
 mod cluster_args;
 mod eval;
 mod explain;
+mod failure;
 mod fix;
 mod install;
 mod inventory_args;
+mod logging;
 mod new;
 mod output;
 mod overwrite;
@@ -25,10 +27,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::model::text::one_line;
-use crate::model::{Problem, limits};
-
-const COULD_NOT_CHECK: u8 = 2;
+use crate::model::limits;
+use logging::LogFormat;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,6 +45,10 @@ Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not check every
 struct Cli {
     #[command(subcommand)]
     command: Command,
+
+    /// Log which rules are loaded, and which are chosen for each object and why
+    #[arg(long, global = true, display_order = 900)]
+    debug: bool,
 }
 
 #[derive(Subcommand)]
@@ -109,45 +113,22 @@ impl Command {
     }
 }
 
-/// Several problems as one error, for commands that have no report to carry them.
-#[derive(Debug)]
-struct Problems(Vec<Problem>);
-
-impl std::fmt::Display for Problems {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str(
-            &self
-                .0
-                .iter()
-                .map(Problem::to_string)
-                .collect::<Vec<_>>()
-                .join("; "),
-        )
+impl Cli {
+    fn run(self) -> anyhow::Result<u8> {
+        match &self.command {
+            Command::Serve(args) => logging::start(args.log_format(), self.debug),
+            _ if self.debug => logging::start(LogFormat::Text, true),
+            _ => {}
+        }
+        rayon::ThreadPoolBuilder::new()
+            .stack_size(limits::STACK_BYTES)
+            .build_global()?;
+        // The main thread's own stack is too small for the deepest object that we accept.
+        rayon::scope(|_| self.command.run())
     }
 }
 
-impl std::error::Error for Problems {}
-
 /// Runs the `moorline` command with this process's arguments.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
-    let pool = rayon::ThreadPoolBuilder::new()
-        .stack_size(limits::STACK_BYTES)
-        .build_global();
-    // The main thread's own stack is too small for the deepest object that we accept.
-    let status = pool
-        .map_err(anyhow::Error::from)
-        .and_then(|()| rayon::scope(|_| command.run()));
-    ExitCode::from(status.unwrap_or_else(|error| {
-        let lines = match error.downcast::<Problems>() {
-            Ok(problems) => problems.0.iter().map(Problem::to_string).collect(),
-            Err(error) => vec![format!("{error:#}")],
-        };
-        // If stderr is gone too, the status is all that is left to say it.
-        lines
-            .iter()
-            .try_for_each(|line| writeln!(io::stderr(), "error: {}", one_line(line)))
-            .ok();
-        COULD_NOT_CHECK
-    }))
+    ExitCode::from(Cli::parse().run().unwrap_or_else(failure::report))
 }

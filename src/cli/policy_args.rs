@@ -45,7 +45,7 @@ pub struct PolicyArgs {
     #[arg(long)]
     pub combine: bool,
 
-    /// How long the rules may take on one object [default: 2s; in whatif, 60s]
+    /// How long one rule may take on one object [default: 2s; in whatif, 60s]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub eval_timeout: Option<Duration>,
 

@@ -6,7 +6,7 @@ use anyhow::anyhow;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::Problems;
+use super::failure::Problems;
 use super::policy_args::PolicyArgs;
 use crate::model::Fields;
 use crate::model::kinds::Kind;

@@ -1,26 +1,24 @@
 //! `moorline serve`.
 
-use std::io::IsTerminal;
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
-use clap::{Args, ValueEnum};
-use tracing_subscriber::filter::{LevelFilter, Targets};
-use tracing_subscriber::prelude::*;
+use clap::Args;
 
-use super::Problems;
 use super::cluster_args::ClusterArgs;
+use super::failure::Problems;
+use super::logging::LogFormat;
 use super::policy_args::{PolicyArgs, duration};
 use crate::audit::{self, Scope};
 use crate::engine::{Engine, Policies};
 use crate::model::Problem;
 use crate::model::limits::STACK_BYTES;
 use crate::webhook::{
-    Admission, Audit, Certificates, Cluster, Inputs, Managed, Mode, OnError, Origin, Reloader,
-    Webhook,
+    Admission, Audit, Certificates, Cluster, Inputs, InventorySource, Managed, Mode, OnError,
+    Registration, Reloader, Webhook,
 };
 
 const EXAMPLES: &str = "\
@@ -118,13 +116,8 @@ struct TlsArgs {
     #[arg(long, value_name = "NAME", requires = "tls_secret", value_parser = server_name)]
     tls_name: Vec<String>,
 
-    /// The ValidatingWebhookConfiguration whose caBundle is to trust it
-    #[arg(
-        long,
-        value_name = "NAME",
-        default_value = "moorline",
-        requires = "tls_secret"
-    )]
+    /// The ValidatingWebhookConfiguration. Its caBundle is kept up to date with --tls-secret
+    #[arg(long, value_name = "NAME", default_value = "moorline")]
     tls_registration: String,
 
     /// How long it is valid; it is renewed when a third is left
@@ -132,10 +125,10 @@ struct TlsArgs {
     tls_lifetime: Duration,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum LogFormat {
-    Json,
-    Text,
+impl ServeArgs {
+    pub fn log_format(&self) -> LogFormat {
+        self.log_format.unwrap_or_else(LogFormat::for_stderr)
+    }
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -197,7 +190,6 @@ impl TlsArgs {
 }
 
 pub fn run(args: ServeArgs) -> anyhow::Result<u8> {
-    start_log(args.log_format);
     let mut background = tokio::runtime::Builder::new_multi_thread();
     background
         .worker_threads(1)
@@ -242,9 +234,10 @@ pub fn run(args: ServeArgs) -> anyhow::Result<u8> {
             .transpose()
             .context("serve needs a cluster, or --inventory")?,
     };
-    let origin = cluster
-        .clone()
-        .map_or(Origin::Files(args.inventory), Origin::Cluster);
+    let origin = cluster.clone().map_or(
+        InventorySource::Files(args.inventory),
+        InventorySource::Cluster,
+    );
     let read = Box::new(move |with_remote| read(&args.policies, with_remote));
     let reloader = Reloader::new(read, origin, args.poll, args.bundle_poll).map_err(Problems)?;
     let audit = audit_interval.zip(cluster.clone()).map(
@@ -266,6 +259,10 @@ pub fn run(args: ServeArgs) -> anyhow::Result<u8> {
     );
     let webhook = Webhook {
         listen: args.listen,
+        registration: Registration {
+            name: args.tls.tls_registration.clone(),
+            cluster: cluster.clone(),
+        },
         certificates: args.tls.certificates(cluster),
         admission: Admission {
             mode,
@@ -297,24 +294,4 @@ fn read(args: &PolicyArgs, with_remote: bool) -> Result<Inputs, Vec<Problem>> {
         config: settled.config,
         options: settled.options,
     })
-}
-
-fn start_log(format: Option<LogFormat>) {
-    let on_terminal = std::io::stderr().is_terminal();
-    // A log that cannot be written must not stop requests from being answered.
-    let lines = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        .log_internal_errors(false);
-    let lines = match format.unwrap_or(if on_terminal {
-        LogFormat::Text
-    } else {
-        LogFormat::Json
-    }) {
-        LogFormat::Json => lines.json().flatten_event(true).boxed(),
-        LogFormat::Text => lines.with_ansi(on_terminal).boxed(),
-    };
-    // What our libraries log is either repeated by us or may quote a request.
-    let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), LevelFilter::INFO);
-    tracing_subscriber::registry().with(lines).with(ours).init();
 }

@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use anyhow::Context;
 use clap::Args;
 
-use super::Problems;
 use super::cluster_args::ClusterArgs;
+use super::failure::Problems;
 use super::overwrite::Inputs;
 use super::policy_args::PolicyArgs;
-use crate::cluster::Page;
 use crate::engine::Placer;
 use crate::manifest::{save, snapshot};
 use crate::model::Problem;
@@ -65,22 +64,26 @@ fn take(args: &SnapshotArgs) -> Result<String, Vec<Problem>> {
         .into_iter()
         .chain(args.pods.then_some("Pod"))
         .map(Kind::parse);
-    placement
-        .into_iter()
-        .chain(workloads)
-        .for_each(|kind| needs.add(kind, false));
+    needs.add_for_placement(placement.into_iter().chain(workloads));
 
+    // Of two objects with one identity the later is read as the cluster's own, so copies in another
+    // API version come first.
     let mut objects = Vec::new();
+    let mut preferred = Vec::new();
     let survey = args.cluster.ask(async |connection| {
-        let keep = |_: &_, page: Page| {
-            objects.extend(
-                page.objects
-                    .iter()
-                    .filter_map(|object| needs.trimmed(object)),
-            );
-        };
-        connection.survey(&needs, None, keep).await
+        let survey = connection.survey(&needs, None, |resource, page| {
+            let kept = page
+                .objects
+                .iter()
+                .filter_map(|object| needs.trimmed(object));
+            match resource.kind.version {
+                Some(_) => objects.extend(kept),
+                None => preferred.extend(kept),
+            }
+        });
+        survey.await
     })??;
+    objects.extend(preferred);
     if survey.errors.is_empty() {
         Ok(snapshot::write(&needs, objects))
     } else {

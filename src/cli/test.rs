@@ -88,7 +88,7 @@ pub fn run(args: TestArgs) -> anyhow::Result<u8> {
     Ok(if results.errors.is_empty() {
         u8::from(results.failed() > 0)
     } else {
-        super::COULD_NOT_CHECK
+        super::failure::COULD_NOT_CHECK
     })
 }
 

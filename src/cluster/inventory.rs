@@ -37,7 +37,7 @@ impl Connection {
         namespace: Option<&str>,
         mut visit: impl FnMut(&Resource, Page),
     ) -> Result<Survey, Problem> {
-        let discovery = self.discover(&needs.kinds()).await?;
+        let discovery = self.discover_needs(needs).await?;
         let mut survey = Survey {
             inventory: Inventory::new(needs),
             errors: Vec::new(),
@@ -50,7 +50,8 @@ impl Connection {
         for resource in discovery.resources {
             let listing = self.list_widest(&resource, namespace, |page| {
                 let objects = page.objects.iter();
-                let entries = objects.flat_map(|object| needs.entries(object, None));
+                let entries =
+                    objects.flat_map(|object| needs.listed_entries(&resource.kind, object));
                 survey.inventory.extend(entries);
                 visit(&resource, page);
             });

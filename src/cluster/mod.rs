@@ -22,6 +22,7 @@ mod store;
 mod supervisor;
 mod target;
 mod trust;
+mod versions;
 mod watcher;
 
 pub use connection::Connection;

@@ -36,6 +36,7 @@ use super::staleness::{Part, Staleness};
 use super::store::{Delta, StoreWriter};
 use crate::inventory::{Entry, Key, Needs};
 use crate::model::Value;
+use crate::model::kinds::Kind;
 
 /// The server is asked to end each watch after one to two times this. A watch that outlasts its
 /// timeout in silence is on a dead connection.
@@ -123,8 +124,9 @@ impl Reflector {
             for object in &page.unreadable {
                 self.warn_of(object);
             }
+            let kind = self.resource.kind.clone();
             let needs = self.needs.clone();
-            entries.extend(spawn_blocking(move || trim(page.objects, &needs)).await?);
+            entries.extend(spawn_blocking(move || trim(page.objects, &kind, &needs)).await?);
         }
         let kind = self.resource.kind.clone();
         self.store.send(Delta::ReplaceKind(kind, entries)).await;
@@ -175,16 +177,18 @@ impl Reflector {
     }
 
     async fn apply(&self, event: &WatchEvent) {
+        let kind = &self.resource.kind;
         let delta = match event {
-            WatchEvent::Applied(object) => {
-                Delta::Apply(Key::of(object), self.needs.entries(object, None))
-            }
-            WatchEvent::Deleted(object) => Delta::Delete(Key::of(object)),
+            WatchEvent::Applied(object) => Delta::Apply(
+                Key::listed_as(kind, object),
+                self.needs.listed_entries(kind, object),
+            ),
+            WatchEvent::Deleted(object) => Delta::Delete(Key::listed_as(kind, object)),
             WatchEvent::Bookmark(_) => return,
             // The last readable state is out of date, and a new list would not hold it either.
             WatchEvent::Unreadable(object) => {
                 self.warn_of(object);
-                Delta::Delete(Key::of(&object.identity))
+                Delta::Delete(Key::listed_as(kind, &object.identity))
             }
         };
         self.store.send(delta).await;
@@ -255,9 +259,9 @@ fn needs_new_list(error: &Error) -> bool {
 }
 
 /// Keeps of each object what the rules need.
-fn trim(objects: Vec<Value>, needs: &Needs) -> Vec<Entry> {
+fn trim(objects: Vec<Value>, kind: &Kind, needs: &Needs) -> Vec<Entry> {
     objects
         .iter()
-        .flat_map(|object| needs.entries(object, None))
+        .flat_map(|object| needs.listed_entries(kind, object))
         .collect()
 }

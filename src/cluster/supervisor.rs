@@ -80,7 +80,7 @@ impl Supervisor {
 
     /// Brings the reflectors in line with what the cluster serves of `kinds`.
     async fn reconcile(&mut self, kinds: &[Kind]) -> Result<(), Problem> {
-        let discovery = self.connection.discover(kinds).await?;
+        let discovery = self.connection.discover_needs(&self.needs).await?;
         for resource in &discovery.resources {
             let reflector = self.reflectors.get(&resource.kind);
             if reflector.is_none_or(AbortHandle::is_finished) {

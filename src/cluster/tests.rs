@@ -47,7 +47,7 @@ async fn cluster(
 fn needs(kinds: &[&str]) -> Needs {
     let mut needs = Needs::new(Workloads::default(), Vec::new());
     for kind in kinds {
-        needs.add(Kind::parse(kind), false);
+        needs.add_for_placement([Kind::parse(kind)]);
     }
     needs
 }

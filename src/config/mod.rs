@@ -169,6 +169,22 @@ impl Config {
         }
     }
 
+    /// A notice if `workloads` names this object's kind, and the object has no pod template there.
+    pub fn missing_template(&self, object: &Value) -> Option<String> {
+        let mut mapped_kinds = self.mapped_kinds.iter().enumerate();
+        let (index, mapped) =
+            mapped_kinds.find(|(_, mapped)| Kind::parse(&mapped.kind).matches(object))?;
+        if self.workloads.template(object).field("spec").is_object() {
+            return None;
+        }
+        let message = format!(
+            "an object of kind {} has no pod template at `{}`, so it is not judged as a workload",
+            mapped.kind, mapped.template
+        );
+        let path = FieldPath::of(&["workloads"]).index(index).key("template");
+        Some(self.problem(&path, message).to_string())
+    }
+
     /// The declared pools, as objects for the inventory.
     pub fn pool_objects(&self) -> Vec<Value> {
         let as_object = |pool: &Value| {

@@ -18,6 +18,8 @@ pub struct RuleSetting {
     pub params: serde_json::Map<String, serde_json::Value>,
     /// Lets the ignore annotation silence this rule's errors too.
     pub ignorable: bool,
+    /// Denies an update even for an error that the old object had too.
+    pub strict: bool,
 }
 
 struct LevelVisitor;
@@ -56,7 +58,9 @@ impl<'de> Visitor<'de> for SettingVisitor {
     type Value = RuleSetting;
 
     fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str("error, warning, off, or a mapping with severity, params or ignorable")
+        out.write_str(
+            "error, warning, off, or a mapping with severity, params, ignorable or strict",
+        )
     }
 
     fn visit_bool<E: Error>(self, on: bool) -> Result<RuleSetting, E> {

@@ -1,6 +1,7 @@
 //! The policies that are compiled into the binary.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use include_dir::{Dir, File, include_dir};
 
@@ -8,90 +9,101 @@ use crate::rego::Source;
 
 static POLICIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/policies");
 
-const CONFTEST: &str = "package conftest\n\nimport rego.v1\n\nfile := moorline.file(null)\n";
+const RULES_PACKAGE: [&str; 2] = ["moorline", "rules"];
+pub const CRITICALITY_PACKAGE: [&str; 2] = ["moorline", "criticality"];
 
-pub const RULES_PACKAGE: [&str; 2] = ["moorline", "rules"];
+const CONFTEST: &str = "package conftest
 
-fn modules(folder: &'static Dir) -> Vec<&'static File<'static>> {
-    let is_module = |file: &&File| {
-        file.path()
-            .to_str()
-            .is_some_and(|path| path.ends_with(".rego") && !path.ends_with("_test.rego"))
-    };
-    folder
-        .files()
-        .filter(is_module)
-        .chain(folder.dirs().flat_map(modules))
-        .collect()
+import rego.v1
+
+file := moorline.file(null)
+";
+
+const CRITICALITY: &str = "package moorline.criticality
+
+import rego.v1
+
+import data.moorline.shared.critical
+
+reason := critical.declared(input)
+";
+
+/// What to load beside the user's modules. A package that the user brings replaces ours, so that a
+/// copied rule can be changed.
+pub fn sources(own: &[Source], with_rules: bool) -> Vec<Source> {
+    let with_library = with_rules || mentions(own, "moorline");
+    let mut sources = Vec::new();
+    for (path, text) in modules(&POLICIES) {
+        let is_wanted = if path.starts_with("rules") {
+            with_rules
+        } else {
+            with_library
+        };
+        if is_wanted {
+            sources.push(source(&path.to_string_lossy(), text));
+        }
+    }
+    if mentions(own, "data.conftest") {
+        sources.push(source("conftest.rego", CONFTEST));
+    }
+    let plain = own.iter().filter(|source| source.namespace.is_none());
+    let replaced: BTreeSet<&str> = plain.filter_map(package_of).collect();
+    sources.retain(|source| package_of(source).is_none_or(|package| !replaced.contains(package)));
+    sources
 }
 
-fn source(file: String, text: &str) -> Source {
+/// The module that says why a DaemonSet is critical.
+pub fn criticality_source() -> Source {
+    source("criticality.rego", CRITICALITY)
+}
+
+/// The path and text of each module behind `data.moorline.lib`.
+pub fn library() -> impl Iterator<Item = (&'static Path, &'static str)> {
+    let modules = modules(&POLICIES).into_iter();
+    modules.filter(|(path, _)| path.starts_with("lib"))
+}
+
+pub fn page(id: &str) -> Option<String> {
+    let file = POLICIES.get_file(format!("rules/{id}/README.md"))?;
+    file.contents_utf8().map(str::to_owned)
+}
+
+/// Whether a built-in rule has this id, even if the built-in rules are not loaded.
+pub fn is_builtin_id(id: &str) -> bool {
+    POLICIES.contains(format!("rules/{id}/rule.rego"))
+}
+
+/// Whether a package stands where the built-in rules do, as a user's copy of one does too.
+pub fn is_rules_package(path: &[String]) -> bool {
+    path.len() > RULES_PACKAGE.len() && path[..RULES_PACKAGE.len()] == RULES_PACKAGE
+}
+
+fn modules(folder: &'static Dir) -> Vec<(&'static Path, &'static str)> {
+    let own = folder.files().filter(|file| is_module(file));
+    let own = own.map(|file| (file.path(), file.contents_utf8().unwrap_or_default()));
+    own.chain(folder.dirs().flat_map(modules)).collect()
+}
+
+fn is_module(file: &File) -> bool {
+    let path = file.path().to_string_lossy();
+    path.ends_with(".rego") && !path.ends_with("_test.rego")
+}
+
+fn source(path: &str, text: &str) -> Source {
     Source {
-        file,
+        file: format!("built-in:{path}"),
         text: text.to_owned(),
         lines_before: 0,
         namespace: None,
     }
 }
 
-fn package_of(text: &str) -> Option<&str> {
-    text.lines()
-        .find_map(|line| line.strip_prefix("package "))?
-        .split_whitespace()
-        .next()
+fn mentions(sources: &[Source], word: &str) -> bool {
+    sources.iter().any(|source| source.text.contains(word))
 }
 
-/// The path and text of each module behind `data.moorline.lib`.
-pub fn library() -> impl Iterator<Item = (&'static std::path::Path, &'static str)> {
-    let files = modules(&POLICIES)
-        .into_iter()
-        .filter(|file| file.path().starts_with("lib"));
-    files.map(|file| (file.path(), file.contents_utf8().unwrap_or_default()))
-}
-
-/// What to load beside the user's modules. A package that the user brings replaces ours, so a copied rule can be changed.
-pub fn sources(own: &[Source], with_rules: bool) -> Vec<Source> {
-    let mentions = |word: &str| own.iter().any(|source| source.text.contains(word));
-    let replaced: BTreeSet<&str> = own
-        .iter()
-        .filter(|source| source.namespace.is_none())
-        .filter_map(|source| package_of(&source.text))
-        .collect();
-    let with_library = with_rules || mentions("moorline");
-    let wanted = modules(&POLICIES).into_iter().filter(|file| {
-        if file.path().starts_with("rules") {
-            with_rules
-        } else {
-            with_library
-        }
-    });
-    let mut sources: Vec<Source> = wanted
-        .map(|file| {
-            source(
-                format!("built-in:{}", file.path().display()),
-                file.contents_utf8().unwrap_or_default(),
-            )
-        })
-        .collect();
-    sources.extend(
-        mentions("data.conftest").then(|| source("built-in:conftest.rego".to_owned(), CONFTEST)),
-    );
-    sources.retain(|source| {
-        package_of(&source.text).is_none_or(|package| !replaced.contains(package))
-    });
-    sources
-}
-
-pub fn page(id: &str) -> Option<String> {
-    Some(
-        POLICIES
-            .get_file(format!("rules/{id}/README.md"))?
-            .contents_utf8()?
-            .to_owned(),
-    )
-}
-
-/// Known even when the rules are not loaded, so that one configuration serves with and without `--no-builtin`.
-pub fn is_builtin_id(id: &str) -> bool {
-    POLICIES.contains(format!("rules/{id}/rule.rego"))
+fn package_of(source: &Source) -> Option<&str> {
+    let mut lines = source.text.lines();
+    let rest = lines.find_map(|line| line.strip_prefix("package "))?;
+    rest.split_whitespace().next()
 }

@@ -1,104 +1,116 @@
 //! The one evaluation core: synchronous, free of I/O, and the same in every mode.
+//!
+//! `load` turns policies into an [`Engine`]. `pipeline` takes a [`Subject`] through the stages that
+//! end in an [`Outcome`]. Each kind of rule has a folder under `kinds`.
 
+mod already_so;
+mod applied;
 mod builtin;
+mod candidate;
 mod catalog;
-mod critical;
-mod evaluate;
-mod gatekeeper;
+mod conclude;
+mod configure;
+mod harness;
 mod host;
+mod kinds;
 mod load;
+mod misspelt;
+mod options;
+mod outcome;
+mod owners;
+mod pipeline;
 mod placer;
+mod raw;
+mod reads;
 mod redact;
-mod results;
-mod testing;
+mod schedule;
+mod subject;
+mod synced;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
-use std::time::Duration;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 
+pub use crate::policy::EnforcementPoint;
 pub use crate::rego::FileCoverage;
 pub use builtin::{is_builtin_id, library};
-pub use load::{Options, Policies};
-pub use placer::{Impact, Placer, Question};
-pub use testing::{Harness, TestResult, Verdict};
+pub use harness::{Harness, TestResult, Verdict};
+pub use host::capabilities;
+pub use kinds::gatekeeper::Objects as GatekeeperObjects;
+pub use options::{Options, Policies};
+pub use outcome::{Outcome, SkippedRule};
+pub use owners::Owners;
+pub use placer::{Placer, Question};
+pub use subject::{Context, Input, Subject};
 
 use crate::config::Config;
-use crate::inventory::{Inventory, Needs};
-use crate::model::{Finding, Problem, Suppressed, Value};
-use crate::policy::{self, Rule};
-use crate::rego::Program;
-use catalog::Catalog;
+use crate::inventory::Needs;
+use crate::model::kinds::Kind;
+use crate::model::{Fields, Problem, Suppressed, Value};
+use crate::policy::{Rule, exception_notices};
+use kinds::rego::Probe;
+use pipeline::Pipeline;
 
-pub struct Subject<'a> {
-    pub object: &'a Value,
-    /// Decides which of several objects of one identity a rule finds.
-    pub file: Option<&'a Arc<Path>>,
-    /// The AdmissionRequest.
-    pub request: Option<&'a Value>,
-}
-
-pub struct Context<'a> {
-    pub inventory: &'a Arc<Inventory>,
-    pub now: Timestamp,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct SkippedRule {
-    pub rule: String,
-    pub reason: String,
-}
-
-#[derive(Debug, Default)]
-pub struct Outcome {
-    pub findings: Vec<Finding>,
-    pub suppressed: Vec<Suppressed>,
-    pub skipped: Vec<SkippedRule>,
-    pub errors: Vec<Problem>,
-    /// What policies passed to `print`.
-    pub prints: Vec<String>,
-    pub rules_run: usize,
-}
-
-impl Outcome {
-    pub fn merge(&mut self, other: Self) {
-        self.findings.extend(other.findings);
-        self.suppressed.extend(other.suppressed);
-        self.skipped.extend(other.skipped);
-        self.errors.extend(other.errors);
-        self.prints.extend(other.prints);
-        self.rules_run += other.rules_run;
-    }
-}
-
+/// Loaded rules, ready to judge on any thread.
 pub struct Engine {
-    catalog: Arc<Catalog>,
-    program: Program,
-    /// A notice for each rule that was loaded and cannot run.
-    idle: Vec<String>,
+    pipeline: Pipeline,
+    needs: Needs,
+    load_notices: Vec<String>,
     sources: Vec<PathBuf>,
     revision: Option<String>,
-    time_limit: Duration,
-    /// The entry behind [`Self::why_critical`].
-    criticality: Option<usize>,
-    /// How often each rule has run out of time. Absent in a webhook, where one request must not affect the next.
-    time_outs: Option<Vec<AtomicU8>>,
+    /// The Rego behind [`Self::why_critical`].
+    criticality: Option<Probe>,
 }
 
 impl Engine {
+    pub fn evaluate(&self, subject: &Subject, context: &Context) -> Outcome {
+        self.pipeline.evaluate(subject, context)
+    }
+
+    /// Runs the rules that take all objects at once, as `conftest --combine` gives them.
+    pub fn evaluate_combined(&self, subjects: &[Subject], context: &Context) -> Outcome {
+        let stand_in = subject::combined_stand_in();
+        let objects = subject::combine(subjects);
+        let subject = Subject {
+            input: Input::Combined(&objects),
+            ..Subject::new(&stand_in)
+        };
+        self.evaluate(&subject, context)
+    }
+
     /// The rules that run.
     pub fn rules(&self) -> &[Rule] {
-        &self.catalog.rules
+        &self.pipeline.catalog.rules
     }
 
     pub fn config(&self) -> &Config {
-        &self.catalog.config
+        &self.pipeline.catalog.config
     }
 
+    /// What the rules look up.
     pub fn needs(&self) -> &Needs {
-        &self.catalog.needs
+        &self.needs
+    }
+
+    /// The kinds to ask a cluster for, to have every object that a rule judges.
+    pub fn judged_kinds(&self) -> Vec<Kind> {
+        let kinds: Vec<Kind> = self.rules().iter().flat_map(Rule::judged_kinds).collect();
+        self.config().workloads.expand(&kinds)
+    }
+
+    /// The kinds that users' rules judge or look up by name.
+    pub fn users_kinds(&self) -> Vec<Kind> {
+        let kinds = self.rules().iter().flat_map(misspelt::stored_kinds);
+        self.config().workloads.expand(kinds)
+    }
+
+    /// A notice for each of those kinds that is not among the kinds which a cluster serves.
+    pub fn unserved_kinds<'a>(&self, served: impl Iterator<Item = &'a Kind>) -> Vec<String> {
+        let served: Vec<&Kind> = served.collect();
+        let rules = self.rules().iter();
+        rules
+            .flat_map(|rule| misspelt::unserved_kinds(rule, &served))
+            .collect()
     }
 
     /// The files and folders that policies, data and configuration came from.
@@ -112,25 +124,58 @@ impl Engine {
     }
 
     pub fn has_combined_rules(&self) -> bool {
-        self.rules().iter().any(|rule| rule.combined)
+        self.rules().iter().any(Rule::is_combined)
+    }
+
+    /// The name of the object's Namespace, if a rule cannot judge the object without that Namespace.
+    pub fn needed_namespace<'a>(&self, object: &'a Value) -> Option<&'a str> {
+        let name = object.at(&["metadata", "namespace"]).str();
+        let Pipeline { kinds, catalog, .. } = &self.pipeline;
+        (!name.is_empty() && kinds.need_namespace(catalog, object)).then_some(name)
     }
 
     /// Prepares an interpreter for each of this many threads, so that no request waits for one.
     pub fn warm(&self, threads: usize) {
-        self.program.warm(threads);
+        self.pipeline.kinds.program.warm(threads);
     }
 
+    /// What was among the policies and will not be enforced as it is written.
+    pub fn load_notices(&self) -> &[String] {
+        &self.load_notices
+    }
+
+    /// The load notices, and what is wrong with the exceptions after a run that suppressed these.
     pub fn notices(&self, suppressed: &[Suppressed], now: Timestamp) -> Vec<String> {
-        [
-            self.idle.clone(),
-            policy::notices(self.config(), self.rules(), suppressed, now),
-        ]
-        .concat()
+        let mut notices = self.load_notices.clone();
+        notices.extend(exception_notices(
+            self.config(),
+            self.rules(),
+            suppressed,
+            now,
+        ));
+        notices
+    }
+
+    /// Whether it was loaded with [`Options::picture`].
+    pub fn serves_picture(&self) -> bool {
+        self.criticality.is_some()
+    }
+
+    /// What declares this DaemonSet critical, as a clause. The built-in policies are asked, so that
+    /// a report marks the DaemonSets that the rules mean.
+    pub fn why_critical(
+        &self,
+        subject: &Subject,
+        context: &Context,
+    ) -> Result<Option<String>, Problem> {
+        let Some(probe) = &self.criticality else {
+            return Ok(None);
+        };
+        let evaluation = self.pipeline.probe(probe, subject, context);
+        let reason = evaluation.value.map_err(|failure| failure.problem)?;
+        Ok(reason.text().map(str::to_owned))
     }
 }
 
-/// What `opa check`, Regal and editors need to know of our builtins.
-pub fn capabilities() -> serde_json::Value {
-    let public = host::functions().filter(|function| function.name != gatekeeper::FUNCTION);
-    crate::rego::capabilities(&public.collect::<Vec<_>>())
-}
+#[cfg(test)]
+mod tests;

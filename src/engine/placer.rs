@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::reads::Reads;
 use crate::config::Config;
 use crate::inventory::{Inventory, Needs, Query};
 use crate::model::kinds::Kind;
@@ -50,9 +51,7 @@ impl Placer<'_> {
     /// What an inventory must keep for a placer to answer.
     pub fn needs(config: &Config) -> Needs {
         let mut needs = Needs::new(config.workloads.clone(), config.pool_objects());
-        super::host::reads("moorline.placement", config)
-            .into_iter()
-            .for_each(|kind| needs.add(kind, false));
+        needs.add_for_placement(Reads::Placement.kinds(config));
         needs
     }
 

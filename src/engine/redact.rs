@@ -1,144 +1,252 @@
-//! Keeps the values of a judged Secret out of whatever a policy says about it.
+//! Keeps the values of a judged Secret out of whatever a rule says about it.
+//!
+//! A value is found as it is stored, decoded or encoded, as JSON quotes it, and line by line. So is
+//! an old value in an annotation, and the start of a long value that was cut short. A rule that
+//! turns a value into something else, such as its hash, is not seen through.
 
 use std::cell::OnceCell;
 
-use regex::{Regex, RegexBuilder};
+use data_encoding::{BASE64, BASE64_MIME};
 
+use super::subject::{Input, Subject};
+use crate::model::secret::{VALUE_FIELDS, is_secret, stored_copies};
 use crate::model::text::shorten;
-use crate::model::value::to_json;
-use crate::model::{Fields, Value};
+use crate::model::value::{from_json, to_json};
+use crate::model::{Edit, FieldPath, Fields, Step, Value};
 
-const HIDDEN: &str = "[redacted]";
-/// Shorter values are hidden only as whole words, or a value such as `a` would take every message apart.
-const HIDDEN_WITHIN_WORDS: usize = 4;
+const REDACTED: &str = "[redacted]";
+/// Shorter values are hidden only as whole words, or the value `a` would take every message apart.
+const SHORTEST_WITHIN_WORDS: usize = 4;
+/// So much of the start of a value is hidden even where the rest does not follow.
+const SHORTEST_PREFIX: usize = 24;
+const EXCERPT_BYTES: usize = 120;
 
-pub struct Secrets<'a> {
-    holders: Vec<&'a Value>,
-    /// Built on first use, since most Secrets get no finding. Absent if it would be too large.
-    pattern: OnceCell<Option<Regex>>,
+pub struct Redactor<'a> {
+    secrets: Vec<&'a Value>,
+    /// Every spelling of every value, sorted. Built on first use: most Secrets get no finding.
+    spellings: OnceCell<Vec<String>>,
 }
 
-impl<'a> Secrets<'a> {
-    pub fn of(input: &'a Value, request: &'a Value) -> Self {
-        let combined = input.items().iter().map(|item| item.field("contents"));
-        let objects = combined.chain([input, request.field("object"), request.field("oldObject")]);
+impl<'a> Redactor<'a> {
+    pub fn new(subject: &Subject<'a>) -> Self {
+        let combined = match subject.input {
+            Input::Combined(objects) => objects.items(),
+            _ => &[],
+        };
+        let combined = combined.iter().map(|item| item.field("contents"));
+        let objects = combined.chain([subject.object]).chain(subject.old_object());
         Self {
-            holders: objects
-                .filter(|object| object.field("kind").str() == "Secret")
-                .collect(),
-            pattern: OnceCell::new(),
+            secrets: objects.filter(|object| is_secret(object)).collect(),
+            spellings: OnceCell::new(),
         }
     }
 
-    pub fn hide(&self, text: &str) -> String {
-        if self.holders.is_empty() {
-            return text.to_owned();
+    pub fn text(&self, text: String) -> String {
+        if self.secrets.is_empty() {
+            return text;
         }
-        match self.pattern.get_or_init(|| self.pattern()) {
-            Some(pattern) => pattern.replace_all(text, HIDDEN).into_owned(),
-            None => format!("{HIDDEN}: the text may quote a large Secret"),
+        let mut redacted = String::new();
+        let mut start = 0;
+        while let Some(next) = text[start..].chars().next() {
+            match self.secret_length(&text, start) {
+                Some(length) => {
+                    redacted.push_str(REDACTED);
+                    start += length;
+                }
+                None => {
+                    redacted.push(next);
+                    start += next.len_utf8();
+                }
+            }
         }
+        redacted
     }
 
-    /// As JSON, with every string, key and number hidden that needs to be.
-    pub fn hide_in(&self, value: &Value) -> serde_json::Value {
+    /// As JSON, with every string, key and number redacted that needs to be.
+    pub fn json(&self, value: &Value) -> serde_json::Value {
         match value {
-            _ if self.holders.is_empty() => to_json(value),
+            _ if self.secrets.is_empty() => to_json(value),
             Value::Array(_) | Value::Set(_) => {
-                value.members().map(|member| self.hide_in(member)).collect()
+                value.members().map(|item| self.json(item)).collect()
             }
             Value::Object(fields) => fields
                 .iter_sorted()
-                .map(|(key, value)| (self.hide(&key.spelling()), self.hide_in(value)))
+                .map(|(key, value)| (self.text(key.spelling()), self.json(value)))
                 .collect(),
-            scalar => match self.hide(&scalar.spelling()) {
-                same if same == scalar.spelling() => to_json(scalar),
-                hidden => hidden.into(),
-            },
+            scalar if self.is_in(&scalar.spelling()) => self.text(scalar.spelling()).into(),
+            scalar => to_json(scalar),
         }
     }
 
-    pub fn shown(&self, value: &Value) -> String {
-        shorten(&self.hide(&to_json(value).to_string()), 120).into_owned()
+    /// The start of a value, for an error message.
+    pub fn excerpt(&self, value: &Value) -> String {
+        shorten(&self.json(value).to_string(), EXCERPT_BYTES).into_owned()
     }
 
-    pub fn in_result(&self, cause: &str, result: &Value) -> String {
-        format!("{cause}, in the result {}", self.shown(result))
-    }
-
-    pub fn are_in(&self, value: &Value) -> bool {
-        !self.holders.is_empty() && {
-            let text = to_json(value).to_string();
-            self.hide(&text) != text
+    /// Keys that the object has are left alone: in `password: password`, the key is no secret.
+    pub fn path(&self, mut path: FieldPath, object: &Value) -> FieldPath {
+        if self.secrets.is_empty() {
+            return path;
         }
-    }
-
-    /// Each value as stored, decoded or encoded, as JSON would quote it, and line by line.
-    fn pattern(&self) -> Option<Regex> {
-        let values = |key| {
-            self.holders
-                .iter()
-                .flat_map(move |secret| secret.field(key).entries())
-                .map(|(_, value)| value.spelling())
-        };
-        let decoded = |text: &String| {
-            data_encoding::BASE64_MIME
-                .decode(text.replace('\n', "").as_bytes())
-                .ok()
-        };
-        let mut forms: Vec<String> = values("data").chain(values("stringData")).collect();
-        forms.extend(
-            values("data")
-                .filter_map(|text| Some(String::from_utf8_lossy(&decoded(&text)?).into_owned())),
-        );
-        forms
-            .extend(values("stringData").map(|text| data_encoding::BASE64.encode(text.as_bytes())));
-        for form in forms.clone() {
-            forms.push(
-                serde_json::Value::from(form.as_str())
-                    .to_string()
-                    .trim_matches('"')
-                    .to_owned(),
-            );
-            forms.extend(
-                form.lines()
-                    .map(str::trim)
-                    .filter(|line| line.len() >= HIDDEN_WITHIN_WORDS)
-                    .map(str::to_owned),
-            );
-        }
-        forms.retain(|form| !form.trim().is_empty());
-        forms.sort_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));
-        forms.dedup();
-        let alternative = |form: &String| match regex::escape(form) {
-            short if form.len() < HIDDEN_WITHIN_WORDS => {
-                format!(r"\b{{start-half}}{short}\b{{end-half}}")
+        let mut reached = object;
+        for step in &mut path.0 {
+            reached = reached.follow(&FieldPath(vec![step.clone()]));
+            let spelling = match step {
+                Step::Key(key) => key.clone(),
+                Step::Index(index) => index.to_string(),
+            };
+            if *reached == Value::Undefined && self.is_in(&spelling) {
+                *step = Step::Key(self.text(spelling));
             }
-            long => long,
-        };
-        // The last alternative matches nothing, for a Secret with no values.
-        let alternatives: Vec<String> = forms
-            .iter()
-            .map(alternative)
-            .chain([r"[^\s\S]".to_owned()])
-            .collect();
-        RegexBuilder::new(&alternatives.join("|")).build().ok()
+        }
+        path
     }
+
+    /// All of the edits, or none if one holds a value: a redacted edit would write the wrong thing.
+    pub fn edits(&self, edits: Vec<Edit>, object: &Value) -> Vec<Edit> {
+        let are_safe = self.secrets.is_empty()
+            || edits.iter().all(|edit| {
+                self.path(edit.path.clone(), object) == edit.path
+                    && self.json(&edit.value) == to_json(&edit.value)
+            });
+        if are_safe { edits } else { Vec::new() }
+    }
+
+    fn is_in(&self, text: &str) -> bool {
+        let mut starts = text.char_indices();
+        starts.any(|(start, _)| self.secret_length(text, start).is_some())
+    }
+
+    /// The length of the longest value that starts here.
+    fn secret_length(&self, text: &str, start: usize) -> Option<usize> {
+        let spellings = self.spellings.get_or_init(|| all_spellings(&self.secrets));
+        let rest = &text[start..];
+        let shared = longest_shared_prefix(spellings, rest);
+        if shared >= SHORTEST_PREFIX {
+            return Some(shared);
+        }
+        (1..=shared).rev().find(|length| {
+            let Some(candidate) = rest.get(..*length) else {
+                return false;
+            };
+            spellings
+                .binary_search_by(|own| own.as_str().cmp(candidate))
+                .is_ok()
+                && (*length >= SHORTEST_WITHIN_WORDS || is_whole_word(text, start, *length))
+        })
+    }
+}
+
+/// In a sorted list, the string that shares the most with `text` is next to where `text` would go.
+fn longest_shared_prefix(sorted: &[String], text: &str) -> usize {
+    let position = sorted.partition_point(|own| own.as_str() < text);
+    let neighbours = sorted.iter().skip(position.saturating_sub(1)).take(2);
+    let lengths = neighbours.map(|own| {
+        let pairs = own.bytes().zip(text.bytes());
+        pairs.take_while(|(own, other)| own == other).count()
+    });
+    text.floor_char_boundary(lengths.max().unwrap_or_default())
+}
+
+fn is_whole_word(text: &str, start: usize, length: usize) -> bool {
+    let before = text[..start].chars().next_back();
+    let after = text[start + length..].chars().next();
+    let mut neighbours = before.into_iter().chain(after);
+    !neighbours.any(|c| c.is_alphanumeric() || c == '_')
+}
+
+fn all_spellings(secrets: &[&Value]) -> Vec<String> {
+    let mut spellings = Vec::new();
+    for value in secrets.iter().flat_map(|secret| values(secret)) {
+        spellings.extend(quoted(&value));
+        let lines = value.lines().map(str::trim);
+        let lines = lines.filter(|line| line.len() >= SHORTEST_WITHIN_WORDS);
+        spellings.extend(lines.map(str::to_owned));
+        spellings.push(value);
+    }
+    spellings.retain(|spelling| !spelling.trim().is_empty());
+    spellings.sort_unstable();
+    spellings.dedup();
+    spellings
+}
+
+/// A Secret's values, both encoded and decoded, and those of the copies in its annotations.
+fn values(secret: &Value) -> Vec<String> {
+    let [data, string_data] = VALUE_FIELDS.map(|field| secret.field(field).entries());
+    let mut found = Vec::new();
+    for encoded in data.map(|(_, value)| value.spelling()) {
+        let unwrapped = encoded.replace(['\r', '\n'], "");
+        if let Ok(bytes) = BASE64_MIME.decode(unwrapped.as_bytes()) {
+            found.push(String::from_utf8_lossy(&bytes).into_owned());
+        }
+        found.push(encoded);
+    }
+    for plain in string_data.map(|(_, value)| value.spelling()) {
+        found.push(BASE64.encode(plain.as_bytes()));
+        found.push(plain);
+    }
+    for (_, copy) in stored_copies(secret) {
+        if let Ok(parsed) = serde_json::from_str(copy) {
+            found.extend(values(&from_json(&parsed)));
+        }
+        found.push(copy.to_owned());
+    }
+    found
+}
+
+/// Without the quotation marks, as `sprintf` quotes it and as `json.marshal` does.
+fn quoted(value: &str) -> [String; 2] {
+    let json = serde_json::Value::from(value).to_string();
+    let plain = &json[1..json.len() - 1];
+    let for_html = plain
+        .replace('<', "\\u003c")
+        .replace('>', "\\u003e")
+        .replace('&', "\\u0026");
+    [plain.to_owned(), for_html]
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn redacted(secret: &str, text: &str) -> String {
+        let secret = crate::yaml::read_all(secret).unwrap().remove(0);
+        Redactor::new(&Subject::new(&secret)).text(text.to_owned())
+    }
+
     #[test]
-    fn every_form_of_a_value_is_hidden() {
-        let text = "{kind: Secret, data: {a: aHVudGVyMg==, e: ''}, stringData: {b: \"line one\\nline two\", pin: 'a'}}";
-        let secret = crate::yaml::read_all(text).unwrap().remove(0);
-        let hidden = Secrets::of(&secret, &Value::Undefined)
-            .hide(r"aHVudGVyMg== hunter2! line one\nline two, line two; has a");
+    fn every_spelling_of_a_value_is_hidden() {
+        let secret = r#"{kind: Secret, data: {a: aHVudGVyMg==, e: ''},
+            stringData: {b: "line one\nline two", pin: 'a', tag: '<é>x'}}"#;
         assert_eq!(
-            hidden,
+            redacted(
+                secret,
+                r"aHVudGVyMg== hunter2! line one\nline two, line two; has a"
+            ),
             "[redacted] [redacted]! [redacted], [redacted]; has [redacted]"
         );
+        assert_eq!(redacted(secret, r"\u003cé\u003ex <è"), "[redacted] <è");
+    }
+
+    #[test]
+    fn a_value_is_found_behind_a_longer_one_that_starts_alike() {
+        let secret = "{kind: Secret, stringData: {a: open, b: opened, c: opens}}";
+        assert_eq!(redacted(secret, "opener opened"), "[redacted]er [redacted]");
+    }
+
+    #[test]
+    fn a_value_that_was_cut_short_is_hidden() {
+        let secret = "{kind: Secret, stringData: {a: abcdefghijklmnopqrstuvwxyz0123456789}}";
+        assert_eq!(
+            redacted(secret, "got abcdefghijklmnopqrstuvwxyz..."),
+            "got [redacted]..."
+        );
+    }
+
+    #[test]
+    fn an_old_value_in_an_annotation_is_hidden() {
+        let secret = r#"{kind: Secret, metadata: {annotations:
+            {kapp.k14s.io/original: '{"data":{"p":"aHVudGVyMg=="}}'}}}"#;
+        assert_eq!(redacted(secret, "was hunter2"), "was [redacted]");
     }
 }

@@ -3,21 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::engine::Engine;
-use crate::model::kinds::{Kind, known, plural};
+use crate::model::kinds::{EVERY_KIND, Kind, WORKLOAD, known, plural, subresource};
 use crate::model::text::some_of;
-use crate::policy::Rule;
 use crate::webhook::POD_SUBRESOURCES;
 
-const EVERY: &str = "*";
-/// Kinds that are never stored, and reach a webhook as another resource's subresource.
-const SUBRESOURCES: [(&str, &str, &str); 3] = [
-    ("Scale", EVERY, "*/scale"),
-    ("Eviction", "", "pods/eviction"),
-    ("Binding", "", "pods/binding"),
-];
+/// In a registration or a role, every group or every resource.
+const WILDCARD: &str = "*";
 
 /// Resource names, by API group.
 pub(super) type Resources = BTreeMap<String, BTreeSet<String>>;
+
+/// The resource names that do not follow from their kind, by kind.
+type Plurals = BTreeMap<String, String>;
 
 pub struct Kinds {
     /// Nodes are named apart, though a wildcard here takes them in.
@@ -31,103 +28,92 @@ pub struct Kinds {
 }
 
 impl Kinds {
-    /// `plurals` holds the resource names that do not follow from their kind.
-    pub fn of(engine: &Engine, plurals: &BTreeMap<String, String>, audits: bool) -> Self {
-        let (every, workloads) = ([Kind::parse(EVERY)], &engine.config().workloads);
-        let rules: Vec<&Rule> = engine
-            .rules()
-            .iter()
-            .filter(|rule| !rule.combined)
-            .collect();
-        let named = rules.iter().flat_map(|rule| {
-            if rule.kinds.is_empty() {
-                &every[..]
-            } else {
-                &rule.kinds
-            }
-        });
-        let (judged, watched) = (workloads.expand(named), engine.needs().kinds());
+    pub fn of(engine: &Engine, plurals: &Plurals, audits: bool) -> Self {
+        let judged = engine.judged_kinds();
+        let watched = engine.needs().kinds();
 
-        let subresource = |kind: &Kind| {
-            SUBRESOURCES
-                .into_iter()
-                .find(|(name, ..)| *name == kind.name)
-        };
-        let resource = |kind: &Kind| match subresource(kind) {
-            Some((_, group, name)) => (group.to_owned(), name.to_owned()),
-            None => {
-                let name = plurals
-                    .get(&kind.name)
-                    .cloned()
-                    .unwrap_or_else(|| plural(&kind.name));
-                (kind.group.clone().unwrap_or_else(|| EVERY.into()), name)
-            }
-        };
-        let is_judged = |name| judged.iter().any(|kind| kind.is(name, ""));
-        let of_pods = POD_SUBRESOURCES.iter().filter(|_| is_judged("Pod"));
-        let of_pods = of_pods.map(|name| (String::new(), format!("pods/{name}")));
-        let not_nodes = judged
-            .iter()
-            .filter(|kind| **kind != Kind::in_group("Node", ""));
-        let stored = judged.iter().filter(|kind| subresource(kind).is_none());
-
-        let mut notices = Vec::new();
-        let open: Vec<&str> = rules
-            .iter()
-            .filter(|rule| rule.kinds.is_empty())
-            .map(|rule| &*rule.id)
-            .collect();
-        if !open.is_empty() {
-            let rules = some_of(&open, open.len());
-            notices
-                .push(format!("the webhook is registered for every kind; to narrow it, declare `kinds` for {rules}"));
-        }
-        let is_unbounded = |kind: &Kind| kind.name == EVERY && kind.is("Secret", "");
-        if watched.iter().any(is_unbounded) || (audits && judged.iter().any(is_unbounded)) {
+        let mut notices = engine.load_notices().to_vec();
+        notices.extend(every_kind_notice(engine));
+        if takes_secrets_unasked(&watched) || (audits && takes_secrets_unasked(&judged)) {
             notices.push(
                 "the role may list every kind, and RBAC cannot leave Secrets out of that".into(),
             );
         }
-        let custom = rules
-            .iter()
-            .filter(|rule| !rule.builtin)
-            .flat_map(|rule| [&rule.kinds, &rule.declared_inventory]);
-        let is_guess = |kind: &&Kind| {
-            let is_certain = kind.name == EVERY
-                || plurals.contains_key(&kind.name)
-                || subresource(kind).is_some();
-            !is_certain && known().all(|known| known.name != kind.name)
-        };
-        let mapped = [Kind::parse("Workload")];
-        for kind in workloads
-            .expand(custom.flatten().chain(&mapped))
-            .iter()
-            .filter(is_guess)
-        {
-            let (kind, guess) = (&kind.name, plural(&kind.name));
-            notices.push(format!(
-                "{kind} is taken to be served as `{guess}`; if not, pass --resource {kind}=NAME"
-            ));
+        notices.extend(guess_notices(engine, plurals));
+
+        let node = Kind::in_group("Node", "");
+        let mut sent = resources(judged.iter().filter(|kind| **kind != node), plurals);
+        if judged.iter().any(|kind| kind.is("Pod", "")) {
+            let subresources = POD_SUBRESOURCES.map(|name| format!("pods/{name}"));
+            sent.entry(String::new()).or_default().extend(subresources);
         }
+        let stored = judged
+            .iter()
+            .filter(|kind| subresource(&kind.name).is_none());
         Self {
-            judged: by_group(not_nodes.map(resource).chain(of_pods)),
-            judges_nodes: is_judged("Node"),
-            watched: by_group(watched.iter().map(resource)),
-            audited: by_group(stored.map(resource)),
+            judged: sent,
+            judges_nodes: judged.iter().any(|kind| kind.is("Node", "")),
+            watched: resources(watched.iter(), plurals),
+            audited: resources(stored, plurals),
             audits,
             notices,
         }
     }
 }
 
-fn by_group(resources: impl Iterator<Item = (String, String)>) -> Resources {
+fn resources<'a>(kinds: impl Iterator<Item = &'a Kind>, plurals: &Plurals) -> Resources {
     let mut groups = Resources::new();
-    for (group, name) in resources {
+    for kind in kinds {
+        let (group, name) = resource(kind, plurals);
         groups.entry(group).or_default().insert(name);
     }
     // The API server refuses a registration that names a resource beside `*`.
-    for names in groups.values_mut().filter(|names| names.contains(EVERY)) {
-        names.retain(|name| name == EVERY || name.contains('/'));
+    for names in groups.values_mut().filter(|names| names.contains(WILDCARD)) {
+        names.retain(|name| name == WILDCARD || name.contains('/'));
     }
     groups
+}
+
+/// Its group and its name.
+fn resource(kind: &Kind, plurals: &Plurals) -> (String, String) {
+    if let Some((group, name)) = subresource(&kind.name) {
+        return (group.to_owned(), name.to_owned());
+    }
+    let group = kind.group.as_deref().unwrap_or(WILDCARD);
+    let name = plurals.get(&kind.name).cloned();
+    (group.to_owned(), name.unwrap_or_else(|| plural(&kind.name)))
+}
+
+fn takes_secrets_unasked(kinds: &[Kind]) -> bool {
+    kinds
+        .iter()
+        .any(|kind| kind.name == EVERY_KIND && kind.is("Secret", ""))
+}
+
+fn every_kind_notice(engine: &Engine) -> Option<String> {
+    let rules = engine.rules().iter();
+    let open = rules.filter(|rule| !rule.is_combined() && rule.kinds.is_empty());
+    let ids: Vec<&str> = open.map(|rule| rule.id.as_str()).collect();
+    let rules = some_of(&ids, ids.len());
+    (!ids.is_empty()).then(|| {
+        format!(
+            "the webhook is registered for every kind; to narrow it, declare `kinds` for {rules}"
+        )
+    })
+}
+
+/// Names the custom kinds whose resource name is a guess.
+fn guess_notices(engine: &Engine, plurals: &Plurals) -> Vec<String> {
+    let mut kinds = engine.users_kinds();
+    kinds.push(Kind::parse(WORKLOAD));
+    let mut notices = Vec::new();
+    for Kind { name, .. } in engine.config().workloads.expand(&kinds) {
+        if !plurals.contains_key(&name) && known().all(|known| known.name != name) {
+            let guess = plural(&name);
+            notices.push(format!(
+                "{name} is taken to be served as `{guess}`; if not, pass --resource {name}=NAME"
+            ));
+        }
+    }
+    notices
 }

@@ -10,12 +10,12 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 pub use entry::{Entry, Key};
-pub use needs::Needs;
+pub use needs::{KeptFields, Needs};
 pub use shelf::Query;
 pub use trim::without_secret_values;
 
+use crate::model::Value;
 use crate::model::kinds::Kind;
-use crate::model::{Value, Workloads};
 use crate::placement::{Node, NodeIndex, POOL_KINDS};
 use entry::{Variant, nearest, shelf_name};
 use shelf::Shelf;
@@ -26,7 +26,7 @@ type Table = BTreeMap<Arc<str>, Arc<Shelf>>;
 #[derive(Clone, Debug)]
 pub struct Inventory {
     tables: BTreeMap<Kind, Arc<Table>>,
-    workloads: Arc<Workloads>,
+    needs: Arc<Needs>,
     nodes: Arc<OnceLock<Arc<NodeIndex>>>,
     complete: bool,
 }
@@ -34,20 +34,20 @@ pub struct Inventory {
 impl Inventory {
     /// Holds only the pools of the configuration.
     pub fn new(needs: &Needs) -> Self {
-        let workloads = Arc::new(needs.workloads().clone());
         let mut inventory = Self {
             tables: BTreeMap::new(),
-            workloads,
+            needs: Arc::new(needs.clone()),
             nodes: Arc::default(),
             complete: false,
         };
-        inventory.extend(
-            needs
-                .pools
-                .iter()
-                .map(|pool| Entry::new(pool, None, pool.clone(), false, None)),
-        );
+        let pools = needs.pools.iter();
+        inventory.extend(pools.map(|pool| Entry::new(Key::of(pool), pool.clone(), None)));
         inventory
+    }
+
+    /// What it was gathered for.
+    pub fn needs(&self) -> &Needs {
+        &self.needs
     }
 
     /// Says that it describes a whole cluster, so that what it lacks does not exist.
@@ -121,50 +121,42 @@ impl Inventory {
         self.extend(entries);
     }
 
-    /// How many objects of each kind it holds.
+    /// How many objects of each kind it holds, not counting their copies in other API versions.
     pub fn sizes(&self) -> impl Iterator<Item = (&Kind, usize)> {
-        self.tables
+        let tables = self
+            .tables
             .iter()
-            .map(|(kind, table)| (kind, table.values().map(|shelf| shelf.objects.len()).sum()))
+            .filter(|(kind, _)| kind.version.is_none());
+        tables.map(|(kind, table)| (kind, table.values().map(|shelf| shelf.objects.len()).sum()))
     }
 
-    /// The matching objects by kind, namespace and name: of each identity, the one nearest to `query.from`.
+    /// The matching objects by kind, namespace and name: of each identity, the one nearest to
+    /// `query.from`.
     pub fn search<'a>(
         &'a self,
         kind: &'a Kind,
         query: &'a Query,
     ) -> impl Iterator<Item = &'a Value> {
         let any_workload = kind.is_workload();
-        let tables = self.tables.iter().filter(move |(held, _)| {
-            let group = held.group.as_deref().unwrap_or_default();
-            if any_workload {
-                self.workloads.includes(&held.name, group)
-            } else {
-                kind.is(&held.name, group)
-            }
-        });
-        let shelves = tables.flat_map(|(held, table)| {
-            let one = query
-                .namespace
-                .and_then(|namespace| table.get(shelf_name(&held.name, namespace)));
-            query
-                .namespace
-                .is_none()
-                .then(|| table.values())
-                .into_iter()
-                .flatten()
-                .chain(one)
-        });
-        shelves
-            .flat_map(|shelf| shelf.search(query, &self.workloads))
-            .filter(move |variant| {
-                if any_workload {
-                    variant.is_workload
-                } else {
-                    !variant.is_part
-                }
-            })
+        let topmost_only = any_workload || query.topmost_only;
+        self.tables
+            .iter()
+            .filter(move |(held, _)| self.is_table_of(held, kind))
+            .flat_map(|(held, table)| shelves(held, table, query.namespace))
+            .flat_map(|shelf| shelf.search(query, self.needs.workloads()))
+            .filter(move |variant| variant.is_workload || !topmost_only)
+            .filter(move |variant| any_workload || !variant.is_part)
             .map(|variant| &variant.value)
+    }
+
+    fn is_table_of(&self, held: &Kind, wanted: &Kind) -> bool {
+        let group = held.group.as_deref().unwrap_or_default();
+        let is_of_kind = if wanted.is_workload() {
+            self.needs.workloads().includes(&held.name, group)
+        } else {
+            wanted.is(&held.name, group)
+        };
+        is_of_kind && held.version == wanted.version
     }
 
     pub fn find(
@@ -221,7 +213,21 @@ impl Inventory {
     }
 }
 
+/// The shelf of this namespace, or all shelves.
+fn shelves<'a>(
+    kind: &Kind,
+    table: &'a Table,
+    namespace: Option<&str>,
+) -> impl Iterator<Item = &'a Arc<Shelf>> + use<'a> {
+    let one = namespace.and_then(|namespace| table.get(shelf_name(&kind.name, namespace)));
+    let all = namespace.is_none().then(|| table.values());
+    all.into_iter().flatten().chain(one)
+}
+
 fn holds_nodes(kind: &Kind) -> bool {
+    if kind.version.is_some() {
+        return false;
+    }
     match kind.group.as_deref().unwrap_or_default() {
         "" => kind.name == "Node",
         group => POOL_KINDS

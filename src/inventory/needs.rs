@@ -1,16 +1,31 @@
 //! Which objects the loaded rules look up, and so which are worth keeping.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Entry, trim};
+use serde::Deserialize;
+
+use super::entry::{Entry, Key};
+use super::trim;
 use crate::model::kinds::Kind;
-use crate::model::{Fields, Value, Workloads};
+use crate::model::{Value, Workloads};
+
+/// How much of an object a rule sees when it looks the object up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum KeptFields {
+    /// Those that decide where pods run. They take far less memory, and seldom change.
+    Placement,
+    #[default]
+    All,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Needs {
-    /// With whether a rule may read any field, as against those that built-in rules read.
-    kinds: Vec<(Kind, bool)>,
+    kinds: Vec<(Kind, KeptFields)>,
+    /// Kinds with a version. They are kept beside whichever version the cluster prefers.
+    versions: BTreeSet<Kind>,
     workloads: Workloads,
     pub(super) pools: Vec<Value>,
 }
@@ -18,16 +33,27 @@ pub struct Needs {
 impl Needs {
     pub fn new(workloads: Workloads, pools: Vec<Value>) -> Self {
         Self {
-            kinds: Vec::new(),
             workloads,
             pools,
+            ..Self::default()
         }
     }
 
-    pub fn add(&mut self, kind: Kind, whole: bool) {
+    pub fn add(&mut self, kind: Kind, fields: KeptFields) {
+        if kind.version.is_some() {
+            self.versions.insert(kind);
+            return;
+        }
         match self.kinds.iter_mut().find(|(known, _)| *known == kind) {
-            Some((_, known)) => *known |= whole,
-            None => self.kinds.push((kind, whole)),
+            Some((_, kept)) => *kept = fields.max(*kept),
+            None => self.kinds.push((kind, fields)),
+        }
+    }
+
+    /// Adds these kinds with their placement fields.
+    pub fn add_for_placement(&mut self, kinds: impl IntoIterator<Item = Kind>) {
+        for kind in kinds {
+            self.add(kind, KeptFields::Placement);
         }
     }
 
@@ -41,57 +67,75 @@ impl Needs {
 
     /// The kinds to ask a cluster for, in a stable order.
     pub fn kinds(&self) -> Vec<Kind> {
-        let served = self
-            .kinds
-            .iter()
-            .map(|(kind, _)| kind)
-            .filter(|kind| kind.group.as_deref() != Some("moorline"));
+        let kinds = self.kinds.iter().map(|(kind, _)| kind);
+        let served = kinds.filter(|kind| kind.group.as_deref() != Some("moorline"));
         self.workloads.expand(served)
+    }
+
+    /// The kinds that are also needed in one particular API version.
+    pub fn versions(&self) -> impl Iterator<Item = &Kind> {
+        self.versions.iter()
     }
 
     /// The kinds of which a rule may read any field.
     pub fn whole(&self) -> impl Iterator<Item = &Kind> {
-        self.kinds
-            .iter()
-            .filter(|(_, whole)| *whole)
-            .map(|(kind, _)| kind)
+        let kinds = self.kinds.iter();
+        kinds.filter_map(|(kind, fields)| (*fields == KeptFields::All).then_some(kind))
     }
 
-    /// What is kept of an object: all that a snapshot need hold for [`Self::entries`] to give the same again.
+    /// What is kept of an object: all that a snapshot must hold to give the same entries again.
     pub fn trimmed(&self, object: &Value) -> Option<Value> {
-        let is_topmost =
-            || self.workloads.source(object).is_some() && !self.workloads.is_generated(object);
-        let makes_pods = || is_topmost() || !Workloads::embedded(object).is_empty();
-        let wanted = self.kinds.iter().filter(|(kind, _)| {
-            if kind.is_workload() {
-                makes_pods()
-            } else {
-                kind.matches(object)
-            }
-        });
-        let whole = wanted.map(|(_, whole)| *whole).max()?;
-        Some(if whole {
-            trim::lightly(object)
-        } else {
-            trim::to_placement(object, &self.workloads)
+        let kinds = self.kinds.iter();
+        let wanted = kinds.filter(|(kind, _)| self.is_of_kind(object, kind));
+        Some(match wanted.map(|(_, fields)| *fields).max()? {
+            KeptFields::All => trim::lightly(object),
+            KeptFields::Placement => trim::to_placement(object, &self.workloads),
         })
     }
 
-    /// What the inventory keeps of an object. Nothing, if no rule would look it up.
+    /// What the inventory keeps of an object from a file. Nothing, if no rule would look it up.
     pub fn entries(&self, object: &Value, file: Option<&Arc<Path>>) -> Vec<Entry> {
         let Some(kept) = self.trimmed(object) else {
             return Vec::new();
         };
-        let is_workload =
-            self.workloads.source(&kept).is_some() && !self.workloads.is_generated(object);
-        let embedded = Workloads::embedded(&kept)
-            .into_iter()
-            .map(|(_, deployment)| {
-                let part = deployment.at(&["metadata", "name"]).spelling();
-                Entry::new(&kept, Some(&part), deployment, true, file)
-            });
-        embedded
-            .chain([Entry::new(&kept, None, kept.clone(), is_workload, file)])
-            .collect()
+        let key = Key::of(&kept);
+        let mut entries = Vec::new();
+        for (_, deployment) in Workloads::embedded(&kept) {
+            entries.push(Entry::part(&key, deployment, file));
+        }
+        for kind in self.versions().filter(|kind| kind.matches(object)) {
+            entries.push(Entry::new(Key::listed_as(kind, object), kept.clone(), file));
+        }
+        entries.push(Entry::new(key, kept, file).marked_workload(self.is_topmost(object)));
+        entries
+    }
+
+    /// The same for an object that a cluster listed as this kind, which may name a version.
+    pub fn listed_entries(&self, kind: &Kind, object: &Value) -> Vec<Entry> {
+        let mut entries = self.entries(object, None);
+        entries.retain(|entry| entry.key.kind.version == kind.version);
+        entries
+    }
+
+    fn is_of_kind(&self, object: &Value, kind: &Kind) -> bool {
+        if kind.is_workload() {
+            self.is_topmost(object) || !Workloads::embedded(object).is_empty()
+        } else {
+            kind.matches(object)
+        }
+    }
+
+    /// Whether it makes pods, and no other workload makes it.
+    fn is_topmost(&self, object: &Value) -> bool {
+        self.workloads.source(object).is_some() && !self.workloads.is_generated(object)
+    }
+
+    /// A kept object as a rule sees it, so that it sees no more when another rule needs more.
+    pub fn seen_with(&self, fields: KeptFields, kept: &Value) -> Value {
+        if fields == KeptFields::Placement && self.whole().next().is_some() {
+            trim::to_placement(kept, &self.workloads)
+        } else {
+            kept.clone()
+        }
     }
 }

@@ -19,6 +19,8 @@ pub struct Query<'a> {
     pub selector: Option<LabelSelector>,
     /// On the labels of the pods that it makes.
     pub pod_selector: Option<LabelSelector>,
+    /// Leaves out the objects that another workload made.
+    pub topmost_only: bool,
     /// The file of the object that asks.
     pub from: Option<&'a Path>,
 }

@@ -4,9 +4,14 @@ use crate::model::{Fields, LabelSelector};
 
 fn needs(kinds: &[&str], whole: bool) -> Needs {
     let mut needs = Needs::default();
+    let fields = if whole {
+        KeptFields::All
+    } else {
+        KeptFields::Placement
+    };
     kinds
         .iter()
-        .for_each(|kind| needs.add(Kind::parse(kind), whole));
+        .for_each(|kind| needs.add(Kind::parse(kind), fields));
     needs
 }
 

@@ -1,9 +1,9 @@
 //! Cuts objects down. Besides saving memory, this keeps secrets and churn out of snapshots.
 
+use crate::model::secret::{LAST_APPLIED, VALUE_FIELDS, is_secret, stored_copies};
 use crate::model::value::{array, object, with_field};
 use crate::model::{FieldPath, Fields, Step, Value, Workloads};
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const ANNOTATIONS: [&str; 7] = [
     "moorline/",
     "helm.sh/hook",
@@ -47,30 +47,28 @@ pub fn lightly(whole: &Value) -> Value {
 
 /// A Secret keeps its keys. Other objects stay as they are.
 pub fn without_secret_values(whole: &Value) -> Value {
-    if whole.field("kind").str() != "Secret" {
-        return whole.clone();
+    let mut kept = whole.clone();
+    if !is_secret(whole) {
+        return kept;
     }
-    let blanked = |kept: Value, key| {
-        with_field(
+    for (annotation, _) in stored_copies(whole) {
+        kept = with_field(
             &kept,
-            &[key],
-            object(
-                whole
-                    .field(key)
-                    .entries()
-                    .map(|(name, _)| (name, "".into())),
-            ),
-        )
-    };
-    let kept = with_field(
-        whole,
-        &["metadata", "annotations", LAST_APPLIED],
-        Value::Undefined,
-    );
-    ["data", "stringData"]
+            &["metadata", "annotations", annotation],
+            Value::Undefined,
+        );
+    }
+    for field in VALUE_FIELDS
         .into_iter()
-        .filter(|key| !whole.field(key).is_absent())
-        .fold(kept, blanked)
+        .filter(|field| !whole.field(field).is_absent())
+    {
+        let blanks = whole
+            .field(field)
+            .entries()
+            .map(|(key, _)| (key, "".into()));
+        kept = with_field(&kept, &[field], object(blanks));
+    }
+    kept
 }
 
 /// For the built-in rules and the placement functions.

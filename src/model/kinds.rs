@@ -7,6 +7,9 @@ use super::{Fields, Value};
 /// Stands for every kind with a pod template.
 pub const WORKLOAD: &str = "Workload";
 
+/// Stands for every kind.
+pub const EVERY_KIND: &str = "*";
+
 /// Group, namespaced kinds, cluster-scoped kinds.
 const KNOWN: &[(&str, &[&str], &[&str])] = &[
     (
@@ -69,42 +72,62 @@ pub struct Kind {
     pub name: String,
     /// Absent for any group.
     pub group: Option<String>,
+    /// Set only where a rule must see objects in one API version, as Gatekeeper's sync allows.
+    pub version: Option<String>,
 }
 
 impl Kind {
+    pub fn new(name: &str, group: Option<&str>) -> Self {
+        Self {
+            name: name.to_owned(),
+            group: group.map(str::to_owned),
+            version: None,
+        }
+    }
+
     pub fn parse(text: &str) -> Self {
         match text.split_once('.') {
             Some((name, group)) => Self::in_group(name, group),
-            None => Self {
-                name: text.to_owned(),
-                group: None,
-            },
+            None => Self::new(text, None),
         }
     }
 
     pub fn in_group(name: &str, group: &str) -> Self {
+        Self::new(name, Some(group))
+    }
+
+    /// The kind of this object, without its version.
+    pub fn of(object: &Value) -> Self {
+        Self::in_group(object.field("kind").str(), group_of(object))
+    }
+
+    pub fn in_version(&self, version: &str) -> Self {
         Self {
-            name: name.to_owned(),
-            group: Some(group.to_owned()),
+            version: Some(version.to_owned()),
+            ..self.clone()
         }
+    }
+
+    pub fn in_any_version(&self) -> Self {
+        Self::new(&self.name, self.group.as_deref())
     }
 
     /// Refuses a name such as `pods`, which no object's `kind` can equal.
     pub fn checked(text: &str) -> Result<Self, String> {
         let kind = Self::parse(text);
         let name = &kind.name;
-        let mut names = known().map(|known| known.name).chain([WORKLOAD.to_owned()]);
-        let meant = names.find(|known| {
+        let meant = known_names().find(|known| {
             known.eq_ignore_ascii_case(name) || plural(known).eq_ignore_ascii_case(name)
         });
         let well_formed = name.starts_with(|c: char| c.is_ascii_uppercase())
             && name.chars().all(|c| c.is_ascii_alphanumeric());
         match meant {
-            Some(meant) if meant != *name && (kind.group.is_none() || !well_formed) => Err(
-                format!("the kind `{text}` can never match; write `{meant}`"),
-            ),
-            _ if !well_formed && name != "*" => Err(format!(
-                "the kind `{text}` can never match; write it as a manifest does, such as `Pod` or `Route.route.openshift.io`"
+            Some(meant) if meant != name && (kind.group.is_none() || !well_formed) => Err(format!(
+                "the kind `{text}` can never match; write `{meant}`"
+            )),
+            _ if !well_formed && name != EVERY_KIND => Err(format!(
+                "the kind `{text}` can never match; write it as a manifest does, \
+                 such as `Pod` or `Route.route.openshift.io`"
             )),
             _ => Ok(kind),
         }
@@ -115,12 +138,14 @@ impl Kind {
     }
 
     pub fn is(&self, name: &str, group: &str) -> bool {
-        (self.name == name || self.name == "*")
+        (self.name == name || self.name == EVERY_KIND)
             && self.group.as_deref().is_none_or(|own| own == group)
     }
 
     pub fn matches(&self, object: &Value) -> bool {
+        let version = self.version.as_deref();
         self.is(object.field("kind").str(), group_of(object))
+            && version.is_none_or(|version| version == version_of(object))
     }
 
     /// The group as written, or else the one that Kubernetes serves this kind from.
@@ -149,6 +174,23 @@ pub fn known() -> impl Iterator<Item = Kind> {
     })
 }
 
+/// The names of the known kinds, and `Workload`.
+pub fn known_names() -> impl Iterator<Item = &'static str> {
+    let names = KNOWN
+        .iter()
+        .flat_map(|(_, namespaced, global)| namespaced.iter().chain(*global));
+    names.copied().chain([WORKLOAD])
+}
+
+pub fn version_of(object: &Value) -> &str {
+    let api_version = object.field("apiVersion").str();
+    api_version.rsplit('/').next().unwrap_or_default()
+}
+
+pub fn is_namespace(object: &Value) -> bool {
+    object.field("kind").str() == "Namespace" && group_of(object).is_empty()
+}
+
 pub fn group_of(object: &Value) -> &str {
     object
         .field("apiVersion")
@@ -159,6 +201,17 @@ pub fn group_of(object: &Value) -> &str {
 
 pub fn is_cluster_scoped(kind: &str) -> bool {
     KNOWN.iter().any(|(_, _, global)| global.contains(&kind))
+}
+
+/// The group and the resource of a kind that is never stored, and that reaches a webhook as another
+/// resource's subresource.
+pub fn subresource(kind: &str) -> Option<(&'static str, &'static str)> {
+    match kind {
+        "Scale" => Some(("*", "*/scale")),
+        "Eviction" => Some(("", "pods/eviction")),
+        "Binding" => Some(("", "pods/binding")),
+        _ => None,
+    }
 }
 
 /// The resource name that Kubernetes' own convention gives a kind.

@@ -33,7 +33,7 @@ pub const BODIES_BYTES: usize = 32 * MIB;
 pub const BODY_TIME: Duration = Duration::from_secs(5);
 pub const CONNECTIONS: usize = 1000;
 pub const QUEUE_LENGTH: usize = 256;
-/// With the evaluation of a new and an old object, it stays within the API server's usual 10 s.
+/// A request with a short timeout waits less.
 pub const QUEUE_TIME: Duration = Duration::from_secs(3);
 /// The interpreter and our own walks recurse once per level of nesting.
 pub const STACK_BYTES: usize = 16 * MIB;

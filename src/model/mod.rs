@@ -8,6 +8,7 @@ pub mod limits;
 mod path;
 mod problem;
 mod quantity;
+pub mod secret;
 mod selector;
 pub mod text;
 pub mod value;

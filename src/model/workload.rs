@@ -100,21 +100,26 @@ impl Workloads {
             .map_or(&Value::Undefined, |source| object.follow(&source.template))
     }
 
-    /// Whether a controller made this from another workload, which is judged in its place.
+    /// Whether the object's owner references say that a controller made it from another workload.
     pub fn is_generated(&self, object: &Value) -> bool {
-        let owned_by_workload = |owner: &Value| {
-            // A Node owns the mirrors of its static pods.
-            owner.field("controller").is_true()
-                && (self.source(owner).is_some() || owner.field("kind").str() == "Node")
-        };
-        matches!(
-            object.field("kind").str(),
-            "Pod" | "ReplicaSet" | "ReplicationController" | "Job"
-        ) && object
-            .at(&["metadata", "ownerReferences"])
-            .items()
+        self.generating_owner(object).is_some()
+    }
+
+    /// The reference to the workload that a controller made this object from.
+    pub fn generating_owner<'a>(&self, object: &'a Value) -> Option<&'a Value> {
+        let kind = object.field("kind").str();
+        if !matches!(kind, "Pod" | "ReplicaSet" | "ReplicationController" | "Job") {
+            return None;
+        }
+        let owners = object.at(&["metadata", "ownerReferences"]).items();
+        owners
             .iter()
-            .any(owned_by_workload)
+            .find(|owner| owner.field("controller").is_true() && self.can_own(owner))
+    }
+
+    /// Whether pods are made from an object of this kind. A Node owns the mirrors of its static pods.
+    pub fn can_own(&self, object: &Value) -> bool {
+        self.source(object).is_some() || object.field("kind").str() == "Node"
     }
 
     /// The Deployments that a ClusterServiceVersion stands for, each with the path of its entry.

@@ -2,79 +2,93 @@
 
 use jiff::Timestamp;
 
-use super::Rule;
+use super::rule::Rule;
 use crate::config::{Config, Exception};
 use crate::model::{FieldPath, Fields, Severity, Suppressed, Value};
 
-const IGNORE: &str = "moorline/ignore.";
+const IGNORE_PREFIX: &str = "moorline/ignore.";
 const BY_EXCEPTION: &str = "exception";
 
-/// What silences a finding of this rule on this object, and its reason.
-pub fn silenced(
+/// Why a finding does not count.
+#[derive(Clone, Debug)]
+pub struct Suppression {
+    /// See [`Suppressed::by`].
+    pub by: &'static str,
+    pub reason: String,
+}
+
+impl Suppression {
+    pub fn new(by: &'static str, reason: &str) -> Self {
+        Self {
+            by,
+            reason: reason.to_owned(),
+        }
+    }
+}
+
+/// What silences a finding of this rule on this object.
+pub fn suppression(
     config: &Config,
     rule: &Rule,
     severity: Severity,
     object: &Value,
     now: Timestamp,
-) -> Option<(&'static str, String)> {
-    let applies = |exception: &&Exception| {
+) -> Option<Suppression> {
+    let exception = config.exceptions.iter().find(|exception| {
         rule.answers_to(&exception.rule)
             && !exception.has_expired(now)
             && exception.objects.include(object)
-    };
-    if let Some(exception) = config.exceptions.iter().find(applies) {
-        return Some((BY_EXCEPTION, exception.reason.clone()));
+    });
+    if let Some(exception) = exception {
+        return Some(Suppression::new(BY_EXCEPTION, &exception.reason));
     }
+    let reason = reason_to_ignore(rule, object)?;
     // Whoever can write the object can write the annotation, so errors need the configuration's leave.
-    let ignorable = severity == Severity::Warning
-        || config
-            .rules
-            .iter()
-            .any(|(id, setting)| setting.ignorable && rule.answers_to(id));
-    let (_, reason) = object
-        .at(&["metadata", "annotations"])
-        .entries()
-        .find(|(key, reason)| {
-            key.strip_prefix(IGNORE)
-                .is_some_and(|id| rule.answers_to(id))
-                && !reason.str().trim().is_empty()
-        })?;
-    ignorable.then(|| ("annotation", reason.str().to_owned()))
+    let may_ignore = severity == Severity::Warning || is_ignorable(config, rule);
+    may_ignore.then(|| Suppression::new("annotation", reason))
 }
 
-/// The exceptions that have expired, and those of running rules that silenced nothing.
-pub fn notices(
+fn reason_to_ignore<'a>(rule: &Rule, object: &'a Value) -> Option<&'a str> {
+    let mut annotations = object.at(&["metadata", "annotations"]).entries();
+    annotations.find_map(|(key, reason)| {
+        let id = key.strip_prefix(IGNORE_PREFIX)?;
+        let reason = reason.str();
+        (rule.answers_to(id) && !reason.trim().is_empty()).then_some(reason)
+    })
+}
+
+fn is_ignorable(config: &Config, rule: &Rule) -> bool {
+    let mut settings = config.rules.iter();
+    settings.any(|(id, setting)| setting.ignorable && rule.answers_to(id))
+}
+
+/// Names the exceptions that have expired, and those of running rules that silenced nothing.
+pub fn exception_notices(
     config: &Config,
     rules: &[Rule],
     suppressed: &[Suppressed],
     now: Timestamp,
 ) -> Vec<String> {
-    let notice = |(index, exception): (usize, &Exception)| {
-        let used = suppressed.iter().any(|silenced| {
-            (silenced.by, &silenced.reason) == (BY_EXCEPTION, &exception.reason)
-                && silenced.finding.rule.starts_with(&exception.rule)
-        });
+    let mut notices = Vec::new();
+    for (index, exception) in config.exceptions.iter().enumerate() {
+        let is_running = rules.iter().any(|rule| rule.answers_to(&exception.rule));
         let state = match exception.expires {
             Some(date) if exception.has_expired(now) => format!("expired on {date}"),
-            _ if !used && rules.iter().any(|rule| rule.answers_to(&exception.rule)) => {
-                "matched no finding".to_owned()
-            }
-            _ => return None,
+            _ if is_running && !was_used(exception, suppressed) => "matched no finding".to_owned(),
+            _ => continue,
         };
-        let message = format!(
-            "the exception for {} {state} ({})",
-            exception.rule, exception.reason
-        );
-        Some(
-            config
-                .problem(&FieldPath::of(&["exceptions"]).index(index), message)
-                .to_string(),
-        )
-    };
-    config
-        .exceptions
-        .iter()
-        .enumerate()
-        .filter_map(notice)
-        .collect()
+        let Exception { rule, reason, .. } = exception;
+        let message = format!("the exception for {rule} {state} ({reason})");
+        let path = FieldPath::of(&["exceptions"]).index(index);
+        notices.push(config.problem(&path, message).to_string());
+    }
+    notices
+}
+
+fn was_used(exception: &Exception, suppressed: &[Suppressed]) -> bool {
+    suppressed.iter().any(|silenced| {
+        silenced.by == BY_EXCEPTION
+            && silenced.reason == exception.reason
+            && silenced.finding.rule.starts_with(&exception.rule)
+    })
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Report;
 use crate::manifest::{read_text, save};
-use crate::model::{FieldPath, Fields, Finding, Problem, Severity, Suppressed, Value};
+use crate::model::{FieldPath, Fields, Finding, Problem, Severity, Suppressed, Value, fingerprint};
 use crate::yaml::Settings;
 
 const VERSION: u32 = 1;
@@ -93,8 +93,8 @@ impl Baseline {
         report.notices.extend(self.stale_notices(report));
         let severities = self.highest_severities();
         let old_findings = report.findings.extract_if(.., |finding| {
-            let accepted = severities.get(finding.fingerprint.as_str());
-            accepted.is_some_and(|accepted| *accepted >= finding.severity)
+            let mut accepted = fingerprints(finding).filter_map(|own| severities.get(own.as_str()));
+            accepted.any(|accepted| *accepted >= finding.severity)
         });
         for finding in old_findings {
             report.suppressed.push(Suppressed {
@@ -121,7 +121,7 @@ impl Baseline {
         if !report.errors.is_empty() {
             return Vec::new();
         }
-        let found: HashSet<_> = report.findings.iter().map(|it| &it.fingerprint).collect();
+        let found: HashSet<_> = report.findings.iter().flat_map(fingerprints).collect();
         let in_force: HashSet<_> = report.rules.iter().map(|rule| &rule.id).collect();
         let mut notices = Vec::new();
         for accepted in &self.accepted {
@@ -135,6 +135,14 @@ impl Baseline {
         }
         notices
     }
+}
+
+/// Baselines of version 1 may hold one fingerprint for all of a rule's findings on a large Secret.
+fn fingerprints(finding: &Finding) -> impl Iterator<Item = String> {
+    const LARGE_SECRET: &str = "[redacted]: the text may quote a large Secret";
+    let Finding { rule, object, .. } = finding;
+    let shared = (object.kind == "Secret").then(|| fingerprint(rule, object, LARGE_SECRET));
+    [finding.fingerprint.clone()].into_iter().chain(shared)
 }
 
 fn check_version(document: &Value) -> Result<(), String> {

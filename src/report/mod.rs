@@ -101,6 +101,11 @@ impl Report {
         self.suppressed.extend(outcome.suppressed);
         self.errors.extend(outcome.errors);
         self.evaluations += outcome.rules_run;
+        for notice in outcome.notices {
+            if !self.notices.contains(&notice) {
+                self.notices.push(notice);
+            }
+        }
         for skipped in outcome.skipped {
             self.skip(Skipped::Rule {
                 rule: skipped.rule.to_string(),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Report;
 use super::coverage::{Caption, Coverage, Picture};
-use crate::engine::{Context, Engine, Placer, Subject};
+use crate::engine::{Context, EnforcementPoint, Engine, Placer, Subject};
 use crate::inventory::Inventory;
-use crate::model::{Fields, Value, Workloads};
+use crate::model::{Fields, Problem, Value, Workloads};
 
 /// The page scrolls sideways, and puts the pools with gaps first.
 const COLUMNS: usize = 100;
@@ -23,66 +23,79 @@ pub struct Scene {
 
 /// The topmost workloads that an object is or holds, cut down to what places them.
 pub fn workloads_in(object: &Value, engine: &Engine) -> Vec<Value> {
-    let (Some(kept), workloads) = (engine.needs().trimmed(object), &engine.config().workloads)
-    else {
-        return vec![];
+    let Some(kept) = engine.needs().trimmed(object) else {
+        return Vec::new();
     };
-    let is_topmost =
-        workloads.template(object).field("spec").is_object() && !workloads.is_generated(object);
-    let embedded = Workloads::embedded(&kept)
-        .into_iter()
-        .map(|(_, deployment)| deployment);
+    let workloads = &engine.config().workloads;
+    let has_pod = workloads.template(object).field("spec").is_object();
+    let is_topmost = has_pod && !workloads.is_generated(object);
+    let embedded = Workloads::embedded(&kept).into_iter();
+    let embedded = embedded.map(|(_, deployment)| deployment);
     embedded.chain(is_topmost.then_some(kept)).collect()
 }
 
 impl Report {
-    /// Adds a picture for each set of nodes. There is only one, unless a chart or an overlay brings pools of its own.
-    pub fn draw(&mut self, engine: &Engine, mut scenes: Vec<Scene>, now: jiff::Timestamp) {
+    /// Adds a picture for each set of nodes. There is only one, unless a chart or an overlay brings
+    /// pools of its own.
+    pub fn draw(&mut self, engine: &Engine, mut scenes: Vec<Scene>, point: EnforcementPoint) {
         scenes.retain(|scene| {
             !scene.workloads.is_empty() && !scene.inventory.nodes().nodes().is_empty()
         });
         while let Some(nodes) = scenes.first().map(|scene| scene.inventory.nodes().clone()) {
-            let alike: Vec<_> = scenes
-                .extract_if(.., |scene| Arc::ptr_eq(scene.inventory.nodes(), &nodes))
-                .collect();
-            let (mut captions, mut rows) = (Vec::new(), Vec::new());
-            for Scene {
-                inventory,
-                package,
-                workloads,
-            } in &alike
-            {
-                for (file, object) in workloads {
-                    let subject = Subject {
-                        object,
-                        file: file.as_ref(),
-                        request: None,
-                    };
-                    let is_daemon = object.field("kind").str() == "DaemonSet";
-                    let critical = is_daemon
-                        .then(|| engine.why_critical(&subject, &Context { inventory, now }));
-                    captions.push(Caption {
-                        source: package
-                            .clone()
-                            .or_else(|| file.as_ref().map(|file| file.display().to_string())),
-                        critical: critical.and_then(|answer| {
-                            answer.map_err(|error| self.errors.push(error)).ok()?
-                        }),
-                    });
-                    rows.push((
-                        Placer {
-                            config: engine.config(),
-                            inventory,
-                            from: file.as_deref(),
-                        },
-                        object,
-                    ));
+            let alike = scenes.extract_if(.., |scene| Arc::ptr_eq(scene.inventory.nodes(), &nodes));
+            let alike: Vec<Scene> = alike.collect();
+            let mut captions = Vec::new();
+            for scene in &alike {
+                captions.extend(scene.captions(engine, point, &mut self.errors));
+            }
+            let rows = alike
+                .iter()
+                .flat_map(|scene| scene.rows(engine))
+                .collect::<Vec<_>>();
+            let coverage = Coverage::of(&nodes, rows, COLUMNS);
+            self.pictures.push(Picture { coverage, captions });
+        }
+    }
+}
+
+impl Scene {
+    fn rows<'a>(&'a self, engine: &'a Engine) -> impl Iterator<Item = (Placer<'a>, &'a Value)> {
+        self.workloads.iter().map(|(file, workload)| {
+            let placer = Placer {
+                config: engine.config(),
+                inventory: &self.inventory,
+                from: file.as_deref(),
+            };
+            (placer, workload)
+        })
+    }
+
+    fn captions(
+        &self,
+        engine: &Engine,
+        point: EnforcementPoint,
+        errors: &mut Vec<Problem>,
+    ) -> Vec<Caption> {
+        let context = Context::new(&self.inventory, point);
+        let mut captions = Vec::new();
+        for (file, workload) in &self.workloads {
+            let file_name = file.as_ref().map(|file| file.display().to_string());
+            let mut caption = Caption {
+                source: self.package.clone().or(file_name),
+                critical: None,
+            };
+            if workload.field("kind").str() == "DaemonSet" {
+                let subject = Subject {
+                    file: file.as_ref(),
+                    ..Subject::new(workload)
+                };
+                match engine.why_critical(&subject, &context) {
+                    Ok(reason) => caption.critical = reason,
+                    Err(problem) => errors.push(problem),
                 }
             }
-            self.pictures.push(Picture {
-                coverage: Coverage::of(&nodes, rows, COLUMNS),
-                captions,
-            });
+            captions.push(caption);
         }
+        captions
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::thread::sleep;
 use std::time::Duration;
 
-use super::State;
 use super::metrics::{Metrics, labels};
+use super::state::State;
 use crate::engine::Engine;
 use crate::model::Severity;
 use crate::model::limits::STACK_BYTES;

@@ -1,7 +1,5 @@
 //! From a request to what is denied and what is warned of. No I/O.
 
-use std::collections::HashMap;
-
 use clap::ValueEnum;
 
 use super::review::{Operation, Request};
@@ -46,7 +44,7 @@ pub enum Action {
     WouldDeny,
     Warn,
     /// An error that the old object had too.
-    Existing,
+    AlreadySo,
 }
 
 #[derive(Debug, Default)]
@@ -57,6 +55,7 @@ pub struct Decision {
     pub errors: Vec<Problem>,
     pub errors_deny: bool,
     pub skipped: Vec<SkippedRule>,
+    pub notices: Vec<String>,
 }
 
 impl Decision {
@@ -74,123 +73,106 @@ impl Admission {
         if !self.judges(request, engine) {
             return Decision::default();
         }
-        let generated = users::is_generated(request, &engine.config().workloads, &self.controllers);
-        let evaluate = |object, request| {
-            engine.evaluate_as(
-                &Subject {
-                    object,
-                    file: None,
-                    request,
-                },
-                generated,
-                context,
-            )
+        let workloads = &engine.config().workloads;
+        let subject = Subject {
+            request: &request.value,
+            has_judged_owner: users::is_generated(request, workloads, &self.controllers),
+            ..Subject::new(request.object())
         };
-        let outcome = evaluate(request.object(), Some(&request.value));
+        let outcome = engine.evaluate(&subject, context);
 
-        // The old object is judged at rest, as `audit` would. With the request, a rule against this user or this
-        // change would find the same in both, and never deny.
-        let has_errors = outcome
-            .findings
-            .iter()
-            .any(|finding| finding.severity == Severity::Error);
-        let old = request
-            .old_object()
-            .filter(|_| has_errors)
-            .map(|old| evaluate(old, None))
-            .unwrap_or_default();
-        let mut existing = HashMap::<&str, usize>::new();
-        for finding in old
-            .findings
-            .iter()
-            .filter(|finding| finding.severity == Severity::Error)
-        {
-            *existing.entry(&finding.fingerprint).or_default() += 1;
-        }
-        let mut action = |finding: &Finding| match (
-            finding.severity,
-            existing.get_mut(finding.fingerprint.as_str()),
-        ) {
-            (Severity::Warning, _) => Action::Warn,
-            (_, Some(left @ 1..)) => {
-                *left -= 1;
-                Action::Existing
-            }
-            _ if self.mode == Mode::Warn => Action::WouldDeny,
-            _ => Action::Deny,
-        };
-        let mut findings: Vec<_> = outcome
-            .findings
-            .into_iter()
-            .map(|finding| (action(&finding), finding))
-            .collect();
+        let mut findings = Vec::new();
+        findings.extend(
+            outcome
+                .findings
+                .into_iter()
+                .map(|finding| (self.action(&finding), finding)),
+        );
+        findings.extend(
+            outcome
+                .already_so
+                .into_iter()
+                .map(|finding| (Action::AlreadySo, finding)),
+        );
         findings.sort_by(|a, b| (a.0, a.1.order()).cmp(&(b.0, b.1.order())));
-
-        let fails_closed =
-            (self.mode, self.on_error) == (Mode::Enforce, OnError::Deny) && !fails_open(request);
-        let errors_deny = fails_closed && !outcome.errors.is_empty();
         Decision {
             findings,
+            errors_deny: !outcome.errors.is_empty() && self.fails_closed(request),
             errors: outcome.errors,
-            errors_deny,
             skipped: outcome.skipped,
+            notices: outcome.notices,
         }
+    }
+
+    fn action(&self, finding: &Finding) -> Action {
+        match (finding.severity, self.mode) {
+            (Severity::Warning, _) => Action::Warn,
+            (Severity::Error, Mode::Warn) => Action::WouldDeny,
+            (Severity::Error, Mode::Enforce) => Action::Deny,
+        }
+    }
+
+    /// Whether a rule that fails denies this request.
+    fn fails_closed(&self, request: &Request) -> bool {
+        self.mode == Mode::Enforce
+            && self.on_error == OnError::Deny
+            && request.value.field("namespace").str() != SYSTEM_NAMESPACE
+            && !is_node(request)
+            && !request.old_object().is_some_and(is_terminating)
     }
 
     fn judges(&self, request: &Request, engine: &Engine) -> bool {
-        let names_kind = || {
-            let mut kinds = engine.rules().iter().flat_map(|rule| &rule.kinds);
-            kinds.any(|kind| kind.name == request.kind() && kind.matches(request.object()))
-        };
-        let carries_subject = match request.value.field("subResource").str() {
-            "" => true,
-            "status" => false,
-            // A Scale or a Binding is no manifest: a rule for every kind would find everything missing in it.
-            other => POD_SUBRESOURCES.contains(&other) || names_kind(),
-        };
+        let old_object = request.old_object();
         matches!(request.operation, Operation::Create | Operation::Update)
-            && carries_subject
+            && carries_subject(request, engine)
             && !(is_node(request) && users::keeps_nodes(request.user(), &self.controllers))
-            && !request
-                .old_object()
-                .is_some_and(|old| only_releases(old, request.object()))
+            && !old_object.is_some_and(|old| only_removes_finalizers(old, request.object()))
     }
+}
+
+fn carries_subject(request: &Request, engine: &Engine) -> bool {
+    match request.value.field("subResource").str() {
+        "" => true,
+        "status" => false,
+        // A Scale is no manifest: a rule for every kind would find everything missing in it.
+        other => POD_SUBRESOURCES.contains(&other) || is_named_by_a_rule(request, engine),
+    }
+}
+
+fn is_named_by_a_rule(request: &Request, engine: &Engine) -> bool {
+    let mut kinds = engine.rules().iter().flat_map(|rule| &rule.kinds);
+    kinds.any(|kind| kind.name == request.kind() && kind.matches(request.object()))
 }
 
 fn is_node(request: &Request) -> bool {
     (request.kind(), group_of(request.object())) == ("Node", "")
 }
 
-fn fails_open(request: &Request) -> bool {
-    let is_terminating = |old: &Value| !old.at(&["metadata", "deletionTimestamp"]).is_absent();
-    request.value.field("namespace").str() == SYSTEM_NAMESPACE
-        || is_node(request)
-        || request.old_object().is_some_and(is_terminating)
+fn is_terminating(object: &Value) -> bool {
+    !object.at(&["metadata", "deletionTimestamp"]).is_absent()
 }
 
-/// Whether an update removes finalizers and does nothing else. Being terminating is not enough: a finalizer that
-/// nobody removes would keep the object alive and open to any change.
-fn only_releases(old: &Value, new: &Value) -> bool {
-    fn same_but(a: &Value, b: &Value, ignored: &[&str]) -> bool {
-        let kept = |(key, _): &(&str, &Value)| !ignored.contains(key);
-        a.entries().filter(kept).eq(b.entries().filter(kept))
-    }
-    let (old_metadata, new_metadata) = (old.field("metadata"), new.field("metadata"));
-    let (before, after) = (
-        old_metadata.field("finalizers").items(),
-        new_metadata.field("finalizers").items(),
-    );
+/// Being terminating is not enough to pass: a finalizer that nobody removes would keep the object
+/// alive, and open to any change.
+fn only_removes_finalizers(old: &Value, new: &Value) -> bool {
+    const BOOKKEEPING: [&str; 4] = [
+        "finalizers",
+        "generation",
+        "managedFields",
+        "resourceVersion",
+    ];
+    let before = old.at(&["metadata", "finalizers"]).items();
+    let after = new.at(&["metadata", "finalizers"]).items();
     after.len() < before.len()
         && after.iter().all(|finalizer| before.contains(finalizer))
-        && same_but(old, new, &["metadata"])
-        && same_but(
-            old_metadata,
-            new_metadata,
-            &[
-                "finalizers",
-                "generation",
-                "managedFields",
-                "resourceVersion",
-            ],
-        )
+        && fields_but(old, &["metadata"]).eq(fields_but(new, &["metadata"]))
+        && fields_but(old.field("metadata"), &BOOKKEEPING)
+            .eq(fields_but(new.field("metadata"), &BOOKKEEPING))
+}
+
+fn fields_but<'a>(
+    object: &'a Value,
+    ignored: &[&str],
+) -> impl Iterator<Item = (&'a str, &'a Value)> {
+    object.entries().filter(|(key, _)| !ignored.contains(key))
 }

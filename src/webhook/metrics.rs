@@ -26,6 +26,7 @@ pub struct Metrics {
     pub reload_failing: Gauge,
     pub policy: Family<Labels, Gauge>,
     pub rules: Gauge,
+    pub unregistered_kinds: Gauge,
     pub inventory_objects: Family<Labels, Gauge>,
     pub inventory_age: Gauge<f64, AtomicU64>,
     pub certificate_expiry: Gauge,
@@ -82,7 +83,7 @@ impl Default for Metrics {
             skipped_rules: add(
                 all,
                 "skipped_rules",
-                "Rules that did not run for want of inventory",
+                "Rules that applied to a request and were skipped",
             ),
             queued: add(all, "queued_requests", "Requests that wait for a thread"),
             connections: add(all, "connections", "Open connections"),
@@ -103,6 +104,11 @@ impl Default for Metrics {
                 "The revision and digest of the policies in force",
             ),
             rules: add(all, "rules", "Rules in force"),
+            unregistered_kinds: add(
+                all,
+                "unregistered_kinds",
+                "Kinds that rules judge and the API server does not send",
+            ),
             inventory_objects: add(all, "inventory_objects", "Cached objects, by kind"),
             inventory_age: add(
                 all,

@@ -1,77 +1,57 @@
 //! `serve`: the validating webhook. It holds no state of its own, so it scales as replicas.
+//!
+//! `server` accepts connections and `routes` reads requests. A request waits in the `queue` for an
+//! evaluating thread, where `decision` asks the engine and `wording` writes the answer. Meanwhile
+//! `reload` follows the policies, and `cache` the cluster.
 
 mod audit;
+mod body;
+mod cache;
+mod deadline;
 mod decision;
+mod judge;
 mod metrics;
 mod queue;
+mod refusal;
+mod registration;
 mod reload;
 pub mod review;
 mod routes;
 mod server;
-mod supply;
+mod state;
 mod tls;
 mod users;
 mod wording;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::Context;
-use arc_swap::ArcSwapOption;
 
 pub use audit::Audit;
+pub use cache::{Cluster, InventorySource};
 pub use decision::{Admission, Mode, OnError, POD_SUBRESOURCES, SYSTEM_NAMESPACE};
+pub use registration::Registration;
 pub use reload::{Inputs, Reloader};
-pub use supply::{Cluster, Origin};
 pub use tls::{Certificates, Managed};
 pub use users::{KUBELET, NODE_KEEPERS, WORKLOAD_CONTROLLERS};
 
-use crate::engine::Engine;
-use metrics::Metrics;
 use routes::Routes;
 use server::Server;
-use supply::Supply;
+use state::State;
 
-const FILLING: &str = "the inventory is not filled yet";
 /// TLS and HTTP take about this much less time than evaluation does.
 const EVALUATORS_PER_IO_THREAD: usize = 6;
 
 pub struct Webhook {
     pub listen: SocketAddr,
     pub certificates: Certificates,
+    pub registration: Registration,
     pub admission: Admission,
     pub threads: usize,
     pub drain_delay: Duration,
     pub audit: Option<Audit>,
-}
-
-/// An engine with the inventory that was gathered for it. A request sees one of these from start to end.
-struct InForce {
-    engine: Arc<Engine>,
-    supply: Arc<Supply>,
-}
-
-/// What the requests and the background work share.
-#[derive(Default)]
-struct State {
-    admission: Admission,
-    in_force: ArcSwapOption<InForce>,
-    certificate: Arc<tls::Served>,
-    draining: AtomicBool,
-    metrics: Metrics,
-}
-
-impl State {
-    fn why_not_ready(&self) -> Option<&'static str> {
-        if self.draining.load(Relaxed) {
-            Some("shutting down")
-        } else {
-            self.in_force.load().is_none().then_some(FILLING)
-        }
-    }
 }
 
 impl Webhook {
@@ -87,10 +67,11 @@ impl Webhook {
             }
             Certificates::Managed(managed) => managed.start(state.clone()),
         }
-        reloader.start(state.clone(), self.threads)?;
-        self.audit
-            .map(|audit| audit.start(state.clone()))
-            .transpose()?;
+        let loaded = self.registration.start(state.clone())?;
+        reloader.start(state.clone(), self.threads, loaded)?;
+        if let Some(audit) = self.audit {
+            audit.start(state.clone())?;
+        }
 
         let server = Server {
             routes: Routes::start(state.clone(), self.threads)?,
@@ -98,12 +79,12 @@ impl Webhook {
             clock: 0.into(),
             state,
         };
-        let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        runtime
+        let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(self.threads.div_ceil(EVALUATORS_PER_IO_THREAD))
             .thread_name("serve")
-            .enable_all();
-        runtime.build()?.block_on(async {
+            .enable_all()
+            .build()?;
+        runtime.block_on(async {
             let listener = server::listen(self.listen)
                 .with_context(|| format!("cannot listen on {}", self.listen))?;
             Ok(Arc::new(server).run(listener, self.drain_delay).await?)

@@ -1,169 +1,155 @@
-//! A bounded queue in front of a fixed number of threads, so that evaluation never holds up I/O or the probes.
+//! A bounded channel in front of a fixed number of threads, so that evaluation never holds up I/O or
+//! the probes.
 
-use std::collections::VecDeque;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
+use crossbeam_channel::{Receiver, Sender};
 use tokio::sync::oneshot;
+use tokio::time::timeout_at;
 
+use super::refusal::Refusal;
 use crate::model::limits::STACK_BYTES;
 
-#[derive(Debug, PartialEq)]
-pub enum Refusal {
-    /// The queue was full, or the job waited too long in it.
-    Overloaded,
-    Panicked,
+pub struct Queue<In, Out> {
+    jobs: Sender<Job<In, Out>>,
 }
 
 struct Job<In, Out> {
     input: In,
-    queued: Instant,
-    reply: oneshot::Sender<Result<Out, Refusal>>,
-}
-
-struct Waiting<In, Out> {
-    jobs: VecDeque<Job<In, Out>>,
-    /// Waking a thread is a system call, which a busy queue can do without.
-    sleepers: usize,
-}
-
-pub struct Queue<In, Out> {
-    waiting: Mutex<Waiting<In, Out>>,
-    arrived: Condvar,
-    capacity: usize,
-    patience: Duration,
+    /// Set by whichever comes first: a thread that starts the job, or the caller that gives it up.
+    is_claimed: Arc<AtomicBool>,
+    reply: oneshot::Sender<Out>,
 }
 
 impl<In: Send + 'static, Out: Send + 'static> Queue<In, Out> {
-    /// The threads run for as long as the process does.
+    /// The threads run until the queue is dropped.
     pub fn start(
         threads: usize,
         capacity: usize,
-        patience: Duration,
         work: impl Fn(In) -> Out + Clone + Send + 'static,
-    ) -> io::Result<Arc<Self>> {
-        let waiting = Mutex::new(Waiting {
-            jobs: VecDeque::new(),
-            sleepers: 0,
-        });
-        let queue = Arc::new(Self {
-            waiting,
-            arrived: Condvar::new(),
-            capacity,
-            patience,
-        });
+    ) -> io::Result<Self> {
+        let (jobs, receiver) = crossbeam_channel::bounded(capacity);
         for _ in 0..threads {
-            let (queue, work) = (queue.clone(), work.clone());
+            let receiver = receiver.clone();
+            let work = work.clone();
             std::thread::Builder::new()
                 .name("evaluate".into())
                 .stack_size(STACK_BYTES)
-                .spawn(move || queue.serve(work))?;
+                .spawn(move || serve(receiver, work))?;
         }
-        Ok(queue)
+        Ok(Self { jobs })
     }
 
-    pub async fn run(&self, input: In) -> Result<Out, Refusal> {
-        let (reply, answer) = oneshot::channel();
-        let must_wake = {
-            let mut waiting = self.lock();
-            if waiting.jobs.len() >= self.capacity {
-                waiting.jobs.retain(|job| !job.reply.is_closed());
-            }
-            if waiting.jobs.len() >= self.capacity {
-                return Err(Refusal::Overloaded);
-            }
-            waiting.jobs.push_back(Job {
-                input,
-                queued: Instant::now(),
-                reply,
-            });
-            waiting.sleepers > 0
+    /// Refuses at once if the queue is full, and at `start_by` if no thread has started the job.
+    pub async fn run(&self, input: In, start_by: Instant) -> Result<Out, Refusal> {
+        let (reply, mut answer) = oneshot::channel();
+        let is_claimed = Arc::<AtomicBool>::default();
+        let job = Job {
+            input,
+            is_claimed: is_claimed.clone(),
+            reply,
         };
-        if must_wake {
-            self.arrived.notify_one();
-        }
-        answer.await.unwrap_or(Err(Refusal::Panicked))
+        self.jobs.try_send(job).map_err(|_| Refusal::Overloaded)?;
+        let answer = match timeout_at(start_by.into(), &mut answer).await {
+            Ok(answer) => answer,
+            Err(_) if is_claimed.swap(true, Relaxed) => answer.await,
+            Err(_) => return Err(Refusal::Overloaded),
+        };
+        answer.map_err(|_| Refusal::Panicked)
     }
 
     pub fn length(&self) -> usize {
-        self.lock().jobs.len()
+        self.jobs.len()
     }
+}
 
-    fn serve(&self, work: impl Fn(In) -> Out) {
-        loop {
-            let Job {
-                input,
-                queued,
-                reply,
-            } = self.next();
-            // Whoever asked has hung up, or is about to.
-            let result = if reply.is_closed() || queued.elapsed() > self.patience {
-                Err(Refusal::Overloaded)
-            } else {
-                catch_unwind(AssertUnwindSafe(|| work(input))).map_err(|_| Refusal::Panicked)
-            };
-            reply.send(result).ok();
+fn serve<In, Out>(jobs: Receiver<Job<In, Out>>, work: impl Fn(In) -> Out) {
+    for Job {
+        input,
+        is_claimed,
+        reply,
+    } in jobs
+    {
+        if reply.is_closed() || is_claimed.swap(true, Relaxed) {
+            continue;
         }
-    }
-
-    fn next(&self) -> Job<In, Out> {
-        let mut waiting = self.lock();
-        loop {
-            if let Some(job) = waiting.jobs.pop_front() {
-                return job;
-            }
-            waiting.sleepers += 1;
-            waiting = self
-                .arrived
-                .wait(waiting)
-                .unwrap_or_else(PoisonError::into_inner);
-            waiting.sleepers -= 1;
+        // After a panic the reply is dropped unsent, which tells the caller.
+        if let Ok(output) = catch_unwind(AssertUnwindSafe(|| work(input))) {
+            reply.send(output).ok();
         }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Waiting<In, Out>> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use std::sync::mpsc;
+    use std::time::Duration;
 
     use futures_util::FutureExt;
 
     use super::*;
 
-    const LONG: Duration = Duration::from_secs(60);
-
-    #[tokio::test]
-    async fn a_panic_costs_one_job_and_no_thread() {
-        let queue = Queue::start(1, 1, LONG, |divisor: u32| 6 / divisor).unwrap();
-        assert_eq!(queue.run(0).await, Err(Refusal::Panicked));
-        assert_eq!(queue.run(2).await, Ok(3));
+    fn much_later() -> Instant {
+        Instant::now() + Duration::from_secs(60)
     }
 
-    #[tokio::test]
-    async fn a_full_queue_refuses_until_a_caller_hangs_up() {
-        let queue =
-            Queue::start(1, 1, LONG, |gate: mpsc::Receiver<()>| gate.recv().is_ok()).unwrap();
-        let closed = || mpsc::channel().1;
-        let (open, gate) = mpsc::channel();
-        let mut running = Box::pin(queue.run(gate));
+    /// A queue whose one thread is held until the sender is dropped. Jobs wait for their receiver.
+    fn blocked_queue(capacity: usize) -> (Queue<mpsc::Receiver<()>, ()>, mpsc::Sender<()>) {
+        let queue = Queue::start(
+            1,
+            capacity,
+            |latch: mpsc::Receiver<()>| while latch.recv().is_ok() {},
+        );
+        let queue = queue.unwrap();
+        let (release, latch) = mpsc::channel();
+        let mut running = Box::pin(queue.run(latch, much_later()));
         assert_eq!(running.as_mut().now_or_never(), None);
         while queue.length() > 0 {
             std::thread::yield_now();
         }
-        let mut waiting = Box::pin(queue.run(closed()));
-        assert_eq!(waiting.as_mut().now_or_never(), None);
-        assert_eq!(queue.run(closed()).await, Err(Refusal::Overloaded));
+        // Dropping it could cancel the job before the thread has started it.
+        std::mem::forget(running);
+        (queue, release)
+    }
 
-        drop(waiting);
-        let mut next = Box::pin(queue.run(closed()));
-        assert_eq!(next.as_mut().now_or_never(), None);
-        open.send(()).unwrap();
-        assert_eq!((running.await, next.await), (Ok(true), Ok(false)));
+    fn quick_job() -> mpsc::Receiver<()> {
+        mpsc::channel().1
+    }
+
+    #[tokio::test]
+    async fn a_panic_costs_one_job_and_no_thread() {
+        let queue = Queue::start(1, 1, |divisor: u32| 6 / divisor).unwrap();
+        assert_eq!(queue.run(0, much_later()).await, Err(Refusal::Panicked));
+        assert_eq!(queue.run(2, much_later()).await, Ok(3));
+    }
+
+    #[tokio::test]
+    async fn a_full_queue_refuses_at_once() {
+        let (queue, release) = blocked_queue(1);
+        let mut waiting = Box::pin(queue.run(quick_job(), much_later()));
+        assert_eq!(waiting.as_mut().now_or_never(), None);
+        assert_eq!(
+            queue.run(quick_job(), much_later()).await,
+            Err(Refusal::Overloaded)
+        );
+        drop(release);
+        assert_eq!(waiting.await, Ok(()));
+    }
+
+    #[tokio::test]
+    async fn a_job_that_no_thread_starts_in_time_is_given_up() {
+        let (queue, release) = blocked_queue(2);
+        let (_never_released, latch) = mpsc::channel();
+        assert_eq!(
+            queue.run(latch, Instant::now()).await,
+            Err(Refusal::Overloaded)
+        );
+        drop(release);
+        assert_eq!(queue.run(quick_job(), much_later()).await, Ok(()));
     }
 }

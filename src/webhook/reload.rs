@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use crossbeam_channel::Sender;
 use sha2::{Digest as _, Sha256};
 
+use super::cache::InventorySource;
 use super::metrics::labels;
-use super::{InForce, Origin, State};
+use super::state::{InForce, State};
 use crate::config::Config;
 use crate::engine::{Engine, Options, Policies};
 use crate::model::Problem;
@@ -56,7 +58,7 @@ struct Candidate {
 
 pub struct Reloader {
     read: Read,
-    origin: Origin,
+    source: InventorySource,
     poll: Duration,
     bundle_poll: Duration,
     /// Of all that is on disk, when it was last read.
@@ -72,14 +74,14 @@ impl Reloader {
     /// Fails if the policies cannot be loaded now: there is no last good set yet.
     pub fn new(
         read: Read,
-        origin: Origin,
+        source: InventorySource,
         poll: Duration,
         bundle_poll: Duration,
     ) -> Result<Self, Vec<Problem>> {
         let (files, last_read, failure) = (Digest::default(), Instant::now(), Vec::new());
         let mut reloader = Self {
             read,
-            origin,
+            source,
             poll,
             bundle_poll,
             files,
@@ -97,8 +99,14 @@ impl Reloader {
         self.poll
     }
 
-    pub(super) fn start(mut self, state: Arc<State>, threads: usize) -> std::io::Result<()> {
-        self.promote(&state, threads);
+    /// Each engine that comes into force is sent to `loaded`.
+    pub(super) fn start(
+        mut self,
+        state: Arc<State>,
+        threads: usize,
+        loaded: Sender<Arc<Engine>>,
+    ) -> std::io::Result<()> {
+        self.promote(&state, threads, &loaded);
         let thread = std::thread::Builder::new()
             .name("reload".into())
             .stack_size(STACK_BYTES);
@@ -107,18 +115,18 @@ impl Reloader {
                 let due = Instant::now() + self.poll;
                 while self.next.is_some() && Instant::now() < due {
                     sleep(FILLING_POLL);
-                    self.promote(&state, threads);
+                    self.promote(&state, threads, &loaded);
                 }
                 sleep(due.saturating_duration_since(Instant::now()));
                 self.look(&state);
-                self.promote(&state, threads);
+                self.promote(&state, threads, &loaded);
             }
         })?;
         Ok(())
     }
 
     fn files(&self) -> Digest {
-        digest(&((self.read)(false), self.origin.stamp()))
+        digest(&((self.read)(false), self.source.stamps()))
     }
 
     fn look(&mut self, state: &State) {
@@ -151,16 +159,16 @@ impl Reloader {
             Some(known) => known.set.engine.clone(),
             None => Engine::load(inputs.policies, inputs.config, &inputs.options)?.into(),
         };
-        let inventory = digest(&(engine.needs(), self.origin.stamp()));
-        let supply = match known().find(|known| known.inventory == inventory) {
-            Some(known) => known.set.supply.clone(),
-            None => self.origin.open(engine.needs())?.into(),
+        let inventory = digest(&(engine.needs(), self.source.stamps()));
+        let cache = match known().find(|known| known.inventory == inventory) {
+            Some(known) => known.set.cache.clone(),
+            None => self.source.open(engine.needs())?.into(),
         };
         let is_same = |known: &Candidate| (known.inputs, known.inventory) == (made_from, inventory);
         if self.current.as_ref().is_some_and(is_same) {
             self.next = None;
         } else if !self.next.as_ref().is_some_and(is_same) {
-            let set = InForce { engine, supply }.into();
+            let set = InForce::new(engine, cache).into();
             self.next = Some(Candidate {
                 set,
                 inputs: made_from,
@@ -171,10 +179,10 @@ impl Reloader {
         Ok(())
     }
 
-    fn promote(&mut self, state: &State, threads: usize) {
+    fn promote(&mut self, state: &State, threads: usize, loaded: &Sender<Arc<Engine>>) {
         let Some(next) = self
             .next
-            .take_if(|next| next.set.supply.snapshot().is_some())
+            .take_if(|next| next.set.cache.snapshot().is_some())
         else {
             if self
                 .next
@@ -195,6 +203,10 @@ impl Reloader {
             .is_none_or(|current| current.inputs != next.inputs)
         {
             engine.warm(threads);
+            for notice in engine.load_notices() {
+                next.set.log_notice(notice);
+            }
+            loaded.send(engine.clone()).ok();
             announce(
                 state,
                 engine,
@@ -238,7 +250,8 @@ impl Reloader {
 }
 
 fn announce(State { metrics, .. }: &State, engine: &Engine, digest: &str) {
-    let (combined, rules): (Vec<_>, Vec<_>) = engine.rules().iter().partition(|rule| rule.combined);
+    let (combined, rules): (Vec<_>, Vec<_>) =
+        engine.rules().iter().partition(|rule| rule.is_combined());
     tracing::info!(
         rules = rules.len(),
         revision = engine.revision(),

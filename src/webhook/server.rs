@@ -18,14 +18,13 @@ use tokio::task::{AbortHandle, Id, JoinSet};
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-use super::State;
+use super::deadline::LONGEST_TIMEOUT;
 use super::routes::Routes;
+use super::state::State;
 use crate::model::limits::{BODY_TIME, CONNECTIONS};
 
 /// Longer than the API server's own 90 s: were we to close first, a request could cross with the close, and fail.
 const IDLE_TIME: Duration = Duration::from_secs(120);
-/// The longest `timeoutSeconds` that a registration may have.
-const LONGEST_REQUEST: Duration = Duration::from_secs(30);
 const BUFFER_BYTES: usize = 64 * 1024;
 
 pub struct Server {
@@ -99,7 +98,7 @@ impl Server {
             _ = interrupt.recv() => {}
             () = self.accept(listener, &graceful, &mut connections) => {}
         }
-        timeout(LONGEST_REQUEST, graceful.shutdown()).await.ok();
+        timeout(LONGEST_TIMEOUT, graceful.shutdown()).await.ok();
         tracing::info!("stopped");
         Ok(())
     }

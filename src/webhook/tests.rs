@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::review::Request;
 use super::{Admission, Mode, OnError, wording};
 use crate::config::Config;
-use crate::engine::{Context, Engine, Options, Policies};
+use crate::engine::{Context, EnforcementPoint, Engine, Options, Policies};
 use crate::inventory::Inventory;
 use crate::rego::Source;
 
@@ -29,7 +29,7 @@ fn by(user: &str, mut review: Json) -> Json {
     review
 }
 
-/// The denial and the warnings that a rule for these kinds gives.
+/// The denial without its first line, and the warnings, that a rule for these kinds gives.
 fn answer(
     admission: &Admission,
     kinds: &str,
@@ -64,16 +64,13 @@ fn answer(
         &options,
     )
     .unwrap();
-    let context = Context {
-        inventory: &Arc::new(Inventory::new(engine.needs())),
-        now: jiff::Timestamp::UNIX_EPOCH,
-    };
-    let decision = admission.decide(
-        &Request::read(review.to_string().as_bytes()).unwrap(),
-        &engine,
-        &context,
-    );
-    (wording::denial(&decision), wording::warnings(&decision))
+    let inventory = Arc::new(Inventory::new(engine.needs()));
+    let context = Context::new(&inventory, EnforcementPoint::Admission);
+    let request = Request::read(review.to_string().as_bytes()).unwrap();
+    let decision = admission.decide(&request, &engine, &context);
+    let denial = wording::denial(request.object(), &decision);
+    let after_headline = denial.map(|denial| denial[denial.find('\n').unwrap()..].to_owned());
+    (after_headline, wording::warnings(&decision))
 }
 
 fn denies(kinds: &str, rules: &str, review: &Json) -> bool {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::decision::{Action, Decision};
 use crate::model::text::{count, one_line, shorten};
-use crate::model::{Edit, Finding, Problem};
+use crate::model::{Edit, Finding, Identity, Problem, Value};
 use crate::report::remedy::instructions;
 
 /// Past this total the API server cuts every warning to 256 characters, and drops the later ones.
@@ -14,66 +14,83 @@ const SUMMARY_BYTES: usize = 256;
 const LINE_BYTES: usize = 1024;
 const DENIAL_BYTES: usize = 16 * 1024;
 
-/// A finding or an error as it is shown, and its rule.
-type Entry<'a> = (&'a str, String);
+/// A finding or an error as it is shown.
+struct Item<'a> {
+    rule: &'a str,
+    text: String,
+}
 
-pub fn denial(decision: &Decision) -> Option<String> {
-    let errors = decision
-        .errors
-        .iter()
-        .filter(|_| decision.errors_deny)
-        .map(error_entry);
-    let findings = decision
+/// The first line follows the API server's own words, and says what is denied.
+pub fn denial(object: &Value, decision: &Decision) -> Option<String> {
+    if !decision.denies() {
+        return None;
+    }
+    let errors = decision.errors.iter().filter(|_| decision.errors_deny);
+    let denying = decision
         .findings
         .iter()
-        .filter(|(action, _)| *action == Action::Deny)
-        .map(|(_, finding)| {
-            let mut text = line(&finding.rule, &finding.message_with_help());
-            for instruction in instructions(&finding.fix) {
-                write!(text, "\n  {}", one_line(&instruction.action)).ok();
-                text.extend(
-                    instruction
-                        .yaml
-                        .lines()
-                        .map(|yaml| format!("\n    {}", one_line(yaml))),
-                );
-            }
-            (
-                finding.rule.as_str(),
-                shorten(&text, DENIAL_BYTES / 2).into_owned(),
-            )
-        });
-    // The API server puts its own words first, so each entry starts a line.
-    decision.denies().then(|| {
-        format!(
-            "\n{}",
-            within(DENIAL_BYTES, errors.chain(findings).collect()).join("\n")
-        )
-    })
+        .filter(|(action, _)| *action == Action::Deny);
+    let findings: Vec<&Finding> = denying.map(|(_, finding)| finding).collect();
+    let items = errors
+        .map(error_item)
+        .chain(findings.iter().copied().map(denial_item));
+    let lines = within(DENIAL_BYTES, items.collect()).join("\n");
+    Some(format!("{}:\n{lines}", headline(object, &findings)))
 }
 
 pub fn warnings(decision: &Decision) -> Vec<String> {
-    let errors = decision
-        .errors
+    let errors = decision.errors.iter().filter(|_| !decision.errors_deny);
+    let findings = decision
+        .findings
         .iter()
-        .filter(|_| !decision.errors_deny)
-        .map(error_entry);
-    let findings = decision.findings.iter().filter_map(|(action, finding)| {
-        let standing = match action {
-            Action::Deny => return None,
-            Action::WouldDeny => "would be denied: ",
-            Action::Existing => "already so before this change: ",
-            Action::Warn => "",
-        };
-        Some((
-            finding.rule.as_str(),
-            line(
-                &finding.rule,
-                &format!("{standing}{}", with_remedy(finding)),
-            ),
-        ))
-    });
-    within(WARNINGS_BYTES, errors.chain(findings).collect())
+        .filter_map(|(action, finding)| warning_item(*action, finding));
+    within(
+        WARNINGS_BYTES,
+        errors.map(error_item).chain(findings).collect(),
+    )
+}
+
+fn headline(object: &Value, findings: &[&Finding]) -> String {
+    let identity = Identity::of(object).to_string();
+    let identity = one_line(&shorten(&identity, LINE_BYTES)).into_owned();
+    let rules: BTreeSet<&str> = findings
+        .iter()
+        .map(|finding| finding.rule.as_str())
+        .collect();
+    match rules.len() {
+        0 => format!("{identity} could not be judged"),
+        broken => format!("{identity} breaks {}", count(broken, "rule")),
+    }
+}
+
+fn denial_item(finding: &Finding) -> Item<'_> {
+    let mut text = line(&finding.rule, &finding.message_with_help());
+    for instruction in instructions(&finding.fix) {
+        write!(text, "\n  {}", one_line(&instruction.action)).ok();
+        for yaml in instruction.yaml.lines() {
+            write!(text, "\n    {}", one_line(yaml)).ok();
+        }
+    }
+    Item {
+        rule: &finding.rule,
+        text: shorten(&text, DENIAL_BYTES / 2).into_owned(),
+    }
+}
+
+fn warning_item(action: Action, finding: &Finding) -> Option<Item<'_>> {
+    let standing = match action {
+        Action::Deny => return None,
+        Action::WouldDeny => "would be denied: ",
+        Action::AlreadySo => "already so before this change: ",
+        Action::Warn => "",
+    };
+    Some(Item {
+        rule: &finding.rule,
+        text: line(
+            &finding.rule,
+            &format!("{standing}{}", with_remedy(finding)),
+        ),
+    })
 }
 
 /// The API server drops a warning that holds a control character.
@@ -85,19 +102,14 @@ fn line(rule: &str, text: &str) -> String {
     .into_owned()
 }
 
-fn error_entry(error: &Problem) -> Entry<'_> {
+fn error_item(error: &Problem) -> Item<'_> {
     let rule = error.rule.as_deref().unwrap_or("moorline");
-    let place = error
-        .location()
-        .map(|location| format!("{location}: "))
-        .unwrap_or_default();
-    (
+    let place = error.location().map(|location| format!("{location}: "));
+    let cause = format!("{}{}", place.unwrap_or_default(), error.message);
+    Item {
         rule,
-        line(
-            rule,
-            &format!("could not be evaluated: {place}{}", error.message),
-        ),
-    )
+        text: line(rule, &format!("could not be evaluated: {cause}")),
+    }
 }
 
 /// A warning has one line, so the edits stand in only where the rule gives no help.
@@ -113,27 +125,28 @@ fn with_remedy(finding: &Finding) -> String {
     )
 }
 
-/// The entries that fit whole, and then one that counts the rest and names their rules.
-fn within(limit: usize, mut entries: Vec<Entry>) -> Vec<String> {
-    if entries.iter().map(|(_, text)| text.len()).sum::<usize>() > limit {
+/// The items that fit whole, and then a line that counts the rest and names their rules.
+fn within(limit: usize, mut items: Vec<Item>) -> Vec<String> {
+    let mut summary = None;
+    if items.iter().map(|item| item.text.len()).sum::<usize>() > limit {
         let mut used = SUMMARY_BYTES;
-        let fitting = entries.iter().take_while(|(_, text)| {
-            used += text.len();
+        let fitting = items.iter().take_while(|item| {
+            used += item.text.len();
             used <= limit
         });
-        let rest = entries.split_off(fitting.count());
-        let rules: Vec<&str> = rest
-            .iter()
-            .map(|(rule, _)| *rule)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect();
-        let summary = format!(
-            "and {}, which `moorline check` lists: {}",
-            count(rest.len(), "more finding"),
-            rules.join(", ")
-        );
-        entries.push(("", shorten(&one_line(&summary), SUMMARY_BYTES).into_owned()));
+        summary = Some(summarise(&items.split_off(fitting.count())));
     }
-    entries.into_iter().map(|(_, text)| text).collect()
+    items
+        .into_iter()
+        .map(|item| item.text)
+        .chain(summary)
+        .collect()
+}
+
+fn summarise(rest: &[Item]) -> String {
+    let rules: BTreeSet<&str> = rest.iter().map(|item| item.rule).collect();
+    let rules = Vec::from_iter(rules).join(", ");
+    let more = count(rest.len(), "more finding");
+    let summary = format!("and {more}, which `moorline check` lists: {rules}");
+    shorten(&one_line(&summary), SUMMARY_BYTES).into_owned()
 }

@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 pub use change::{Change, Verb};
 
-use crate::engine::{Context, Engine, Placer, Question};
+use crate::engine::{Context, EnforcementPoint, Engine, Input, Placer, Question, Subject};
 use crate::inventory::{Inventory, Needs, Query};
 use crate::model::kinds::{Kind, WORKLOAD};
 use crate::model::text::some_of;
 use crate::model::value::{array, object, with_field};
 use crate::model::{Fields, Identity, Problem, Value};
 use crate::placement::{Loss, Names, Node, NodeChange, Taint};
-use crate::policy::Rule;
+use crate::policy::{Judges, Rule};
 use crate::report::Report;
 use crate::report::forecast::{Forecast, Lost, WorkloadFate};
 
@@ -25,7 +25,7 @@ fn rules(engine: &Engine) -> Vec<Rule> {
     engine
         .rules()
         .iter()
-        .filter(|rule| rule.judges_node_changes)
+        .filter(|rule| rule.judges == Judges::ObjectsAndNodeChanges)
         .cloned()
         .collect()
 }
@@ -33,16 +33,9 @@ fn rules(engine: &Engine) -> Vec<Rule> {
 /// What the forecast and the rules about node changes look up.
 pub fn needs(engine: &Engine) -> Needs {
     let mut needs = Placer::needs(engine.config());
-    [WORKLOAD, "Pod"]
-        .into_iter()
-        .for_each(|kind| needs.add(Kind::parse(kind), false));
+    needs.add_for_placement([WORKLOAD, "Pod"].map(Kind::parse));
     for rule in rules(engine) {
-        rule.inventory.iter().for_each(|kind| {
-            needs.add(
-                kind.clone(),
-                !rule.builtin && rule.declared_inventory.contains(kind),
-            )
-        });
+        rule.add_needs(&mut needs);
     }
     needs
 }
@@ -54,22 +47,21 @@ pub fn foresee(
     live: bool,
     asked: &Change,
 ) -> Result<Report, Problem> {
-    let (inventory, now) = (Arc::new(inventory), jiff::Timestamp::now());
+    let inventory = Arc::new(inventory);
     let before = asked.nodes(inventory.nodes()).map_err(Problem::new)?;
     let after: Vec<Node> = before.iter().filter_map(|node| asked.apply(node)).collect();
     let nodes = before.iter().map(|node| node.name.clone()).collect();
-    let subject = stand_in(&inventory, if after.is_empty() { &before } else { &after });
+    let node = stand_in(&inventory, if after.is_empty() { &before } else { &after });
     let change = Arc::new(NodeChange::new(inventory.nodes().clone(), before, after));
 
     let mut report = Report::new(&rules(engine));
-    report.absorb(engine.evaluate_change(
-        &subject,
-        &change,
-        &Context {
-            inventory: &inventory,
-            now,
-        },
-    ));
+    // The change is judged as admission would judge it.
+    let subject = Subject {
+        input: Input::NodeChange(&change),
+        ..Subject::new(&node)
+    };
+    let context = Context::new(&inventory, EnforcementPoint::Admission);
+    report.absorb(engine.evaluate(&subject, &context));
 
     let placer = Placer {
         config: engine.config(),

@@ -1,5 +1,6 @@
 //! Runs the built binary as a user would. These tests need nothing but Rust.
 
+mod admission;
 mod authoring;
 mod baseline;
 mod bundles;
@@ -13,6 +14,7 @@ mod formats;
 mod gatekeeper;
 mod install;
 mod library;
+mod pipeline;
 mod policies;
 mod reading;
 mod registry;

@@ -36,7 +36,10 @@ fn a_denial_is_answered_counted_and_logged_without_the_object() {
     assert_eq!(server.create(&config_map("good")), Answer::default());
     let mut object = config_map("bad");
     object["data"] = json!({"password": "hunter2"});
-    assert_eq!(server.create(&object).denial.unwrap(), "[main] bad name");
+    assert_eq!(
+        server.create(&object).denial.unwrap(),
+        "ConfigMap team/bad breaks 1 rule:\n[main] bad name"
+    );
 
     assert_eq!(server.metric(r#"requests_total{verdict="allowed"}"#), 1.0);
     assert_eq!(server.metric(r#"requests_total{verdict="denied"}"#), 1.0);
@@ -78,7 +81,7 @@ fn a_time_out_denies_every_time_unless_a_setting_makes_it_a_warning() {
     for _ in 0..4 {
         let denial = server.create(&config_map("any")).denial.unwrap();
         assert!(
-            denial.starts_with("[main] could not be evaluated:") && denial.contains("50ms"),
+            denial.contains("\n[main] could not be evaluated:") && denial.contains("50ms"),
             "{denial}"
         );
     }
@@ -199,7 +202,7 @@ fn the_configuration_and_an_inventory_file_reload() {
             .create(&pod)
             .denial
             .unwrap()
-            .starts_with("[unschedulable]")
+            .contains("\n[unschedulable]")
     );
     project.write("moorline.yaml", "version: 1");
     server.wait_for_metric("reloads_total", |count| count == 2.0);

@@ -4,6 +4,7 @@ mod audit;
 mod bundles;
 mod conftest;
 mod conventions;
+mod coverage;
 mod differential;
 mod formats;
 mod harness;

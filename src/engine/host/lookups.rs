@@ -1,11 +1,17 @@
-//! Host functions that find other objects.
+//! Host functions that read what is around the subject: other objects, parameters and the request.
+//!
+//! A rule finds only what it declared, whatever other rules have had the inventory keep.
 
-use super::World;
-use crate::inventory::Query;
-use crate::model::kinds::{Kind, WORKLOAD};
+use std::ffi::OsStr;
+use std::path::Path;
+
+use super::world::World;
+use crate::inventory::{KeptFields, Query};
+use crate::model::kinds::{EVERY_KIND, Kind, WORKLOAD};
 use crate::model::text::did_you_mean;
 use crate::model::value::{array, object, or_undefined};
-use crate::model::{Fields, LabelSelector, Value};
+use crate::model::{Fields, LabelSelector, Value, Workloads};
+use crate::policy::Rule;
 
 const QUERY_KEYS: [&str; 6] = [
     "namespace",
@@ -16,109 +22,192 @@ const QUERY_KEYS: [&str; 6] = [
     "limit",
 ];
 
-impl World {
-    /// A kind that no rule declared is never gathered, so looking it up would find nothing and pass.
-    fn declared(&self, entry: usize, kind: &Value) -> Result<Kind, String> {
-        let wanted = Kind::parse(kind.str());
-        let Some(rule) = self.catalog.entries[entry]
-            .rule
-            .map(|rule| &self.catalog.rules[rule])
-        else {
-            return Ok(wanted);
-        };
-        let covers = |declared: &Kind| {
-            let group = wanted.group.as_deref().or(declared.group.as_deref());
-            let is_workload = || {
-                self.config()
-                    .workloads
-                    .includes(&wanted.name, &wanted.usual_group().unwrap_or_default())
-            };
-            declared.is(&wanted.name, group.unwrap_or_default())
-                || (declared.is_workload() && is_workload())
-        };
-        if rule.inventory.iter().any(covers) {
-            return Ok(wanted);
-        }
-        Kind::checked(kind.str())?;
-        Err(format!(
-            "it looks up {wanted}, which it does not declare; add `inventory: [{wanted}]` under `custom` in METADATA"
-        ))
-    }
+/// What one rule may see of one kind.
+struct View {
+    kind: Kind,
+    fields: KeptFields,
+    /// The rule declared the kind only as part of `Workload`.
+    topmost_only: bool,
+}
 
-    pub(super) fn find(
-        &self,
-        entry: usize,
-        kind: &Value,
-        namespace: &Value,
-        name: &Value,
-    ) -> Result<Value, String> {
-        Ok(or_undefined(self.inventory.find(
-            &self.declared(entry, kind)?,
-            namespace.str(),
-            &name.spelling(),
-            self.file.as_deref(),
-        )))
-    }
-
-    pub(super) fn objects(
-        &self,
-        entry: usize,
-        kind: &Value,
-        query: &Value,
-    ) -> Result<Value, String> {
-        if let Some((key, _)) = query.entries().find(|(key, _)| !QUERY_KEYS.contains(key)) {
+impl View {
+    /// A kind that the rule did not declare is not gathered, so a look-up would find nothing and pass.
+    fn new(world: &World, rule: Option<&Rule>, written: &str) -> Result<Self, String> {
+        let kind = Kind::parse(written);
+        let Some(rule) = rule else {
+            return Ok(Self {
+                kind,
+                fields: KeptFields::All,
+                topmost_only: false,
+            });
+        };
+        let workloads = &world.config().workloads;
+        let mut covering = rule
+            .inventory
+            .iter()
+            .filter(|own| covers(own, &kind, workloads));
+        if covering.clone().next().is_none() {
+            Kind::checked(written)?;
             return Err(format!(
-                "a query has no key `{key}`{}",
-                did_you_mean(key, QUERY_KEYS)
+                "it looks up {kind}, which it does not declare; \
+                 add `inventory: [{kind}]` under `custom` in METADATA"
             ));
         }
-        let selector = |key| {
-            Some(query.field(key))
-                .filter(|selector| !selector.is_absent())
-                .map(LabelSelector::from_value)
+        let topmost_only = covering.all(Kind::is_workload);
+        let mut declared = rule.declared_inventory.iter();
+        let fields = if declared.any(|own| covers(own, &kind, workloads)) {
+            rule.inventory_fields
+        } else {
+            KeptFields::Placement
         };
-        let limit = query
-            .field("limit")
-            .as_u32()
-            .map_or(usize::MAX, |limit| limit as usize);
-        let query = Query {
-            namespace: query.field("namespace").text(),
-            name: None,
-            owner_kind: query.field("owner_kind").text(),
-            release: query.field("release").text(),
-            selector: selector("selector"),
-            pod_selector: selector("pod_selector"),
-            from: self.file.as_deref(),
-        };
-        Ok(array(
-            self.inventory
-                .search(&self.declared(entry, kind)?, &query)
-                .take(limit)
-                .cloned(),
-        ))
+        let is_holder = kind.name == "ClusterServiceVersion";
+        Ok(Self {
+            kind,
+            fields,
+            topmost_only: topmost_only && !is_holder,
+        })
     }
 
-    /// What `moorline.yaml` says of this object. `operator` is absent if `operator_name` cannot be found.
-    pub(super) fn configured(&self, workload: &Value) -> Value {
-        let name = self.config().operator_of(workload);
-        let operator = name.and_then(|name| {
-            let (namespace, name) = name
-                .split_once('/')
-                .unwrap_or((workload.at(&["metadata", "namespace"]).str(), name));
-            self.inventory.find(
-                &Kind::parse(WORKLOAD),
-                namespace,
-                name,
-                self.file.as_deref(),
-            )
-        });
-        object([
-            (
-                "critical",
-                or_undefined(self.config().is_critical(workload)),
-            ),
-            ("operator_name", or_undefined(name)),
-            ("operator", or_undefined(operator)),
-        ])
+    fn search(&self, world: &World, query: Query, limit: usize) -> Vec<Value> {
+        let query = Query {
+            topmost_only: self.topmost_only,
+            from: world.file.as_deref(),
+            ..query
+        };
+        let found = world.inventory.search(&self.kind, &query).take(limit);
+        let needs = world.inventory.needs();
+        found
+            .map(|kept| needs.seen_with(self.fields, kept))
+            .collect()
     }
+}
+
+fn covers(declared: &Kind, wanted: &Kind, workloads: &Workloads) -> bool {
+    let group = wanted.group.as_deref().or(declared.group.as_deref());
+    declared.is(&wanted.name, group.unwrap_or_default())
+        || declared.is_workload()
+            && workloads.includes(&wanted.name, &wanted.usual_group().unwrap_or_default())
+}
+
+/// Takes a kind, a namespace and a name.
+pub fn find(world: &World, rule: Option<&Rule>, args: &[Value]) -> Result<Value, String> {
+    let view = View::new(world, rule, args[0].str())?;
+    let name = args[2].spelling();
+    let query = Query {
+        namespace: Some(args[1].str()),
+        name: Some(&name),
+        ..Query::default()
+    };
+    Ok(or_undefined(view.search(world, query, 1).pop()))
+}
+
+/// Takes a kind and a query.
+pub fn objects(world: &World, rule: Option<&Rule>, args: &[Value]) -> Result<Value, String> {
+    let written = &args[1];
+    if let Some((key, _)) = written.entries().find(|(key, _)| !QUERY_KEYS.contains(key)) {
+        let hint = did_you_mean(key, QUERY_KEYS);
+        return Err(format!("a query has no key `{key}`{hint}"));
+    }
+    let query = Query {
+        namespace: written.field("namespace").text(),
+        owner_kind: written.field("owner_kind").text(),
+        release: written.field("release").text(),
+        selector: selector(written.field("selector")),
+        pod_selector: selector(written.field("pod_selector")),
+        ..Query::default()
+    };
+    let limit = written
+        .field("limit")
+        .as_u32()
+        .map_or(usize::MAX, |limit| limit as usize);
+    let view = View::new(world, rule, args[0].str())?;
+    Ok(array(view.search(world, query, limit)))
+}
+
+fn selector(written: &Value) -> Option<LabelSelector> {
+    (!written.is_absent()).then(|| LabelSelector::from_value(written))
+}
+
+/// Takes a selector and labels. A missing selector selects nothing, and an empty one selects all.
+pub fn selector_matches(args: &[Value]) -> Value {
+    selector(&args[0])
+        .is_some_and(|selector| selector.matches(&args[1]))
+        .into()
+}
+
+/// Takes `cluster` or `namespace`, and gives that part of `data.inventory`.
+pub fn synced(world: &World, rule: Option<&Rule>, args: &[Value]) -> Result<Value, String> {
+    let every_kind = [Kind::parse(EVERY_KIND)];
+    let kinds = rule.map_or(&every_kind[..], |rule| &rule.declared_inventory);
+    Ok(world
+        .catalog
+        .synced
+        .scope(&world.inventory, kinds, args[0].str()))
+}
+
+/// What `moorline.yaml` says of a workload. `operator` is absent if `operator_name` is not found.
+pub fn configured(world: &World, args: &[Value]) -> Result<Value, String> {
+    let workload = &args[0];
+    let name = world.config().operator_of(workload);
+    let operator = name.and_then(|name| find_operator(world, name, workload));
+    Ok(object([
+        (
+            "critical",
+            or_undefined(world.config().is_critical(workload)),
+        ),
+        ("operator_name", or_undefined(name)),
+        ("operator", or_undefined(operator)),
+    ]))
+}
+
+fn find_operator(world: &World, name: &str, operand: &Value) -> Option<Value> {
+    let own_namespace = operand.at(&["metadata", "namespace"]).str();
+    let (namespace, name) = name.split_once('/').unwrap_or((own_namespace, name));
+    let inventory = &world.inventory;
+    let kept = inventory.find(
+        &Kind::parse(WORKLOAD),
+        namespace,
+        name,
+        world.file.as_deref(),
+    )?;
+    Some(inventory.needs().seen_with(KeptFields::Placement, &kept))
+}
+
+/// Takes a parameter's name.
+pub fn param(world: &World, rule: Option<&Rule>, args: &[Value]) -> Result<Value, String> {
+    let name = args[0].str();
+    let sources = [&world.fixture_params]
+        .into_iter()
+        .chain(rule.map(|rule| &rule.params));
+    let mut values = sources.map(|params| params.field(name));
+    values
+        .find(|value| **value != Value::Undefined)
+        .cloned()
+        .ok_or_else(|| {
+            format!(
+                "the parameter `{name}` is not declared; \
+             give it a default under `custom.params` in METADATA"
+            )
+        })
+}
+
+pub fn request(world: &World, _: &[Value]) -> Result<Value, String> {
+    Ok(world.request.clone())
+}
+
+/// `data.conftest.file`. Its parts are empty for a live object.
+pub fn file(world: &World, _: &[Value]) -> Result<Value, String> {
+    let absolute = world
+        .file
+        .as_deref()
+        .and_then(|file| std::path::absolute(file).ok());
+    let absolute = absolute.unwrap_or_default();
+    Ok(object([
+        ("name", path_text(absolute.file_name())),
+        ("dir", path_text(absolute.parent().map(Path::as_os_str))),
+    ]))
+}
+
+fn path_text(part: Option<&OsStr>) -> Value {
+    Value::from(&*part.unwrap_or_default().to_string_lossy())
 }

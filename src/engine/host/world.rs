@@ -5,31 +5,40 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::nodes::Funnel;
+use super::answer::StagedAnswer;
 use crate::config::Config;
 use crate::engine::catalog::Catalog;
-use crate::engine::{Placer, Question, Subject};
-use crate::inventory::{Inventory, Needs};
-use crate::model::kinds::{Kind, WORKLOAD};
+use crate::engine::placer::{Placer, Question};
+use crate::engine::subject::{Input, Subject};
+use crate::inventory::{Inventory, KeptFields, Needs};
+use crate::model::kinds::{EVERY_KIND, Kind, WORKLOAD};
 use crate::model::text::did_you_mean;
-use crate::model::value::{object, to_json, with_field};
+use crate::model::value::{to_json, with_field};
 use crate::model::{Fields, Value};
 use crate::placement::NodeChange;
 
 const FIXTURE_KEYS: [&str; 5] = ["inventory", "complete", "params", "request", "config"];
+/// Rules ask about the subject, and now and then about one or two other workloads.
+const ANSWERS_KEPT: usize = 4;
 
 #[derive(Clone)]
 pub struct World {
-    pub(super) catalog: Arc<Catalog>,
-    pub(super) inventory: Arc<Inventory>,
-    pub(super) file: Option<Arc<Path>>,
-    pub(super) namespace: Value,
-    pub(super) change: Option<Arc<NodeChange>>,
-    /// Several rules ask about the same object.
-    pub(super) funnels: RefCell<Vec<(Value, Question, Rc<Funnel>)>>,
-    request: Value,
-    fixture_params: Value,
+    pub catalog: Arc<Catalog>,
+    pub inventory: Arc<Inventory>,
+    pub file: Option<Arc<Path>>,
+    pub namespace: Value,
+    pub request: Value,
+    pub change: Option<Arc<NodeChange>>,
+    pub fixture_params: Value,
     fixture_config: Option<Rc<Config>>,
+    recent_answers: RefCell<Vec<Asked>>,
+}
+
+#[derive(Clone)]
+struct Asked {
+    workload: Value,
+    question: Question,
+    answer: Rc<StagedAnswer>,
 }
 
 impl World {
@@ -39,76 +48,46 @@ impl World {
             inventory: inventory.clone(),
             file: subject.file.cloned(),
             namespace: subject.object.at(&["metadata", "namespace"]).clone(),
-            change: None,
-            funnels: RefCell::default(),
-            request: subject.request.cloned().unwrap_or(Value::Undefined),
+            request: subject.request.clone(),
+            change: match subject.input {
+                Input::NodeChange(change) => Some(change.clone()),
+                _ => None,
+            },
             fixture_params: Value::Undefined,
             fixture_config: None,
+            recent_answers: RefCell::default(),
         }
     }
 
-    pub fn with_change(self, change: Arc<NodeChange>) -> Self {
-        Self {
-            change: Some(change),
-            ..self
-        }
-    }
-
-    pub(super) fn under(&self, fixture: &Value) -> Result<Self, String> {
+    /// The world that a test describes in `lib.fixture`.
+    pub fn with_fixture(&self, fixture: &Value) -> Result<Self, String> {
         if let Some((key, _)) = fixture
             .entries()
             .find(|(key, _)| !FIXTURE_KEYS.contains(key))
         {
-            return Err(format!(
-                "lib.fixture has no key `{key}`{}",
-                did_you_mean(key, FIXTURE_KEYS)
-            ));
+            let hint = did_you_mean(key, FIXTURE_KEYS);
+            return Err(format!("lib.fixture has no key `{key}`{hint}"));
         }
         let mut world = Self {
-            funnels: RefCell::default(),
+            request: fixture.field("request").clone(),
+            fixture_params: fixture.field("params").clone(),
+            recent_answers: RefCell::default(),
             ..self.clone()
         };
         if !fixture.field("config").is_absent() {
-            let text = to_json(&with_field(
-                fixture.field("config"),
-                &["version"],
-                1i64.into(),
-            ))
-            .to_string();
-            world.fixture_config = Some(Rc::new(
-                Config::parse("lib.fixture", &text).map_err(|problem| problem.message)?,
-            ));
+            world.fixture_config = Some(Rc::new(fixture_config(fixture.field("config"))?));
         }
-        let mut needs = Needs::new(
-            world.config().workloads.clone(),
-            world.config().pool_objects(),
-        );
-        ["*", WORKLOAD]
-            .into_iter()
-            .for_each(|kind| needs.add(Kind::parse(kind), true));
-        let mut inventory = Inventory::new(&needs);
-        inventory.extend(
-            fixture
-                .field("inventory")
-                .members()
-                .flat_map(|object| needs.entries(object, None)),
-        );
-        if fixture.field("complete").is_true() {
-            inventory.set_complete();
-        }
-        world.inventory = Arc::new(inventory);
-        world.request = fixture.field("request").clone();
-        world.fixture_params = fixture.field("params").clone();
+        world.inventory = Arc::new(fixture_inventory(fixture, world.config()));
         Ok(world)
     }
 
-    pub(super) fn config(&self) -> &Config {
+    pub fn config(&self) -> &Config {
         self.fixture_config
             .as_deref()
             .unwrap_or(&self.catalog.config)
     }
 
-    pub(super) fn placer(&self) -> Placer<'_> {
+    pub fn placer(&self) -> Placer<'_> {
         Placer {
             config: self.config(),
             inventory: &self.inventory,
@@ -116,36 +95,48 @@ impl World {
         }
     }
 
-    pub fn request(&self) -> &Value {
-        &self.request
-    }
-
-    pub(super) fn param(&self, entry: usize, name: &str) -> Result<Value, String> {
-        let declared = self.catalog.entries[entry]
-            .rule
-            .map(|rule| self.catalog.rules[rule].params.field(name));
-        let value = [Some(self.fixture_params.field(name)), declared]
-            .into_iter()
-            .flatten()
-            .find(|value| !matches!(value, Value::Undefined));
-        value.cloned().ok_or_else(|| {
-            format!("the parameter `{name}` is not declared; give it a default under `custom.params` in METADATA")
-        })
-    }
-
-    /// `data.conftest.file`. Live objects have none.
-    pub(super) fn file_value(&self) -> Value {
-        let absolute = self
-            .file
-            .as_deref()
-            .and_then(|file| std::path::absolute(file).ok())
-            .unwrap_or_default();
-        let text = |part: Option<&std::ffi::OsStr>| {
-            Value::from(&*part.unwrap_or_default().to_string_lossy())
+    /// Where the workload can run. Several rules ask about the same one, so recent answers are kept.
+    pub fn answer(&self, workload: &Value, question: Question) -> Rc<StagedAnswer> {
+        let mut recent = self.recent_answers.borrow_mut();
+        let known = recent
+            .iter()
+            .find(|asked| asked.question == question && is_same_object(&asked.workload, workload));
+        if let Some(asked) = known {
+            return asked.answer.clone();
+        }
+        let answer = Rc::new(StagedAnswer::new(&self.placer(), workload, question));
+        recent.truncate(ANSWERS_KEPT - 1);
+        let asked = Asked {
+            workload: workload.clone(),
+            question,
+            answer: answer.clone(),
         };
-        object([
-            ("name", text(absolute.file_name())),
-            ("dir", text(absolute.parent().map(Path::as_os_str))),
-        ])
+        recent.insert(0, asked);
+        answer
     }
+}
+
+fn is_same_object(one: &Value, other: &Value) -> bool {
+    matches!((one, other), (Value::Object(one), Value::Object(other)) if Arc::ptr_eq(one, other))
+}
+
+fn fixture_config(config: &Value) -> Result<Config, String> {
+    let versioned = with_field(config, &["version"], 1i64.into());
+    let text = to_json(&versioned).to_string();
+    Config::parse("lib.fixture", &text).map_err(|problem| problem.message)
+}
+
+fn fixture_inventory(fixture: &Value, config: &Config) -> Inventory {
+    let mut needs = Needs::new(config.workloads.clone(), config.pool_objects());
+    for kind in [EVERY_KIND, WORKLOAD] {
+        needs.add(Kind::parse(kind), KeptFields::All);
+    }
+    let mut inventory = Inventory::new(&needs);
+    for object in fixture.field("inventory").members() {
+        inventory.extend(needs.entries(object, None));
+    }
+    if fixture.field("complete").is_true() {
+        inventory.set_complete();
+    }
+    inventory
 }

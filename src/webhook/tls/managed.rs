@@ -15,7 +15,8 @@ use kube::{Api, Client, ResourceExt};
 use serde_json::json;
 
 use super::{Failure, Pair, issue};
-use crate::webhook::{Cluster, State};
+use crate::webhook::cache::Cluster;
+use crate::webhook::state::State;
 
 /// Marks a Secret whose certificate is ours to replace.
 const ISSUED: &str = "moorline/issued";

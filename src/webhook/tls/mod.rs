@@ -8,17 +8,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use arc_swap::ArcSwapOption;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use tokio_rustls::TlsAcceptor;
 
 pub use managed::Managed;
 
-use super::State;
+use super::state::{ServedCertificate, State};
 
 pub enum Certificates {
     /// The user's own, which are only ever read.
@@ -29,15 +27,6 @@ pub enum Certificates {
     Managed(Managed),
 }
 
-#[derive(Debug, Default)]
-pub struct Served(ArcSwapOption<CertifiedKey>);
-
-impl ResolvesServerCert for Served {
-    fn resolve(&self, _: ClientHello) -> Option<Arc<CertifiedKey>> {
-        self.0.load_full()
-    }
-}
-
 #[expect(
     deprecated,
     reason = "ring lacks post-quantum key exchange, and builds without CMake"
@@ -46,7 +35,7 @@ fn provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
-pub fn acceptor(served: Arc<Served>) -> Result<TlsAcceptor, rustls::Error> {
+pub fn acceptor(served: Arc<ServedCertificate>) -> Result<TlsAcceptor, rustls::Error> {
     let builder = rustls::ServerConfig::builder_with_provider(provider().into());
     let mut config = builder
         .with_safe_default_protocol_versions()?

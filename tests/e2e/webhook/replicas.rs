@@ -97,7 +97,7 @@ impl Traffic {
                             tally.failed.lock().unwrap().push(failure)
                         }
                         verdict if verdict.is_ok() == is_admitted => {
-                            drop(tally.right.fetch_add(1, Relaxed))
+                            tally.right.fetch_add(1, Relaxed);
                         }
                         verdict => tally
                             .wrong

@@ -1,0 +1,23 @@
+//! Rules that are Gatekeeper's Constraints. Each runs its template's Rego on an input of its own,
+//! `{review, parameters}`, so each is an evaluation of its own.
+
+mod constraint;
+mod evaluate;
+mod expansion;
+mod gvk;
+mod load;
+mod matching;
+mod objects;
+mod review;
+mod schema;
+mod settings;
+mod setup;
+mod template;
+
+pub use evaluate::Evaluator;
+pub use load::{ConstraintRule, candidates, sources};
+pub use objects::Objects;
+pub use settings::Settings;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,99 @@
+//! Gatekeeper's objects, read from documents and checked: templates, constraints, and what
+//! configures them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::constraint::Constraint;
+use super::expansion::Expansions;
+use super::setup::Setup;
+use super::template::{Template, kind_of};
+use crate::model::text::did_you_mean;
+use crate::model::{Fields, Problem};
+use crate::policy::gatekeeper::{Document, Role};
+
+#[derive(Debug, Default)]
+pub struct Objects {
+    /// By the kind of their constraints.
+    pub templates: BTreeMap<String, Template>,
+    pub constraints: Vec<Arc<Constraint>>,
+    pub expansions: Expansions,
+    pub setup: Setup,
+}
+
+impl Objects {
+    /// `as_gator` lets pass what only the API server would refuse, such as an unknown parameter.
+    pub fn read(documents: &[Document], as_gator: bool) -> Result<Self, Vec<Problem>> {
+        let mut objects = Self::default();
+        let mut problems = Vec::new();
+        let mut documents = distinct(documents, &mut problems);
+        documents.sort_by_key(|document| document.role() != Some(Role::Template));
+        for document in &documents {
+            let added = match document.role() {
+                Some(Role::Template) => objects.add_template(document),
+                Some(Role::Constraint) => objects.add_constraint(document, &documents, as_gator),
+                Some(Role::Setup) => objects.setup.add(document),
+                Some(Role::Expansion) => objects.expansions.add(document),
+                None => Ok(()),
+            };
+            problems.extend(added.err());
+        }
+        if problems.is_empty() {
+            Ok(objects)
+        } else {
+            Err(problems)
+        }
+    }
+
+    fn add_template(&mut self, document: &Document) -> Result<(), Problem> {
+        let template = Template::read(document)?;
+        self.templates.insert(template.kind.clone(), template);
+        Ok(())
+    }
+
+    fn add_constraint(
+        &mut self,
+        document: &Document,
+        all: &[&Document],
+        as_gator: bool,
+    ) -> Result<(), Problem> {
+        let kind = document.kind();
+        if let Some(template) = self.templates.get(kind) {
+            let constraint = Constraint::read(document, template, as_gator)?;
+            self.constraints.push(Arc::new(constraint));
+            return Ok(());
+        }
+        // Its template is broken, and that has been said.
+        if all
+            .iter()
+            .any(|other| other.role() == Some(Role::Template) && kind_of(other) == kind)
+        {
+            return Ok(());
+        }
+        let hint = did_you_mean(kind, self.templates.keys().map(String::as_str));
+        Err(document.refuse(
+            &["kind"],
+            format!("no ConstraintTemplate defines its kind{hint}"),
+        ))
+    }
+}
+
+/// A copy of a document is harmless. Of two that differ, a cluster would keep whichever came last.
+fn distinct<'a>(documents: &'a [Document], problems: &mut Vec<Problem>) -> Vec<&'a Document> {
+    let mut known = BTreeMap::<_, &Document>::new();
+    let mut distinct = Vec::new();
+    for document in documents {
+        let name = match document.role() {
+            Some(Role::Template) => kind_of(document).to_owned(),
+            _ => document.name(),
+        };
+        let first = *known.entry((document.kind(), name)).or_insert(document);
+        if std::ptr::eq(first, document) || document.role() == Some(Role::Setup) {
+            distinct.push(document);
+        } else if first.value().field("spec") != document.value().field("spec") {
+            let place = format!("{}:{}", first.file(), first.line());
+            problems.push(document.refuse(&[], format!("{place} defines it too, and differently")));
+        }
+    }
+    distinct
+}

@@ -1,0 +1,157 @@
+//! A ConstraintTemplate: Rego, and the schema of its parameters.
+
+use serde::Deserialize;
+
+use super::gvk::{kinds_in, with_versions};
+use crate::engine::kinds::entry::TEMPLATE_PREFIX;
+use crate::model::kinds::Kind;
+use crate::model::limits::{MIB, POLICY_BYTES};
+use crate::model::{FieldPath, Fields, Problem, Value};
+use crate::policy::{Document, or_default};
+use crate::rego::Source;
+
+const TARGET: &str = "admission.k8s.gatekeeper.sh";
+const REQUIRES_SYNC: &str = "metadata.gatekeeper.sh/requires-sync-data";
+const KIND: [&str; 5] = ["spec", "crd", "spec", "names", "kind"];
+const VALIDATION: [&str; 4] = ["spec", "crd", "spec", "validation"];
+
+#[derive(Debug)]
+pub struct Template {
+    pub document: Document,
+    pub kind: String,
+    /// The key under `data` that its packages move to.
+    pub namespace: String,
+    /// The module with `violation`, then the libs.
+    pub sources: Vec<Source>,
+    /// Empty for all.
+    pub operations: Vec<String>,
+    /// The kinds that its annotation asks for.
+    pub synced: Vec<Kind>,
+}
+
+#[derive(Deserialize)]
+struct SyncRequirement {
+    groups: Vec<String>,
+    #[serde(default, deserialize_with = "or_default")]
+    versions: Vec<String>,
+    kinds: Vec<String>,
+}
+
+/// The kind of a template's constraints.
+pub fn kind_of(template: &Document) -> &str {
+    template.value().at(&KIND).str()
+}
+
+impl Template {
+    pub fn read(document: &Document) -> Result<Self, Problem> {
+        let kind = kind_of(document).to_owned();
+        if kind.is_empty() {
+            return Err(document.refuse(&KIND, "spec.crd.spec.names.kind is missing"));
+        }
+        let target = target_in(document)?;
+        let namespace = format!("{TEMPLATE_PREFIX}{kind}");
+        Ok(Self {
+            sources: sources(document, &rego_in(document, &target)?, &namespace)?,
+            operations: document.parse(&target.key("operations"))?,
+            synced: required_sync(document)?,
+            document: document.clone(),
+            kind,
+            namespace,
+        })
+    }
+
+    pub fn schema(&self) -> &Value {
+        self.document
+            .value()
+            .at(&VALIDATION)
+            .field("openAPIV3Schema")
+    }
+
+    /// Before v1, a schema was only advice: whatever it did not name was kept.
+    pub fn keeps_unknown_parameters(&self) -> bool {
+        let template = self.document.value();
+        match template.at(&VALIDATION).field("legacySchema") {
+            Value::Bool(legacy) => *legacy,
+            _ => !template.field("apiVersion").str().ends_with("/v1"),
+        }
+    }
+
+    pub fn mentions(&self, word: &str) -> bool {
+        self.sources.iter().any(|source| source.text.contains(word))
+    }
+}
+
+fn target_in(document: &Document) -> Result<FieldPath, Problem> {
+    let at = FieldPath::of(&["spec", "targets"]);
+    let targets = document.value().follow(&at).items();
+    match position_of(targets, "target", TARGET) {
+        Some(position) => Ok(at.index(position)),
+        None => Err(document.problem(&at, format!("it has no target {TARGET}"))),
+    }
+}
+
+/// Where `rego` and `libs` are. As in Gatekeeper, the older field wins.
+fn rego_in(document: &Document, target: &FieldPath) -> Result<FieldPath, Problem> {
+    let written = document.value().follow(target);
+    if !written.field("rego").str().trim().is_empty() {
+        return Ok(target.clone());
+    }
+    let code = written.field("code").items();
+    let at = target.clone().key("code");
+    if let Some(rego) = position_of(code, "engine", "Rego") {
+        return Ok(at.index(rego).key("source"));
+    }
+    Err(match position_of(code, "engine", "K8sNativeValidation") {
+        Some(cel) => document.problem(
+            &at.index(cel),
+            "it has only CEL (K8sNativeValidation), and Moorline runs Rego",
+        ),
+        None => document.problem(target, "it has no Rego"),
+    })
+}
+
+fn position_of(items: &[Value], key: &str, wanted: &str) -> Option<usize> {
+    items
+        .iter()
+        .position(|item| item.field(key).str() == wanted)
+}
+
+fn sources(document: &Document, code: &FieldPath, namespace: &str) -> Result<Vec<Source>, Problem> {
+    let libs = code.clone().key("libs");
+    let mut sources = vec![document.source(&code.clone().key("rego"), namespace)?];
+    for index in 0..document.parse::<Vec<String>>(&libs)?.len() {
+        sources.push(document.source(&libs.clone().index(index), namespace)?);
+    }
+    if sources
+        .iter()
+        .any(|source| source.text.len() > POLICY_BYTES)
+    {
+        let limit = POLICY_BYTES / MIB;
+        let cause = format!("its Rego is larger than the limit of {limit} MiB for one policy");
+        return Err(document.problem(code, cause));
+    }
+    Ok(sources)
+}
+
+fn required_sync(document: &Document) -> Result<Vec<Kind>, Problem> {
+    parse_requirements(document.annotation(REQUIRES_SYNC)).map_err(|cause| {
+        let at = ["metadata", "annotations", REQUIRES_SYNC];
+        document.refuse(&at, format!("{REQUIRES_SYNC}: {cause}"))
+    })
+}
+
+/// The annotation is JSON, usually between a pair of quotes. All of its alternatives are gathered.
+fn parse_requirements(annotation: &str) -> Result<Vec<Kind>, String> {
+    let text = annotation.trim_matches('"');
+    let mut kinds = Vec::new();
+    if text.is_empty() {
+        return Ok(kinds);
+    }
+    let required: Vec<Vec<SyncRequirement>> =
+        serde_json::from_str(text).map_err(|error| error.to_string())?;
+    for requirement in required.iter().flatten() {
+        let listed = kinds_in(&requirement.groups, &requirement.kinds)?;
+        kinds.extend(with_versions(listed, &requirement.versions));
+    }
+    Ok(kinds)
+}

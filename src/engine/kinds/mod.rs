@@ -1,0 +1,238 @@
+//! The kinds of rule. Each has a folder with its loading, its matching and its input, and does one
+//! thing: it turns a subject into raw results.
+//!
+//! This file is the only one that lists them. A new kind adds a variant to [`Body`] and a field to
+//! [`Evaluator`], and the compiler then points at each step that it must join.
+
+mod entry;
+pub mod gatekeeper;
+pub mod rego;
+mod result;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::candidate::Candidate;
+use super::catalog::Catalog;
+use super::host;
+use super::options::{Options, Policies};
+use super::raw::{RawResults, Selection};
+use super::subject::{Context, Subject};
+use super::synced::SyncedInventory;
+use crate::config::Config;
+use crate::model::{Problem, Value};
+use crate::policy::Rule;
+use crate::rego::{Link, Modules, Program};
+use entry::Entries;
+use rego::{Probe, Probes};
+
+/// What a rule's kind needs to evaluate it.
+pub enum Body {
+    Rego(rego::RegoRule),
+    Gatekeeper(gatekeeper::ConstraintRule),
+}
+
+/// The bodies of the rules that run, and what the rules of one kind share.
+pub struct Kinds {
+    /// In the order of the catalog.
+    bodies: Vec<Body>,
+    /// Packages and templates are linked together, so that they share interpreters.
+    pub program: Program,
+    gatekeeper: gatekeeper::Settings,
+}
+
+/// Policies that have been read, and wait to be told which of their rules run.
+pub struct Parsed {
+    modules: Modules,
+    data: Value,
+    gatekeeper: gatekeeper::Settings,
+    probes: Probes,
+}
+
+pub struct Linked {
+    pub kinds: Kinds,
+    pub rules: Vec<Rule>,
+    pub synced: SyncedInventory,
+    pub probes: Vec<Probe>,
+    pub criticality: Option<Probe>,
+    pub notices: Vec<String>,
+}
+
+/// Takes the rules of every kind out of the policies.
+pub fn read(
+    policies: &mut Policies,
+    config: &Config,
+    options: &Options,
+    probes: Probes,
+) -> Result<(Parsed, Vec<Candidate<Body>>), Vec<Problem>> {
+    let objects = gatekeeper::Objects::read(&policies.gatekeeper, options.as_gator)?;
+    let data = policies.data.take().unwrap_or_else(Value::new_object);
+    let mut sources = std::mem::take(&mut policies.modules);
+    sources.extend(gatekeeper::sources(&objects));
+    let modules = rego::parse(sources, &data)?;
+
+    let mut problems = Vec::new();
+    let packages = rego::candidates(&modules, config, options, probes, &mut problems);
+    let constraints = gatekeeper::candidates(&objects, &modules, options.as_gator, &mut problems);
+    if !problems.is_empty() {
+        return Err(problems);
+    }
+    let mut candidates = Vec::new();
+    candidates.extend(packages.into_iter().map(|rule| rule.map(Body::Rego)));
+    candidates.extend(
+        constraints
+            .into_iter()
+            .map(|rule| rule.map(Body::Gatekeeper)),
+    );
+
+    let gatekeeper = gatekeeper::Settings::new(objects, options.as_gator);
+    Ok((
+        Parsed {
+            modules,
+            data,
+            gatekeeper,
+            probes,
+        },
+        candidates,
+    ))
+}
+
+impl Parsed {
+    pub fn link(
+        self,
+        mut running: Vec<Candidate<Body>>,
+        options: &Options,
+    ) -> Result<Linked, Vec<Problem>> {
+        let notices = set_template_sources_aside(&mut running)?;
+        let mut entries = Entries::default();
+        for candidate in &mut running {
+            match &mut candidate.body {
+                Body::Rego(body) => body.register(&mut entries),
+                Body::Gatekeeper(body) => body.register(&mut entries),
+            }
+        }
+        let packages: Vec<&str> = running.iter().map(|rule| rule.package.as_str()).collect();
+        let probes = self.probes.find(&self.modules, &packages, &mut entries);
+        let criticality =
+            Probe::criticality(&self.modules, &mut entries).filter(|_| options.picture);
+        let program = self.modules.link(Link {
+            data: self.data,
+            host_functions: host::signatures(),
+            entries: entries.into_paths(),
+            coverage: options.coverage,
+            tests: self.probes != Probes::None,
+        })?;
+
+        let (rules, bodies) = running
+            .into_iter()
+            .map(|rule| (rule.rule, rule.body))
+            .unzip();
+        Ok(Linked {
+            synced: self.gatekeeper.synced_inventory(),
+            kinds: Kinds {
+                bodies,
+                program,
+                gatekeeper: self.gatekeeper,
+            },
+            rules,
+            probes,
+            criticality,
+            notices,
+        })
+    }
+}
+
+/// A package that reads nothing but a review would pass or fail an object blindly. Beside
+/// constraints it is the source of a template, and gets a notice. Alone it is a mistake.
+fn set_template_sources_aside(
+    running: &mut Vec<Candidate<Body>>,
+) -> Result<Vec<String>, Vec<Problem>> {
+    const CAUSE: &str =
+        "reads only input.review, which is given to a ConstraintTemplate's Rego alone";
+    let has_constraints = running
+        .iter()
+        .any(|rule| matches!(rule.body, Body::Gatekeeper(_)));
+    let sources = running.extract_if(
+        ..,
+        |rule| matches!(&rule.body, Body::Rego(body) if body.is_template_source),
+    );
+    let mut notices = Vec::new();
+    let mut problems = Vec::new();
+    for source in sources {
+        let id = &source.rule.id;
+        if has_constraints {
+            notices.push(format!("{id} is not run: it {CAUSE}"));
+        } else {
+            let message = format!("{id} {CAUSE}; load its template and a Constraint instead");
+            problems.push(source.problem(message));
+        }
+    }
+    if problems.is_empty() {
+        Ok(notices)
+    } else {
+        Err(problems)
+    }
+}
+
+impl Kinds {
+    /// It is cheap: each kind prepares its input only when one of its rules needs that.
+    pub fn evaluator<'a>(
+        &'a self,
+        catalog: &'a Arc<Catalog>,
+        subject: Subject<'a>,
+        context: &'a Context<'a>,
+    ) -> Evaluator<'a> {
+        let program = &self.program;
+        Evaluator {
+            bodies: &self.bodies,
+            rego: rego::Evaluator::new(program, catalog, subject, context),
+            gatekeeper: gatekeeper::Evaluator::new(
+                &self.gatekeeper,
+                program,
+                catalog,
+                subject,
+                context,
+            ),
+        }
+    }
+
+    /// Whether a rule for this object fails where the inventory lacks the object's Namespace.
+    pub fn need_namespace(&self, catalog: &Catalog, object: &Value) -> bool {
+        self.bodies.iter().zip(&catalog.rules).any(|(body, rule)| {
+            let reads_namespace = match body {
+                Body::Rego(_) => false,
+                Body::Gatekeeper(body) => body.reads_namespace,
+            };
+            reads_namespace && rule.includes(object, &catalog.config.workloads, false)
+        })
+    }
+}
+
+/// Evaluates rules of any kind on one subject.
+pub struct Evaluator<'a> {
+    bodies: &'a [Body],
+    rego: rego::Evaluator<'a>,
+    gatekeeper: gatekeeper::Evaluator<'a>,
+}
+
+impl Evaluator<'_> {
+    pub fn select(&mut self, rule: usize) -> Selection {
+        match &self.bodies[rule] {
+            Body::Rego(_) => self.rego.select(rule),
+            Body::Gatekeeper(body) => self.gatekeeper.select(rule, body),
+        }
+    }
+
+    /// For a rule that applies. It stops at `until`, and may be called again with more time.
+    pub fn evaluate(&mut self, rule: usize, until: Instant) -> RawResults {
+        match &self.bodies[rule] {
+            Body::Rego(body) => self.rego.evaluate(rule, body, until),
+            Body::Gatekeeper(body) => self.gatekeeper.evaluate(rule, body, until),
+        }
+    }
+
+    /// What went wrong in preparing the subject, and is no one rule's fault.
+    pub fn into_problems(self) -> Vec<Problem> {
+        self.gatekeeper.into_problems()
+    }
+}

@@ -1,0 +1,308 @@
+//! Turns packages into rules: one for a package with an id, and otherwise one for each suffix.
+//!
+//! What would make a rule pass everything is a defect, which refuses the load if the rule is to run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::body::{RegoRule, ResultsEntry};
+use super::inventory::synced_kinds;
+use super::metadata::Metadata;
+use super::names::{is_near_miss, result_rule};
+use super::probe::Probes;
+use crate::config::Config;
+use crate::engine::candidate::Candidate;
+use crate::engine::host::{self, NODE_CHANGE};
+use crate::engine::kinds::entry::{Entry, RequestAt, is_of_template};
+use crate::engine::options::Options;
+use crate::engine::reads::Reads;
+use crate::engine::{builtin, synced};
+use crate::model::kinds::Kind;
+use crate::model::value::from_json;
+use crate::model::{Problem, Severity};
+use crate::policy::{Judges, Requires, Rule};
+use crate::rego::{Modules, Package, Reach, RuleInfo, Shape};
+
+const UNNAMED_KINDS: &str = "it does not say which kinds it reads from data.inventory; list them \
+    under `custom.inventory` in the package's METADATA, or give that data with -d";
+
+/// Problems are added only for the packages that were chosen.
+pub fn candidates(
+    modules: &Modules,
+    config: &Config,
+    options: &Options,
+    probes: Probes,
+    problems: &mut Vec<Problem>,
+) -> Vec<Candidate<RegoRule>> {
+    let loader = Loader {
+        modules,
+        config,
+        options,
+        probes,
+    };
+    let mut candidates = Vec::new();
+    for package in modules
+        .packages()
+        .iter()
+        .filter(|package| !is_of_template(package))
+    {
+        let mut own_problems = loader.near_misses(package);
+        match loader.package(package) {
+            Ok(found) => candidates.extend(found),
+            Err(problem) => own_problems.push(problem),
+        }
+        let is_builtin = builtin::is_rules_package(&package.path);
+        if is_builtin || options.includes_package(&package.path.join(".")) {
+            problems.extend(own_problems);
+        }
+    }
+    candidates
+}
+
+struct Loader<'a> {
+    modules: &'a Modules,
+    config: &'a Config,
+    options: &'a Options,
+    probes: Probes,
+}
+
+impl Loader<'_> {
+    fn package(&self, package: &Package) -> Result<Vec<Candidate<RegoRule>>, Problem> {
+        let mut results: Vec<&RuleInfo> = result_rules(package).collect();
+        results.retain(|info| !self.is_helper(package, info));
+        if results.is_empty() {
+            return Ok(Vec::new());
+        }
+        let metadata = package.metadata.as_ref().map(Metadata::read).transpose()?;
+        let metadata = metadata.unwrap_or_default();
+        let mut by_id = BTreeMap::<String, Vec<&RuleInfo>>::new();
+        for info in results {
+            by_id
+                .entry(rule_id(package, &metadata, info))
+                .or_default()
+                .push(info);
+        }
+        let rules = by_id.into_iter();
+        Ok(rules
+            .map(|(id, results)| self.candidate(id, package, &metadata, &results))
+            .collect())
+    }
+
+    fn candidate(
+        &self,
+        id: String,
+        package: &Package,
+        metadata: &Metadata,
+        results: &[&RuleInfo],
+    ) -> Candidate<RegoRule> {
+        let builtin = builtin::is_rules_package(&package.path);
+        let mut body = RegoRule {
+            results: results
+                .iter()
+                .filter_map(|info| results_entry(package, info))
+                .collect(),
+            exception: named_entry(package, "exception"),
+            // In users' packages that name has always been free for their own use.
+            skip: named_entry(package, "skip").filter(|_| builtin),
+            is_template_source: false,
+        };
+        let reaches: Vec<Reach> = body
+            .entries()
+            .map(|entry| self.modules.reach(&entry.path))
+            .collect();
+        for (entry, reach) in body.entries_mut().zip(&reaches) {
+            entry.find_request_use(self.modules, reach, RequestAt::Library);
+        }
+        // Tests bring their own review and inventory.
+        let is_enforced = self.probes == Probes::None;
+        body.is_template_source = is_enforced && !builtin && reads_only_review(&reaches);
+
+        let first = &body.results[0].entry;
+        let mut defects: Vec<Problem> = results
+            .iter()
+            .filter_map(|info| shape_defect(info))
+            .collect();
+        let synced = self.synced(&reaches, metadata, is_enforced && !body.is_template_source);
+        let synced = synced.unwrap_or_else(|cause| {
+            defects.push(first.problem(cause));
+            Vec::new()
+        });
+        let declared_inventory =
+            synced::to_declare(metadata.inventory.iter().cloned().chain(synced));
+        let rule = Rule {
+            title: metadata.title.clone(),
+            description: metadata.description.clone(),
+            // Other tools keep words such as "high" under this key.
+            severity: metadata
+                .severity
+                .clone()
+                .filter(|_| builtin)
+                .unwrap_or_else(|| severities(&body)),
+            page: builtin::page(&id).filter(|_| builtin),
+            builtin,
+            judges: self.judges(metadata, &reaches, builtin),
+            kinds: metadata.kinds.clone(),
+            owned: metadata.owned,
+            inventory: self.inventory(metadata, &declared_inventory, &reaches),
+            declared_inventory,
+            inventory_fields: metadata.inventory_fields,
+            requires: metadata.requires,
+            params: from_json(&metadata.params.clone().into()),
+            ..Rule::new(id)
+        };
+        Candidate {
+            rule,
+            package: package.path.join("."),
+            file: first.file.clone(),
+            line: first.line,
+            defects,
+            body,
+        }
+    }
+
+    fn judges(&self, metadata: &Metadata, reaches: &[Reach], builtin: bool) -> Judges {
+        let looks_combined =
+            self.options.combine || reaches.iter().any(|reach| reach.combined_input);
+        if metadata.combined.unwrap_or(!builtin && looks_combined) {
+            Judges::Combined
+        } else if reaches
+            .iter()
+            .any(|reach| reach.host_functions.contains(NODE_CHANGE))
+        {
+            Judges::ObjectsAndNodeChanges
+        } else {
+            Judges::Objects
+        }
+    }
+
+    /// The kinds that the rule reads from `data.inventory`. One that is not gathered would look
+    /// absent, so a kind that is no constant has to be declared.
+    fn synced(
+        &self,
+        reaches: &[Reach],
+        metadata: &Metadata,
+        must_name: bool,
+    ) -> Result<Vec<Kind>, String> {
+        let mut kinds = Vec::new();
+        for reach in reaches {
+            kinds.extend(synced_kinds(self.modules, reach)?);
+        }
+        if must_name && kinds.contains(&None) && metadata.inventory.is_empty() {
+            return Err(UNNAMED_KINDS.to_owned());
+        }
+        Ok(kinds.into_iter().flatten().collect())
+    }
+
+    /// The declared kinds, and those that are read on the rule's behalf.
+    fn inventory(&self, metadata: &Metadata, declared: &[Kind], reaches: &[Reach]) -> Vec<Kind> {
+        let mut kinds: BTreeSet<Kind> = declared.iter().map(Kind::in_any_version).collect();
+        let called = reaches.iter().flat_map(|reach| &reach.host_functions);
+        for function in called.filter_map(|name| host::function(name)) {
+            kinds.extend(function.reads.kinds(self.config));
+        }
+        if metadata.requires == Some(Requires::Nodes) {
+            kinds.extend(Reads::Nodes.kinds(self.config));
+        }
+        kinds.into_iter().collect()
+    }
+
+    /// A boolean `deny` that another package's results are built on gives none of its own.
+    fn is_helper(&self, package: &Package, info: &RuleInfo) -> bool {
+        let others = self
+            .modules
+            .packages()
+            .iter()
+            .filter(|other| other.path != package.path);
+        info.is_scalar && self.is_used_by(others, &Entry::new(package, info).path)
+    }
+
+    /// Rules such as `denyAll`, which look as if they gave results and which nothing uses.
+    fn near_misses(&self, package: &Package) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for info in &package.rules {
+            let entry = Entry::new(package, info);
+            if info.shape == Shape::Set
+                && !info.file.ends_with("_test.rego")
+                && let Some(meant) = is_near_miss(&info.name)
+                && !self.is_used_by(self.modules.packages().iter(), &entry.path)
+            {
+                problems.push(entry.problem(format!(
+                    "`{}` is never evaluated; name it `{meant}` or `{meant}_<suffix>`",
+                    info.name
+                )));
+            }
+        }
+        problems
+    }
+
+    /// Whether the results of one of these packages use the rule at `path`.
+    fn is_used_by<'p>(&self, packages: impl Iterator<Item = &'p Package>, path: &[String]) -> bool {
+        let mut references = packages.flat_map(|package| {
+            let entries = result_rules(package).map(|info| Entry::new(package, info));
+            entries.flat_map(|entry| self.modules.reach(&entry.path).data_refs)
+        });
+        references.any(|reference| {
+            let mut steps = reference.iter().zip(path);
+            steps.all(|(step, own)| step.as_ref().is_none_or(|step| step == own))
+        })
+    }
+}
+
+fn result_rules(package: &Package) -> impl Iterator<Item = &RuleInfo> {
+    let rules = package.rules.iter();
+    rules.filter(|info| info.shape != Shape::Function && result_rule(&info.name).is_some())
+}
+
+fn rule_id(package: &Package, metadata: &Metadata, info: &RuleInfo) -> String {
+    let name = package.path.join(".");
+    match (&metadata.id, result_rule(&info.name)) {
+        (Some(id), _) => id.clone(),
+        (None, Some((_, suffix))) if !suffix.is_empty() => format!("{name}/{suffix}"),
+        (None, _) => name,
+    }
+}
+
+fn results_entry(package: &Package, info: &RuleInfo) -> Option<ResultsEntry> {
+    let (severity, suffix) = result_rule(&info.name)?;
+    Some(ResultsEntry {
+        entry: Entry::new(package, info),
+        severity,
+        suffix: suffix.to_owned(),
+    })
+}
+
+fn named_entry(package: &Package, name: &str) -> Option<Entry> {
+    let mut rules = package.rules.iter();
+    let info = rules.find(|info| info.name == name && info.shape != Shape::Function)?;
+    Some(Entry::new(package, info))
+}
+
+/// `error`, `warning`, or `error or warning`.
+fn severities(body: &RegoRule) -> String {
+    let given: BTreeSet<Severity> = body
+        .results
+        .iter()
+        .map(|results| results.severity)
+        .collect();
+    let names: Vec<&str> = given.into_iter().rev().map(Severity::name).collect();
+    names.join(" or ")
+}
+
+fn reads_only_review(reaches: &[Reach]) -> bool {
+    reaches.iter().any(|reach| reach.review_input) && !reaches.iter().any(|reach| reach.other_input)
+}
+
+fn shape_defect(info: &RuleInfo) -> Option<Problem> {
+    let name = &info.name;
+    if let Some((file, line)) = &info.result_without_msg {
+        let message = format!("a result of `{name}` must be a string, or an object with `msg`");
+        return Some(Problem::at(file, *line, message));
+    }
+    (info.shape == Shape::Object || info.is_scalar).then(|| {
+        let cure = format!("write `{name} contains msg if {{ ... }}`");
+        Problem::at(
+            &info.file,
+            info.line,
+            format!("`{name}` is not a set of results; {cure}"),
+        )
+    })
+}

@@ -1,0 +1,51 @@
+//! What the engine says of a subject. No text in it holds the value of a Secret.
+
+use crate::model::{Finding, Problem, Suppressed};
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub findings: Vec<Finding>,
+    /// At admission, the errors that the old object had too. They do not deny the update.
+    pub already_so: Vec<Finding>,
+    pub suppressed: Vec<Suppressed>,
+    pub skipped: Vec<SkippedRule>,
+    pub errors: Vec<Problem>,
+    /// Signs that a rule or the configuration does not do what its author meant. They name no
+    /// object, so that a run can show each once.
+    pub notices: Vec<String>,
+    /// What policies passed to `print`.
+    pub prints: Vec<String>,
+    pub rules_run: usize,
+}
+
+/// A rule that applies to the subject and did not judge it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SkippedRule {
+    pub rule: String,
+    pub reason: String,
+}
+
+impl Outcome {
+    pub fn merge(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.already_so.extend(other.already_so);
+        self.suppressed.extend(other.suppressed);
+        self.skipped.extend(other.skipped);
+        self.errors.extend(other.errors);
+        self.notices.extend(other.notices);
+        self.prints.extend(other.prints);
+        self.rules_run += other.rules_run;
+    }
+
+    pub fn skip(&mut self, rule: &str, reason: String) {
+        let rule = rule.to_owned();
+        self.skipped.push(SkippedRule { rule, reason });
+    }
+
+    /// The findings that count, and those that are suppressed.
+    pub fn all_findings_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
+        let suppressed = self.suppressed.iter_mut();
+        let suppressed = suppressed.map(|suppressed| &mut suppressed.finding);
+        self.findings.iter_mut().chain(suppressed)
+    }
+}

@@ -1,0 +1,138 @@
+//! The stages that every subject goes through, in every mode and for every kind of rule.
+//!
+//! 1. *Select* the rules that are for the subject.
+//! 2. *Evaluate* each rule alone, in its own share of the time, to raw results.
+//! 3. *Conclude*: make findings of the raw results.
+//!
+//! A rule's findings do not depend on which other rules are loaded, nor on their failing.
+
+use std::sync::Arc;
+
+use super::already_so::OldObject;
+use super::catalog::Catalog;
+use super::conclude::Conclusion;
+use super::kinds::rego::Probe;
+use super::kinds::{Evaluator, Kinds};
+use super::misspelt::CustomKinds;
+use super::outcome::Outcome;
+use super::raw::Selection;
+use super::schedule::Scheduler;
+use super::subject::{Context, Input, Subject};
+use crate::model::Identity;
+use crate::policy::{Judges, Requires, Rule};
+use crate::rego::Evaluation;
+
+pub struct Pipeline {
+    pub catalog: Arc<Catalog>,
+    pub kinds: Kinds,
+    pub scheduler: Scheduler,
+    pub custom_kinds: CustomKinds,
+}
+
+impl Pipeline {
+    pub fn evaluate(&self, subject: &Subject, context: &Context) -> Outcome {
+        let _span = tracing::debug_span!(
+            "judge",
+            object = Identity::of(subject.object).to_string(),
+            point = ?context.point,
+        )
+        .entered();
+        let mut outcome = Outcome::default();
+        let mut evaluator = self.kinds.evaluator(&self.catalog, *subject, context);
+        let selected = self.select(&mut evaluator, subject, context, &mut outcome);
+
+        let old_object = OldObject::of(subject, context);
+        let mut excuses = old_object
+            .as_ref()
+            .map(|old| old.excuses(&self.kinds, &self.catalog, context));
+        let evaluated = self
+            .scheduler
+            .run(&selected, context.deadline, |rule, until| {
+                let mut raw = evaluator.evaluate(rule, until);
+                if let Some(excuses) = &mut excuses {
+                    excuses.apply(rule, &mut raw, until);
+                }
+                raw
+            });
+
+        let conclusion = Conclusion::new(&self.catalog.config, subject, context);
+        for (rule, raw) in evaluated {
+            conclusion.add_results(&self.catalog.rules[rule], raw, &mut outcome);
+        }
+        for problem in evaluator.into_problems() {
+            conclusion.add_problem(problem, &mut outcome);
+        }
+        outcome
+            .notices
+            .extend(self.catalog.config.missing_template(subject.object));
+        outcome
+            .notices
+            .extend(self.custom_kinds.near_misses(subject.object));
+        outcome
+    }
+
+    /// Evaluates Rego that is no rule, such as a test. Its answer is not redacted.
+    pub fn probe(&self, probe: &Probe, subject: &Subject, context: &Context) -> Evaluation {
+        let limit = self.scheduler.time_limit();
+        probe.evaluate(&self.kinds.program, &self.catalog, subject, context, limit)
+    }
+
+    /// The indexes of the rules to evaluate. Those that are skipped go into the outcome.
+    fn select(
+        &self,
+        evaluator: &mut Evaluator,
+        subject: &Subject,
+        context: &Context,
+        outcome: &mut Outcome,
+    ) -> Vec<usize> {
+        let mut selected = Vec::new();
+        for (index, rule) in self.catalog.rules.iter().enumerate() {
+            if !takes(rule, subject.input) {
+                continue;
+            }
+            let selection = match evaluator.select(index) {
+                Selection::Applies => self.readiness(index, context),
+                other => other,
+            };
+            match selection {
+                Selection::Applies => {
+                    tracing::debug!(rule = rule.id, "rule chosen");
+                    selected.push(index);
+                }
+                Selection::NoMatch(reason) => {
+                    tracing::debug!(rule = rule.id, reason, "rule not chosen");
+                }
+                Selection::Skipped(reason) => {
+                    tracing::debug!(rule = rule.id, reason, "rule skipped");
+                    outcome.skip(&rule.id, reason);
+                }
+            }
+        }
+        outcome.rules_run = selected.len();
+        selected
+    }
+
+    /// Whether a rule that applies has what it needs to run.
+    fn readiness(&self, rule: usize, context: &Context) -> Selection {
+        let inventory = context.inventory;
+        let reason = match self.catalog.rules[rule].requires {
+            _ if self.scheduler.is_suspended(rule) => "it kept running out of time",
+            Some(Requires::Nodes) if inventory.nodes().nodes().is_empty() => {
+                "it needs Nodes or pools, and the inventory has none"
+            }
+            Some(Requires::CompleteInventory) if !inventory.is_complete() => {
+                "it needs a whole cluster (a snapshot or --live)"
+            }
+            _ => return Selection::Applies,
+        };
+        Selection::Skipped(reason.to_owned())
+    }
+}
+
+fn takes(rule: &Rule, input: Input) -> bool {
+    match input {
+        Input::Object => rule.judges != Judges::Combined,
+        Input::NodeChange(_) => rule.judges == Judges::ObjectsAndNodeChanges,
+        Input::Combined(_) => rule.judges == Judges::Combined,
+    }
+}

@@ -1,0 +1,106 @@
+//! What is judged, and what is known while it is.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use jiff::Timestamp;
+
+use crate::inventory::Inventory;
+use crate::model::value::{array, object};
+use crate::model::{Fields, Value};
+use crate::placement::NodeChange;
+use crate::policy::EnforcementPoint;
+
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// The object that findings name and exceptions match.
+    pub object: &'a Value,
+    pub input: Input<'a>,
+    /// Decides which of several objects of one identity a rule finds.
+    pub file: Option<&'a Arc<Path>>,
+    /// The AdmissionRequest, or undefined.
+    pub request: &'a Value,
+    /// A controller made the object from a workload that is judged in its place. The caller decides
+    /// this, since anyone can write an owner reference.
+    pub has_judged_owner: bool,
+}
+
+/// What rules are asked about. It decides which rules run.
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    Object,
+    /// A change to nodes. The object is a Node that stands for those which change.
+    NodeChange(&'a Arc<NodeChange>),
+    /// Every object of the run, as `[{path, contents}]`. The object is a stand-in.
+    Combined(&'a Value),
+}
+
+pub struct Context<'a> {
+    pub inventory: &'a Arc<Inventory>,
+    pub point: EnforcementPoint,
+    /// Decides which exceptions have expired.
+    pub now: Timestamp,
+    /// When all rules must have finished. Each also has a time limit of its own.
+    pub deadline: Option<Instant>,
+}
+
+impl<'a> Subject<'a> {
+    /// An object that comes from no file and no request.
+    pub fn new(object: &'a Value) -> Self {
+        Self {
+            object,
+            input: Input::Object,
+            file: None,
+            request: &Value::Undefined,
+            has_judged_owner: false,
+        }
+    }
+
+    pub fn in_file(object: &'a Value, file: &'a Arc<Path>) -> Self {
+        Self {
+            file: Some(file),
+            ..Self::new(object)
+        }
+    }
+
+    /// The object that the request would replace.
+    pub fn old_object(&self) -> Option<&'a Value> {
+        Some(self.request.field("oldObject")).filter(|old| old.is_object())
+    }
+}
+
+impl<'a> Context<'a> {
+    /// At the present time, with no deadline.
+    pub fn new(inventory: &'a Arc<Inventory>, point: EnforcementPoint) -> Self {
+        Self {
+            inventory,
+            point,
+            now: Timestamp::now(),
+            deadline: None,
+        }
+    }
+}
+
+/// The objects as `conftest --combine` gives them, in the order of their files.
+pub fn combine(subjects: &[Subject]) -> Value {
+    let mut sorted: Vec<&Subject> = subjects.iter().collect();
+    sorted.sort_by_key(|subject| subject.file.map(|file| file.as_os_str()));
+    array(sorted.into_iter().map(combined_item))
+}
+
+fn combined_item(subject: &Subject) -> Value {
+    let path = subject.file.map(|file| file.to_string_lossy());
+    object([
+        ("path", Value::from(&*path.unwrap_or_default())),
+        ("contents", subject.object.clone()),
+    ])
+}
+
+/// What a finding about all objects names.
+pub fn combined_stand_in() -> Value {
+    object([
+        ("kind", "Combined".into()),
+        ("metadata", object([("name", "all".into())])),
+    ])
+}

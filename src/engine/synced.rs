@@ -1,0 +1,181 @@
+//! `data.inventory`: the inventory in Gatekeeper's layout, for templates and for plain Rego.
+//!
+//! A rule sees there only the kinds that it reads itself. The layout is built once for each snapshot
+//! and set of kinds.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+
+use super::applied::as_applied;
+use crate::inventory::{Inventory, Query};
+use crate::model::kinds::{Kind, version_of};
+use crate::model::text::wildcard_matches;
+use crate::model::value::object;
+use crate::model::{Fields, Value};
+use crate::rego::Source;
+
+/// The host function behind it. Only the generated modules call it.
+pub const FUNCTION: &str = "moorline.synced";
+pub const SCOPES: [&str; 2] = ["cluster", "namespace"];
+
+/// The module that defines `data.inventory.<scope>`.
+pub fn module(scope: &str, namespace: Option<&str>) -> Source {
+    let rule = format!("{scope} := {FUNCTION}(null, \"{scope}\")");
+    Source {
+        file: format!("built-in:inventory/{scope}.rego"),
+        text: format!("package inventory\n\nimport rego.v1\n\n{rule}\n"),
+        lines_before: 0,
+        namespace: namespace.map(Into::into),
+    }
+}
+
+/// The kind that these keys below `data.inventory` lead to, if it is a constant. It has a group and
+/// a version if the API version is a constant too.
+pub fn kind_at(keys: &[Option<String>]) -> Result<Option<Kind>, String> {
+    let keys: Vec<Option<&str>> = keys.iter().map(Option::as_deref).collect();
+    let ([Some("cluster"), api_version, Some(name), ..]
+    | [Some("namespace"), _, api_version, Some(name), ..]) = keys[..]
+    else {
+        return Ok(None);
+    };
+    let kind = match api_version.map(|text| text.split_once('/')) {
+        None => Kind::new(name, None),
+        // The core group has only one version.
+        Some(None) => Kind::in_group(name, ""),
+        Some(Some((group, version))) => Kind::in_group(name, group).in_version(version),
+    };
+    Kind::checked(&kind.to_string()).map_err(|cause| format!("in data.inventory, {cause}"))?;
+    Ok(Some(kind))
+}
+
+/// The kinds as a rule declares them: sorted, and each that has a version also without it.
+pub fn to_declare(kinds: impl IntoIterator<Item = Kind>) -> Vec<Kind> {
+    let both = kinds
+        .into_iter()
+        .flat_map(|kind| [kind.in_any_version(), kind]);
+    let mut kinds: Vec<Kind> = both.collect();
+    kinds.sort();
+    kinds.dedup();
+    kinds
+}
+
+pub struct SyncedInventory {
+    /// Leave objects as they are written, as `gator verify` does.
+    as_written: bool,
+    /// Globs for the namespaces that Gatekeeper's Config does not sync.
+    excluded_namespaces: Vec<String>,
+    /// Several snapshots are in use at once while overlays are checked, or while a watch moves on.
+    views: Mutex<Vec<View>>,
+}
+
+struct View {
+    inventory: Weak<Inventory>,
+    kinds: Vec<Kind>,
+    value: Arc<OnceLock<Value>>,
+}
+
+impl SyncedInventory {
+    pub fn new(as_written: bool, excluded_namespaces: Vec<String>) -> Self {
+        Self {
+            as_written,
+            excluded_namespaces,
+            views: Mutex::default(),
+        }
+    }
+
+    /// `data.inventory.<scope>` for a rule that reads these kinds.
+    pub fn scope(&self, inventory: &Arc<Inventory>, kinds: &[Kind], scope: &str) -> Value {
+        let view = self.view(inventory, kinds);
+        view.get_or_init(|| self.build(inventory, kinds))
+            .field(scope)
+            .clone()
+    }
+
+    fn view(&self, inventory: &Arc<Inventory>, kinds: &[Kind]) -> Arc<OnceLock<Value>> {
+        let mut views = self.views.lock().unwrap_or_else(PoisonError::into_inner);
+        views.retain(|view| view.inventory.strong_count() > 0);
+        let known = views
+            .iter()
+            .find(|view| view.inventory.as_ptr() == Arc::as_ptr(inventory) && view.kinds == kinds);
+        if let Some(view) = known {
+            return view.value.clone();
+        }
+        let value = Arc::<OnceLock<Value>>::default();
+        views.push(View {
+            inventory: Arc::downgrade(inventory),
+            kinds: kinds.to_vec(),
+            value: value.clone(),
+        });
+        value
+    }
+
+    fn build(&self, inventory: &Inventory, kinds: &[Kind]) -> Value {
+        let mut root = Tree::default();
+        let everything = Query::default();
+        for kind in kinds {
+            for held in inventory.search(kind, &everything) {
+                if !is_superseded(held, kinds, inventory) {
+                    self.place(held, inventory, &mut root);
+                }
+            }
+        }
+        root.into_value()
+    }
+
+    fn place(&self, held: &Value, inventory: &Inventory, root: &mut Tree) {
+        let held = if self.as_written {
+            held.clone()
+        } else {
+            as_applied(held, inventory.needs().workloads())
+        };
+        let scope = match held.at(&["metadata", "namespace"]).str() {
+            "" => root.branch("cluster"),
+            namespace if self.excludes(namespace) => return,
+            namespace => root.branch("namespace").branch(namespace),
+        };
+        let leaf = scope
+            .branch(held.field("apiVersion").str())
+            .branch(held.field("kind").str())
+            .branch(held.at(&["metadata", "name"]).str());
+        leaf.object = Some(held);
+    }
+
+    fn excludes(&self, namespace: &str) -> bool {
+        let mut globs = self.excluded_namespaces.iter();
+        globs.any(|glob| wildcard_matches(glob, namespace))
+    }
+}
+
+/// Whether the object is in a version that nobody asked for, and is also held in one that was.
+fn is_superseded(held: &Value, kinds: &[Kind], inventory: &Inventory) -> bool {
+    let mut asked_for = kinds
+        .iter()
+        .filter(|kind| kind.version.is_some() && kind.in_any_version().matches(held));
+    if asked_for
+        .clone()
+        .any(|kind| kind.version.as_deref() == Some(version_of(held)))
+    {
+        return false;
+    }
+    let namespace = held.at(&["metadata", "namespace"]).str();
+    let name = held.at(&["metadata", "name"]).str();
+    asked_for.any(|kind| inventory.find(kind, namespace, name, None).is_some())
+}
+
+#[derive(Default)]
+struct Tree {
+    branches: BTreeMap<String, Tree>,
+    object: Option<Value>,
+}
+
+impl Tree {
+    fn branch(&mut self, key: &str) -> &mut Self {
+        self.branches.entry(key.to_owned()).or_default()
+    }
+
+    fn into_value(self) -> Value {
+        let branches = self.branches.into_iter();
+        let branches = branches.map(|(key, tree)| (key, tree.into_value()));
+        self.object.unwrap_or_else(|| object(branches))
+    }
+}

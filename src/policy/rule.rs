@@ -1,0 +1,122 @@
+//! What every rule declares. Reports, `audit`, `serve` and `install` know a rule only by this.
+
+use serde::Deserialize;
+
+use crate::inventory::{KeptFields, Needs};
+use crate::model::kinds::{EVERY_KIND, Kind};
+use crate::model::{Fields, Severity, Value, Workloads};
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub id: String,
+    pub title: String,
+    pub description: String,
+    /// For people: `error`, `warning`, or when it is which.
+    pub severity: String,
+    pub page: Option<String>,
+    pub builtin: bool,
+    pub judges: Judges,
+    /// Empty for every kind.
+    pub kinds: Vec<Kind>,
+    /// It also judges what controllers make from a workload.
+    pub owned: bool,
+    /// The kinds that it looks up itself. A kind with a version also stands here without one.
+    pub declared_inventory: Vec<Kind>,
+    /// How much it sees of the objects of those kinds.
+    pub inventory_fields: KeptFields,
+    /// Every kind that is read for it, by itself or by the library, without versions.
+    pub inventory: Vec<Kind>,
+    pub requires: Option<Requires>,
+    /// The defaults, with the configuration's values over them.
+    pub params: Value,
+    /// What the configuration makes of every finding.
+    pub forced_severity: Option<Severity>,
+    /// An error denies an update even if the old object had it too.
+    pub strict: bool,
+}
+
+/// What a rule takes as its input.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Judges {
+    Objects,
+    /// It asks what a change to nodes would do, so `whatif` runs it too.
+    ObjectsAndNodeChanges,
+    /// All objects at once, as under `conftest --combine`.
+    Combined,
+}
+
+/// Without this, a rule is skipped and says so.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Requires {
+    Nodes,
+    CompleteInventory,
+}
+
+impl Rule {
+    /// A rule for every kind that looks nothing up.
+    pub fn new(id: String) -> Self {
+        Self {
+            id,
+            title: String::new(),
+            description: String::new(),
+            severity: String::new(),
+            page: None,
+            builtin: false,
+            judges: Judges::Objects,
+            kinds: Vec::new(),
+            owned: false,
+            declared_inventory: Vec::new(),
+            inventory_fields: KeptFields::All,
+            inventory: Vec::new(),
+            requires: None,
+            params: Value::new_object(),
+            forced_severity: None,
+            strict: false,
+        }
+    }
+
+    /// `main` also names `main/root`, the rule `deny_root` of that package.
+    pub fn answers_to(&self, id: &str) -> bool {
+        self.id
+            .strip_prefix(id)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    pub fn is_combined(&self) -> bool {
+        self.judges == Judges::Combined
+    }
+
+    /// The kinds of the single objects that it judges, with `*` for every kind.
+    pub fn judged_kinds(&self) -> Vec<Kind> {
+        match self.judges {
+            Judges::Combined => Vec::new(),
+            _ if self.kinds.is_empty() => vec![Kind::parse(EVERY_KIND)],
+            _ => self.kinds.clone(),
+        }
+    }
+
+    /// Whether the object is of one of its kinds. `Workload` leaves out an object whose owner is
+    /// judged in its place.
+    pub fn includes(&self, object: &Value, workloads: &Workloads, has_judged_owner: bool) -> bool {
+        if self.kinds.is_empty() {
+            return true;
+        }
+        self.kinds.iter().any(|kind| {
+            if kind.is_workload() {
+                (self.owned || !has_judged_owner)
+                    && workloads.template(object).field("spec").is_object()
+            } else {
+                kind.matches(object)
+            }
+        })
+    }
+
+    /// Has the inventory keep what this rule looks up.
+    pub fn add_needs(&self, needs: &mut Needs) {
+        needs.add_for_placement(self.inventory.iter().cloned());
+        for kind in &self.declared_inventory {
+            needs.add(kind.clone(), self.inventory_fields);
+        }
+    }
+}

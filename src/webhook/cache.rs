@@ -1,0 +1,129 @@
+//! Where the webhook's inventory comes from: watches on a cluster, or files.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use tokio::runtime::Handle;
+use tokio::time::timeout_at;
+use walkdir::WalkDir;
+
+use crate::cluster::{Connection, Watcher};
+use crate::inventory::{Inventory, Needs};
+use crate::manifest::Reader;
+use crate::model::Problem;
+use crate::model::kinds::Kind;
+
+/// A cluster, and the runtime that talks to it. That is not the runtime that serves, which a long
+/// list would hold up.
+#[derive(Clone)]
+pub struct Cluster {
+    pub connection: Connection,
+    pub runtime: Handle,
+}
+
+pub enum InventorySource {
+    Cluster(Cluster),
+    Files(Vec<PathBuf>),
+}
+
+pub enum Cache {
+    Watched(Watcher),
+    Fixed(Arc<Inventory>),
+}
+
+/// A file's path, length and time of change.
+type Stamp = (PathBuf, u64, Option<SystemTime>);
+
+impl InventorySource {
+    pub(super) fn open(&self, needs: &Needs) -> Result<Cache, Vec<Problem>> {
+        match self {
+            Self::Cluster(Cluster {
+                connection,
+                runtime,
+            }) => {
+                let _inside = runtime.enter();
+                Ok(Cache::Watched(Watcher::start(
+                    connection.clone(),
+                    needs.clone(),
+                )))
+            }
+            Self::Files(paths) if paths.is_empty() && !needs.kinds().is_empty() => {
+                let cause = "these policies look up other objects, so serve needs a cluster, or --inventory";
+                Err(Problem::new(cause).into())
+            }
+            Self::Files(paths) => {
+                let inventory = Reader::default().cluster_inventory(paths, needs)?;
+                // The node index is built now, or the first request would wait for it.
+                inventory.nodes();
+                Ok(Cache::Fixed(inventory.into()))
+            }
+        }
+    }
+
+    /// Changes when a file does. An inventory is too large to read at every poll, as policies are.
+    pub(super) fn stamps(&self) -> Vec<Stamp> {
+        let Self::Files(paths) = self else {
+            return Vec::new();
+        };
+        let mut stamps = Vec::new();
+        for path in paths {
+            for entry in WalkDir::new(path)
+                .follow_links(true)
+                .sort_by_file_name()
+                .into_iter()
+                .flatten()
+            {
+                if let Some(file) = entry.metadata().ok().filter(|found| found.is_file()) {
+                    stamps.push((entry.into_path(), file.len(), file.modified().ok()));
+                }
+            }
+        }
+        stamps
+    }
+}
+
+impl Cache {
+    /// Absent until it is filled.
+    pub fn snapshot(&self) -> Option<Arc<Inventory>> {
+        match self {
+            Self::Watched(watcher) => watcher.snapshot(),
+            Self::Fixed(inventory) => Some(inventory.clone()),
+        }
+    }
+
+    pub fn age(&self) -> Duration {
+        match self {
+            Self::Watched(watcher) => watcher.age(),
+            Self::Fixed(_) => Duration::ZERO,
+        }
+    }
+
+    /// Whether it lacks this Namespace, and a healthy watch may be about to bring it.
+    pub fn awaits_namespace(&self, name: &str) -> bool {
+        let Self::Watched(watcher) = self else {
+            return false;
+        };
+        let kind = Kind::in_group("Namespace", "");
+        let held = watcher
+            .snapshot()
+            .and_then(|inventory| inventory.find(&kind, "", name, None));
+        held.is_none() && watcher.age().is_zero()
+    }
+
+    /// Holds no thread while it waits.
+    pub async fn wait_for_namespace(&self, name: &str, until: Instant) {
+        let Self::Watched(watcher) = self else {
+            return;
+        };
+        let mut changes = watcher.changes();
+        while self.awaits_namespace(name) {
+            if !matches!(
+                timeout_at(until.into(), changes.changed()).await,
+                Ok(Ok(()))
+            ) {
+                return;
+            }
+        }
+    }
+}

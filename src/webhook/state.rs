@@ -1,0 +1,76 @@
+//! What the requests and the background work share.
+
+use std::collections::HashSet;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use arc_swap::ArcSwapOption;
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
+
+use super::cache::Cache;
+use super::decision::Admission;
+use super::metrics::Metrics;
+use crate::engine::Engine;
+
+pub const NOT_FILLED: &str = "the inventory is not filled yet";
+/// A notice may quote a request's kind, so there could be any number of them.
+const NOTICES_LOGGED: usize = 100;
+
+#[derive(Default)]
+pub struct State {
+    pub admission: Admission,
+    pub in_force: ArcSwapOption<InForce>,
+    pub certificate: Arc<ServedCertificate>,
+    pub draining: AtomicBool,
+    pub metrics: Metrics,
+}
+
+/// An engine with the inventory that was gathered for it. A request is judged by one of these.
+pub struct InForce {
+    pub engine: Arc<Engine>,
+    pub cache: Arc<Cache>,
+    logged_notices: Mutex<HashSet<String>>,
+}
+
+/// It can change between any two handshakes.
+#[derive(Debug, Default)]
+pub struct ServedCertificate(pub ArcSwapOption<CertifiedKey>);
+
+impl State {
+    pub fn why_not_ready(&self) -> Option<&'static str> {
+        if self.draining.load(Relaxed) {
+            Some("shutting down")
+        } else {
+            self.in_force.load().is_none().then_some(NOT_FILLED)
+        }
+    }
+}
+
+impl InForce {
+    pub fn new(engine: Arc<Engine>, cache: Arc<Cache>) -> Self {
+        Self {
+            engine,
+            cache,
+            logged_notices: Mutex::default(),
+        }
+    }
+
+    /// Logs a notice about these policies, unless it has been logged already.
+    pub fn log_notice(&self, notice: &str) {
+        let mut logged = self
+            .logged_notices
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if logged.len() < NOTICES_LOGGED && logged.insert(notice.to_owned()) {
+            tracing::warn!(notice, "a policy may not work as meant");
+        }
+    }
+}
+
+impl ResolvesServerCert for ServedCertificate {
+    fn resolve(&self, _: ClientHello) -> Option<Arc<CertifiedKey>> {
+        self.0.load_full()
+    }
+}

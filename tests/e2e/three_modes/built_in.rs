@@ -1,0 +1,77 @@
+//! The scenarios of the built-in rules.
+
+use std::collections::BTreeSet;
+use std::fs::{self, DirEntry};
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::modes::{self, Line};
+use crate::harness::{Cluster, Webhook};
+
+/// The API server refuses what the first two report. The third judges changes, and the tests of
+/// `whatif` have it.
+const NOT_STORED: [&str; 3] = ["invalid-placement", "misplaced-field", "node-change-impact"];
+
+fn define_hosted_control_planes(cluster: &Cluster) {
+    let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    let definition = json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": "hostedcontrolplanes.hypershift.openshift.io"},
+        "spec": {
+            "group": "hypershift.openshift.io", "scope": "Namespaced",
+            "names": {"kind": "HostedControlPlane", "plural": "hostedcontrolplanes"},
+            "versions": [{
+                "name": "v1beta1", "served": true, "storage": true,
+                "schema": {"openAPIV3Schema": schema},
+            }],
+        },
+    });
+    cluster.apply(&definition.to_string());
+    cluster.kubectl(&["wait", "--for=condition=Established", "crd", "--all"]);
+}
+
+/// A create carries no status, so an object with one is sent as an update.
+fn admit(cluster: &Cluster, object: &Value) -> Vec<Line> {
+    if object["status"].is_object() {
+        modes::admit_update(cluster, &cluster.api.get(&modes::path(object)).unwrap())
+    } else {
+        modes::admit_create(cluster, object)
+    }
+}
+
+/// Returns the rules that reported something.
+fn compare(scenario: &Path) -> Vec<String> {
+    let cluster = Cluster::start();
+    define_hosted_control_planes(&cluster);
+    modes::take_snapshot(&cluster, &[]);
+    let mut objects = cluster.parse(&fs::read_to_string(scenario).unwrap());
+    objects.retain(|object| modes::store(&cluster, object));
+
+    let checked = modes::check(&cluster, &objects, &[]);
+    assert_eq!(modes::audit(&cluster, &[]), checked, "{scenario:?}");
+    let _webhook = Webhook::start(&cluster, &[]);
+    for object in &objects {
+        let what = format!("{scenario:?}: {}", modes::kind_and_name(object));
+        modes::assert_start_with(
+            admit(&cluster, object),
+            modes::lines_on_create(&checked, object),
+            &what,
+        );
+    }
+    checked.into_iter().map(|finding| finding.rule).collect()
+}
+
+fn entries(folder: &str) -> impl Iterator<Item = DirEntry> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+    folder.read_dir().unwrap().map(Result::unwrap)
+}
+
+#[test]
+fn every_scenario_gives_one_verdict_and_every_rule_has_a_scenario() {
+    let scenarios = entries("testdata/cases/rules");
+    let mut seen: BTreeSet<String> = scenarios.flat_map(|file| compare(&file.path())).collect();
+    seen.extend(NOT_STORED.map(String::from));
+    let rules = entries("policies/rules").map(|rule| rule.file_name().into_string().unwrap());
+    assert_eq!(seen, rules.collect());
+}
