@@ -1,4 +1,5 @@
-//! Case files: manifests whose `# want:` and `# never:` comments say what the whole engine must find in them.
+//! Case files: manifests whose `# want:` and `# never:` comments say what the whole engine must
+//! find in them.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,10 +10,12 @@ use crate::engine::{
 use crate::inventory::Inventory;
 use crate::manifest::{read_objects, read_text};
 use crate::model::text::did_you_mean;
-use crate::model::{Finding, Identity, Problem, Severity};
+use crate::model::{Finding, Identity, Problem, Severity, Value};
 
 /// Says that the file holds the whole cluster, for rules that require that.
 const COMPLETE: &str = "# inventory: complete";
+const SYNTAX: &str =
+    "write it as `# want: [error|warning] RULE Kind/name`, or the same with `never`";
 
 struct Expectation<'a> {
     line: usize,
@@ -35,11 +38,7 @@ impl<'a> Expectation<'a> {
             [rule, object] => (None, rule, object),
             ["error", rule, object] => (Some(Severity::Error), rule, object),
             ["warning", rule, object] => (Some(Severity::Warning), rule, object),
-            _ => {
-                return Some(Err(
-                    "write it as `# want: [error|warning] RULE Kind/name`, or the same with `never`",
-                ));
-            }
+            _ => return Some(Err(SYNTAX)),
         };
         Some(Ok(Self {
             line,
@@ -65,61 +64,44 @@ impl<'a> Expectation<'a> {
     }
 
     /// A `never` about a rule or an object that is not there would hold for ever, so those fail.
-    fn verdict(&self, engine: &Engine, objects: &[String], outcome: &Outcome) -> Verdict {
-        let described = |finding: &Finding| {
-            format!(
-                "{} {}: {}",
-                finding.severity.name(),
-                finding.rule,
-                finding.message
-            )
-        };
-        let found = outcome
-            .findings
-            .iter()
-            .find(|finding| self.matches(finding));
-        let skipped = outcome
-            .skipped
-            .iter()
-            .find(|skipped| skipped.rule == self.rule);
-        Verdict::Failed(match (found, skipped) {
-            _ if self.rule != "*"
-                && !engine.rules().iter().any(|rule| rule.answers_to(self.rule)) =>
-            {
-                format!(
-                    "no rule `{}` is running{}",
-                    self.rule,
-                    did_you_mean(
-                        self.rule,
-                        engine.rules().iter().map(|rule| rule.id.as_str())
-                    )
-                )
-            }
-            _ if !objects.iter().any(|object| object == self.object) => {
-                format!(
-                    "the file holds no {}{}",
-                    self.object,
-                    did_you_mean(self.object, objects.iter().map(String::as_str))
-                )
-            }
-            (Some(found), _) if !self.wanted => format!("found {}", described(found)),
-            (None, Some(skipped)) if self.wanted => {
-                format!("the rule was skipped: {}", skipped.reason)
-            }
-            (None, _) if self.wanted => {
-                let others = outcome
-                    .findings
-                    .iter()
-                    .filter(|finding| finding.object.short() == self.object);
-                others
-                    .map(described)
-                    .fold("no such finding".to_owned(), |all, other| {
-                        format!("{all}\nfound {other}")
-                    })
-            }
-            _ => return Verdict::Passed,
-        })
+    fn check_names(&self, engine: &Engine, objects: &[String]) -> Result<(), String> {
+        let rules = engine.rules();
+        if self.rule != "*" && !rules.iter().any(|rule| rule.answers_to(self.rule)) {
+            let hint = did_you_mean(self.rule, rules.iter().map(|rule| rule.id.as_str()));
+            return Err(format!("no rule `{}` is running{hint}", self.rule));
+        }
+        if !objects.iter().any(|object| object == self.object) {
+            let hint = did_you_mean(self.object, objects.iter().map(String::as_str));
+            return Err(format!("the file holds no {}{hint}", self.object));
+        }
+        Ok(())
     }
+
+    fn check_findings(&self, outcome: &Outcome) -> Result<(), String> {
+        match outcome.findings.iter().find(|own| self.matches(own)) {
+            Some(found) if !self.wanted => Err(format!("found {}", describe(found))),
+            None if self.wanted => Err(self.why_missing(outcome)),
+            _ => Ok(()),
+        }
+    }
+
+    fn why_missing(&self, outcome: &Outcome) -> String {
+        if let Some(skipped) = outcome.skipped.iter().find(|own| own.rule == self.rule) {
+            return format!("the rule was skipped: {}", skipped.reason);
+        }
+        let mut cause = "no such finding".to_owned();
+        for finding in &outcome.findings {
+            if finding.object.short() == self.object {
+                cause += &format!("\nfound {}", describe(finding));
+            }
+        }
+        cause
+    }
+}
+
+fn describe(finding: &Finding) -> String {
+    let Finding { rule, message, .. } = finding;
+    format!("{} {rule}: {message}", finding.severity.name())
 }
 
 /// One result for each expectation. A file without any is no case file, and gives none.
@@ -128,24 +110,57 @@ pub fn run(
     file: &Path,
     chosen: &dyn Fn(&str) -> bool,
 ) -> Result<Vec<TestResult>, Vec<Problem>> {
-    let (text, name) = (read_text(file)?, file.display().to_string());
-    let parsed = text.lines().zip(1..).filter_map(|(text, line)| {
-        Some(Expectation::parse(line, text)?.map_err(|cause| Problem::at(&name, line, cause)))
-    });
-    let mut expectations: Vec<Expectation> = parsed.collect::<Result<_, _>>()?;
+    let text = read_text(file)?;
+    let name = file.display().to_string();
+    let mut expectations = expectations_in(&name, &text)?;
     expectations.retain(|expectation| chosen(&format!("{name}: {}", expectation.text)));
     if expectations.is_empty() {
         return Ok(Vec::new());
     }
 
     let (objects, problems) = read_objects(&[file.to_owned()]);
+    let is_complete = text.lines().any(|line| line.trim() == COMPLETE);
+    let mut outcome = judge(engine, &objects, is_complete);
+    outcome.errors.extend(problems);
+    if !outcome.errors.is_empty() {
+        return Err(outcome.errors);
+    }
+
+    let names = object_names(engine, &objects);
+    let mut results = Vec::new();
+    for expectation in expectations {
+        let checked = expectation
+            .check_names(engine, &names)
+            .and_then(|()| expectation.check_findings(&outcome));
+        results.push(TestResult {
+            name: expectation.text.to_owned(),
+            file: name.clone(),
+            line: expectation.line,
+            verdict: checked.map_or_else(Verdict::Failed, |()| Verdict::Passed),
+            // What was printed belongs to the whole file, so it is shown once.
+            prints: std::mem::take(&mut outcome.prints),
+        });
+    }
+    Ok(results)
+}
+
+fn expectations_in<'a>(file: &str, text: &'a str) -> Result<Vec<Expectation<'a>>, Problem> {
+    let mut expectations = Vec::new();
+    for (text, line) in text.lines().zip(1..) {
+        if let Some(parsed) = Expectation::parse(line, text) {
+            expectations.push(parsed.map_err(|cause| Problem::at(file, line, cause))?);
+        }
+    }
+    Ok(expectations)
+}
+
+/// Judges the objects as `check` would if they were all that it was given.
+fn judge(engine: &Engine, objects: &[(Arc<Path>, Value)], is_complete: bool) -> Outcome {
     let mut inventory = Inventory::new(engine.needs());
-    inventory.extend(
-        objects
-            .iter()
-            .flat_map(|(file, object)| engine.needs().entries(object, Some(file))),
-    );
-    if text.lines().any(|line| line.trim() == COMPLETE) {
+    for (file, object) in objects {
+        inventory.extend(engine.needs().entries(object, Some(file)));
+    }
+    if is_complete {
         inventory.set_complete();
     }
     let inventory = Arc::new(inventory);
@@ -160,31 +175,18 @@ pub fn run(
         })
         .collect();
     let mut outcome = engine.evaluate_combined(&subjects, &context);
-    subjects
-        .iter()
-        .for_each(|subject| outcome.merge(engine.evaluate(subject, &context)));
-    outcome.errors.extend(problems);
-    if !outcome.errors.is_empty() {
-        return Err(outcome.errors);
+    for subject in &subjects {
+        outcome.merge(engine.evaluate(subject, &context));
     }
+    outcome
+}
 
-    let identities = objects
-        .iter()
-        .map(|(_, object)| Identity::of(object).short());
-    let identities: Vec<String> = identities
-        .chain(
-            engine
-                .has_combined_rules()
-                .then(|| "Combined/all".to_owned()),
-        )
-        .collect();
-    let mut prints = std::mem::take(&mut outcome.prints);
-    let result = |expectation: &Expectation| TestResult {
-        name: expectation.text.to_owned(),
-        file: name.clone(),
-        line: expectation.line,
-        verdict: expectation.verdict(engine, &identities, &outcome),
-        prints: std::mem::take(&mut prints),
-    };
-    Ok(expectations.iter().map(result).collect())
+/// Each `Kind/name` that a finding could be about.
+fn object_names(engine: &Engine, objects: &[(Arc<Path>, Value)]) -> Vec<String> {
+    let identities = objects.iter().map(|(_, object)| Identity::of(object));
+    let mut names: Vec<String> = identities.map(|identity| identity.short()).collect();
+    if engine.has_combined_rules() {
+        names.push("Combined/all".to_owned());
+    }
+    names
 }

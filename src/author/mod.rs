@@ -1,9 +1,11 @@
 //! The authoring loop: scaffolding a rule, and running its tests.
 
+mod assertion;
 mod cases;
 mod results;
 mod scaffold;
 mod suite;
+mod suite_test;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,11 +16,12 @@ use regex::Regex;
 pub use results::Results;
 pub use scaffold::scaffold;
 
+use crate::bundle::document_files;
 use crate::config::Config;
-use crate::engine::{Context, EnforcementPoint, Harness, Options, Policies};
+use crate::engine::{Context, EnforcementPoint, Harness, Options, Policies, TestResult};
 use crate::inventory::Inventory;
 use crate::model::Problem;
-use suite::Suite;
+use suite::{Chosen, Suite};
 
 /// The YAML and JSON files under the paths that are tested.
 pub struct TestFiles {
@@ -29,18 +32,24 @@ pub struct TestFiles {
 
 impl TestFiles {
     pub fn find(paths: &[String]) -> Self {
-        let (mut files, mut suites, mut errors) = (Vec::new(), Vec::new(), Vec::new());
-        for listed in paths
-            .iter()
-            .flat_map(|path| crate::bundle::document_files(Path::new(path)))
-        {
-            listed.map_or_else(|problem| errors.push(problem), |file| files.push(file));
+        let mut files = Vec::new();
+        let mut errors = Vec::new();
+        for path in paths {
+            for listed in document_files(Path::new(path)) {
+                match listed {
+                    Ok(file) => files.push(file),
+                    Err(problem) => errors.push(problem),
+                }
+            }
         }
         files.sort();
         files.dedup();
+        let mut suites = Vec::new();
         for file in &files {
-            suite::suites_in(file)
-                .map_or_else(|problem| errors.push(problem), |found| suites.extend(found));
+            match suite::suites_in(file) {
+                Ok(found) => suites.extend(found),
+                Err(problem) => errors.push(problem),
+            }
         }
         Self {
             files,
@@ -49,7 +58,8 @@ impl TestFiles {
         }
     }
 
-    /// The samples beside a Suite need not load as one set: they share names, and some are invalid on purpose.
+    /// The samples beside a Suite need not load as one set: they share names, and some are invalid
+    /// on purpose.
     pub fn harness(
         &self,
         policies: Policies,
@@ -73,40 +83,45 @@ impl TestFiles {
 
     /// Runs the `test_` rules that the harness holds, the case files and the Suites.
     pub fn run(self, harness: &Harness, options: &Options, filter: Option<&Regex>) -> Results {
-        let chosen = |name: &str| filter.is_none_or(|filter| filter.is_match(name));
-        let inventory = Arc::new(Inventory::new(harness.engine.needs()));
-        let context = Context::new(&inventory, EnforcementPoint::Check);
-        let probes: Vec<usize> = harness
-            .tests()
-            .filter(|(_, name)| chosen(name))
-            .map(|(probe, _)| probe)
-            .collect();
-        let tests = probes
-            .par_iter()
-            .map(|probe| harness.run_test(*probe, &context))
-            .collect();
+        self.run_chosen(harness, options, &|name| {
+            filter.is_none_or(|filter| filter.is_match(name))
+        })
+    }
+
+    fn run_chosen(self, harness: &Harness, options: &Options, chosen: Chosen) -> Results {
         let mut results = Results {
-            tests,
+            tests: run_rego_tests(harness, chosen),
             errors: self.errors,
             ..Results::default()
         };
-        for ran in self
-            .files
-            .par_iter()
-            .map(|file| cases::run(&harness.engine, file, &chosen))
-            .collect::<Vec<_>>()
-        {
-            ran.map_or_else(
-                |problems| results.errors.extend(problems),
-                |tests| results.tests.extend(tests),
-            );
+        let files = self.files.par_iter();
+        let case_files: Vec<_> = files
+            .map(|file| cases::run(&harness.engine, file, chosen))
+            .collect();
+        for case_file in case_files {
+            match case_file {
+                Ok(tests) => results.tests.extend(tests),
+                Err(problems) => results.errors.extend(problems),
+            }
         }
-        results.tests.par_extend(
-            self.suites
-                .par_iter()
-                .flat_map(|suite| suite.run(options, &chosen)),
-        );
+        let suites = self.suites.par_iter();
+        let suite_results = suites.flat_map(|suite| suite.run(options, chosen));
+        results.tests.par_extend(suite_results);
         results.errors.dedup();
         results
     }
+}
+
+fn run_rego_tests(harness: &Harness, chosen: Chosen) -> Vec<TestResult> {
+    let inventory = Arc::new(Inventory::new(harness.engine.needs()));
+    let context = Context::new(&inventory, EnforcementPoint::Check);
+    let probes: Vec<usize> = harness
+        .tests()
+        .filter(|(_, name)| chosen(name))
+        .map(|(probe, _)| probe)
+        .collect();
+    probes
+        .par_iter()
+        .map(|probe| harness.run_test(*probe, &context))
+        .collect()
 }

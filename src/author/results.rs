@@ -34,49 +34,18 @@ impl Results {
 
     pub fn write_text(&self, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
         for test in &self.tests {
-            let (word, cause) = match &test.verdict {
-                Verdict::Passed if !verbose && test.prints.is_empty() => continue,
-                Verdict::Passed => ("PASS", ""),
-                Verdict::Skipped => ("SKIP", ""),
-                Verdict::Failed(cause) => ("FAIL", cause.as_str()),
-            };
-            writeln!(
-                out,
-                "{word} {}",
-                one_line(&format!("{}:{}: {}", test.file, test.line, test.name))
-            )?;
-            let prints = test.prints.iter().map(|line| format!("print: {line}"));
-            prints
-                .chain(cause.lines().map(str::to_owned))
-                .try_for_each(|line| writeln!(out, "     {}", one_line(&line)))?;
+            write_test(test, verbose, out)?;
         }
-        for FileCoverage {
-            file,
-            covered,
-            missed,
-        } in &self.coverage
-        {
-            let all = covered.len() + missed.len();
-            let share = (covered.len() * 100).checked_div(all).unwrap_or(100);
-            let lines = if missed.is_empty() {
-                String::new()
-            } else {
-                format!(", not run: {}", ranges(missed))
-            };
-            writeln!(out, "{}: {share}% of {all} lines{lines}", one_line(file))?;
+        for file in &self.coverage {
+            write_coverage(file, out)?;
         }
-        self.errors
-            .iter()
-            .try_for_each(|error| writeln!(out, "error: {}", one_line(&error.to_string())))?;
+        for error in &self.errors {
+            writeln!(out, "error: {}", one_line(&error.to_string()))?;
+        }
         writeln!(out, "{} passed, {} failed", self.passed(), self.failed())
     }
 
     pub fn write_junit(&self, out: &mut dyn Write) -> io::Result<()> {
-        let unsuccessful = |kind, cause: &str| {
-            let mut status = TestCaseStatus::non_success(kind);
-            status.set_message(cause);
-            status
-        };
         let mut files = BTreeMap::<&str, Vec<TestCase>>::new();
         for test in &self.tests {
             let status = match &test.verdict {
@@ -111,18 +80,50 @@ impl Results {
     }
 }
 
+fn write_test(test: &TestResult, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
+    let (word, cause) = match &test.verdict {
+        Verdict::Passed if !verbose && test.prints.is_empty() => return Ok(()),
+        Verdict::Passed => ("PASS", ""),
+        Verdict::Skipped => ("SKIP", ""),
+        Verdict::Failed(cause) => ("FAIL", cause.as_str()),
+    };
+    let title = format!("{}:{}: {}", test.file, test.line, test.name);
+    writeln!(out, "{word} {}", one_line(&title))?;
+    for line in &test.prints {
+        writeln!(out, "     print: {}", one_line(line))?;
+    }
+    for line in cause.lines() {
+        writeln!(out, "     {}", one_line(line))?;
+    }
+    Ok(())
+}
+
+fn write_coverage(coverage: &FileCoverage, out: &mut dyn Write) -> io::Result<()> {
+    let covered = coverage.covered.len();
+    let all = covered + coverage.missed.len();
+    let share = (covered * 100).checked_div(all).unwrap_or(100);
+    write!(out, "{}: {share}% of {all} lines", one_line(&coverage.file))?;
+    if !coverage.missed.is_empty() {
+        write!(out, ", not run: {}", ranges(&coverage.missed))?;
+    }
+    writeln!(out)
+}
+
+fn unsuccessful(kind: NonSuccessKind, cause: &str) -> TestCaseStatus {
+    let mut status = TestCaseStatus::non_success(kind);
+    status.set_message(cause);
+    status
+}
+
 /// `3, 7-9`.
 fn ranges(lines: &[usize]) -> String {
-    let range = |run: &[usize]| {
-        if let [first, .., last] = run {
-            format!("{first}-{last}")
-        } else {
-            run[0].to_string()
-        }
-    };
-    lines
-        .chunk_by(|line, next| line + 1 == *next)
-        .map(range)
-        .collect::<Vec<_>>()
-        .join(", ")
+    let runs = lines.chunk_by(|line, next| line + 1 == *next);
+    runs.map(range).collect::<Vec<_>>().join(", ")
+}
+
+fn range(run: &[usize]) -> String {
+    match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    }
 }

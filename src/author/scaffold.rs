@@ -15,12 +15,6 @@ const FILES: [(&str, &str); 3] = [
 
 /// Writes a working rule and its tests into a new folder under `parent`, and returns the files.
 pub fn scaffold(id: &str, parent: &Path) -> Result<Vec<PathBuf>, Problem> {
-    let is_word = |word: &str| {
-        !word.is_empty()
-            && word
-                .chars()
-                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
-    };
     if !id.starts_with(|c: char| c.is_ascii_lowercase()) || !id.split('-').all(is_word) {
         return Err(Problem::new(format!(
             "`{id}` is no rule id; use lower-case words joined by `-`, such as `spot-toleration`"
@@ -32,22 +26,27 @@ pub fn scaffold(id: &str, parent: &Path) -> Result<Vec<PathBuf>, Problem> {
         )));
     }
     let folder = parent.join(id);
-    let cannot = |path: &Path, error: std::io::Error| {
-        Problem::in_file(path.display(), format!("cannot be created: {error}"))
-    };
     fs::create_dir_all(parent)
         .and_then(|()| fs::create_dir(&folder))
-        .map_err(|error| cannot(&folder, error))?;
-    let write = |(name, text): (&str, &str)| {
-        let (path, text) = (
-            folder.join(name),
-            text.replace("@ID@", id)
-                .replace("@NAME@", &id.replace('-', "_")),
-        );
+        .map_err(|error| cannot_create(&folder, error))?;
+    let package = id.replace('-', "_");
+    let mut written = Vec::new();
+    for (name, template) in FILES {
+        let path = folder.join(name);
+        let text = template.replace("@ID@", id).replace("@NAME@", &package);
         fs::File::create_new(&path)
             .and_then(|mut file| file.write_all(text.as_bytes()))
-            .map_err(|error| cannot(&path, error))?;
-        Ok(path)
-    };
-    FILES.into_iter().map(write).collect()
+            .map_err(|error| cannot_create(&path, error))?;
+        written.push(path);
+    }
+    Ok(written)
+}
+
+fn is_word(word: &str) -> bool {
+    let mut letters = word.chars();
+    !word.is_empty() && letters.all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+}
+
+fn cannot_create(path: &Path, error: std::io::Error) -> Problem {
+    Problem::in_file(path.display(), format!("cannot be created: {error}"))
 }

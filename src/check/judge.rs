@@ -23,8 +23,8 @@ struct Seen {
 }
 
 impl Judge<'_> {
-    /// A document with an owned object waits for a second pass, when all owners are known. Most runs
-    /// have none.
+    /// A document with an owned object waits for a second pass, when all owners are known. Most
+    /// runs have none.
     pub fn sources(&self, sources: &[Source]) -> Read<Outcome> {
         let seen = Mutex::<Seen>::default();
         let mut read = self

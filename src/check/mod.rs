@@ -128,7 +128,8 @@ impl Check<'_> {
         scenes
     }
 
-    /// Overlays of one base hold the same objects, so each sees the plain files and no other overlay.
+    /// Overlays of one base hold the same objects, so each sees the plain files and no other
+    /// overlay.
     fn judge_package<'p>(
         &self,
         package: &'p Package,

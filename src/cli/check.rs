@@ -32,7 +32,8 @@ Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not check every
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
 pub struct CheckArgs {
-    /// Files, folders, Helm charts and Kustomize overlays; `-` is standard input [default: what is piped in, or else .]
+    /// Files, folders, Helm charts and Kustomize overlays; `-` is standard input [default: what is
+    /// piped in, or else .]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 

@@ -29,7 +29,8 @@ impl ClusterArgs {
         .await
     }
 
-    /// For commands that ask and then end: does `work` on a runtime of its own, with progress on a terminal.
+    /// For commands that ask and then end: does `work` on a runtime of its own, with progress on a
+    /// terminal.
     pub fn ask<T>(&self, work: impl AsyncFnOnce(&Connection) -> T) -> Result<T, Problem> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder

@@ -34,8 +34,8 @@ Exit status: 0 answered, 2 could not answer everything.";
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
 pub struct ExplainArgs {
-    /// Manifests, as for check, and names such as ds/cni to pick from them or else from the inventory
-    /// [default: the inventory's workloads, or else what is piped in, or else .]
+    /// Manifests, as for check, and names such as ds/cni to pick from them or else from the
+    /// inventory [default: the inventory's workloads, or else what is piped in, or else .]
     #[arg(value_name = "PATH|KIND/NAME")]
     subjects: Vec<PathBuf>,
 
@@ -74,7 +74,8 @@ pub fn run(args: ExplainArgs) -> anyhow::Result<u8> {
         ..PolicyArgs::default()
     }
     .settle()?;
-    let (mut paths, mut names) = (Vec::new(), Vec::new());
+    let mut paths = Vec::new();
+    let mut names = Vec::new();
     for subject in &args.subjects {
         // `deploy/web` may well be a folder.
         let text = subject.to_str().filter(|_| !subject.exists());
@@ -124,7 +125,8 @@ fn survey<'a>(
     mut paths: Vec<PathBuf>,
     names: &[Name],
 ) -> Result<Survey<'a>, Vec<Problem>> {
-    let (config, mut needs) = (&settled.config, Placer::needs(&settled.config));
+    let config = &settled.config;
+    let mut needs = Placer::needs(config);
     if paths.is_empty() && !args.inventory.is_given() {
         paths.push(if is_piped_into() { "-" } else { "." }.into());
     }

@@ -11,7 +11,8 @@ use crate::model::Problem;
 
 #[derive(Args, Debug, Default)]
 pub struct InventoryArgs {
-    /// Nodes and other objects that describe the cluster, and are not judged: a file, a folder or a snapshot
+    /// Nodes and other objects that describe the cluster, and are not judged: a file, a folder or a
+    /// snapshot
     #[arg(long, value_name = "PATH")]
     pub inventory: Vec<PathBuf>,
 

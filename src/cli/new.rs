@@ -35,10 +35,13 @@ pub fn run(args: NewArgs) -> anyhow::Result<u8> {
     Ok(0)
 }
 
+const LIBRARY_EXAMPLE: &str = "\
+Example:
+  moorline library .moorline
+  opa check --capabilities .moorline/capabilities.json .moorline/lib policy";
+
 #[derive(Args, Debug)]
-#[command(
-    after_help = "Example:\n  moorline library .moorline\n  opa check --capabilities .moorline/capabilities.json .moorline/lib policy"
-)]
+#[command(after_help = LIBRARY_EXAMPLE)]
 pub struct LibraryArgs {
     /// Where to write lib/ and capabilities.json
     folder: PathBuf,

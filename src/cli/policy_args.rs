@@ -17,7 +17,8 @@ use crate::model::{Problem, limits};
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Policies")]
 pub struct PolicyArgs {
-    /// Your own policies: a file, a folder, a bundle.tar.gz or oci://REGISTRY/NAME:TAG; repeat for several
+    /// Your own policies: a file, a folder, a bundle.tar.gz or oci://REGISTRY/NAME:TAG; repeat for
+    /// several
     #[arg(short, long, value_name = "PATH")]
     pub policy: Vec<String>,
 
@@ -41,7 +42,8 @@ pub struct PolicyArgs {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub package: Vec<String>,
 
-    /// Give your packages all objects at once, as `conftest --combine` does, unless their METADATA says otherwise
+    /// Give your packages all objects at once, as `conftest --combine` does, unless their METADATA
+    /// says otherwise
     #[arg(long)]
     pub combine: bool,
 
@@ -86,20 +88,6 @@ impl PolicyArgs {
             .as_deref()
             .and_then(Path::parent)
             .unwrap_or(Path::new(""));
-        let beside_config = |path: &String| {
-            if path.contains("://") {
-                path.clone()
-            } else {
-                folder.join(path).display().to_string()
-            }
-        };
-        let all = |configured: &[String], given: &[String]| {
-            configured
-                .iter()
-                .map(beside_config)
-                .chain(given.iter().cloned())
-                .collect()
-        };
         let options = Options {
             builtin: !self.no_builtin && config.builtin.unwrap_or(true),
             rules: self.rule.clone(),
@@ -113,8 +101,8 @@ impl PolicyArgs {
             ..Options::default()
         };
         Ok(Settled {
-            policies: all(&config.policies, &self.policy),
-            data: all(&config.data, &self.data),
+            policies: locations(folder, &config.policies, &self.policy),
+            data: locations(folder, &config.data, &self.data),
             verification: self.signatures.verification()?,
             options,
             config,
@@ -132,6 +120,20 @@ impl PolicyArgs {
     pub fn load(&self) -> Result<Arc<Engine>, Vec<Problem>> {
         self.settle()?.load()
     }
+}
+
+/// Those of the configuration, which are relative to its folder, and then those of the flags.
+fn locations(folder: &Path, configured: &[String], given: &[String]) -> Vec<String> {
+    let mut locations = Vec::new();
+    for location in configured {
+        if location.contains("://") {
+            locations.push(location.clone());
+        } else {
+            locations.push(folder.join(location).display().to_string());
+        }
+    }
+    locations.extend_from_slice(given);
+    locations
 }
 
 impl Settled {

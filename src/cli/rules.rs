@@ -46,7 +46,8 @@ pub fn run(mut args: RulesArgs) -> anyhow::Result<u8> {
             .load()
             .map_err(|_| anyhow!("no rule is called `{id}`{hint}"))?;
     }
-    let (rules, out) = (engine.rules(), &mut io::stdout().lock());
+    let rules = engine.rules();
+    let out = &mut io::stdout().lock();
     match (args.output, args.id) {
         (Format::Json, _) => writeln!(
             out,
@@ -65,22 +66,20 @@ fn names(kinds: &[Kind]) -> Vec<String> {
 
 fn as_json(rule: &Rule) -> serde_json::Value {
     json!({
-        "id": rule.id, "title": rule.title, "description": rule.description, "severity": rule.severity,
-        "builtin": rule.builtin, "kinds": names(&rule.kinds), "inventory": names(&rule.inventory),
+        "id": rule.id,
+        "title": rule.title,
+        "description": rule.description,
+        "severity": rule.severity,
+        "builtin": rule.builtin,
+        "kinds": names(&rule.kinds),
+        "inventory": names(&rule.inventory),
         "params": to_json(&rule.params),
     })
 }
 
 fn table(rules: &[Rule], out: &mut impl Write) -> io::Result<()> {
-    let width = |column: fn(&Rule) -> &str| {
-        rules
-            .iter()
-            .map(|rule| column(rule).len())
-            .max()
-            .unwrap_or(0)
-            .max(8)
-    };
-    let (id, severity) = (width(|rule| &rule.id), width(|rule| &rule.severity));
+    let id = column_width(rules, |rule| &rule.id);
+    let severity = column_width(rules, |rule| &rule.severity);
     writeln!(out, "{:id$}  {:severity$}  TITLE", "RULE", "SEVERITY")?;
     for rule in rules {
         let row = format!(
@@ -92,22 +91,21 @@ fn table(rules: &[Rule], out: &mut impl Write) -> io::Result<()> {
     Ok(())
 }
 
+fn column_width(rules: &[Rule], cell: fn(&Rule) -> &str) -> usize {
+    let widths = rules.iter().map(|rule| cell(rule).len());
+    widths.fold("SEVERITY".len(), usize::max)
+}
+
 fn page(rule: &Rule, out: &mut impl Write) -> io::Result<()> {
     let kinds = if rule.kinds.is_empty() {
         "every kind".to_owned()
     } else {
         names(&rule.kinds).join(", ")
     };
-    let own = || {
-        [
-            format!("# {}", rule.id),
-            rule.title.clone(),
-            rule.description.clone(),
-        ]
-        .map(|part| part + "\n\n")
-        .concat()
+    let text = match &rule.page {
+        Some(page) => page.clone(),
+        None => format!("# {}\n\n{}\n\n{}", rule.id, rule.title, rule.description),
     };
-    let text = rule.page.clone().unwrap_or_else(own);
     let mut text = format!(
         "{}\n\nSeverity: {}\nJudges: {kinds}",
         text.trim_end(),

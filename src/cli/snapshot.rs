@@ -28,7 +28,8 @@ pub struct SnapshotArgs {
     /// Where to write it, once all of it has been read [default: standard output]
     file: Option<PathBuf>,
 
-    /// Also keep the Pods of workloads, so that `whatif` can name them. They change with every rollout
+    /// Also keep the Pods of workloads, so that `whatif` can name them. They change with every
+    /// rollout
     #[arg(long)]
     pods: bool,
 

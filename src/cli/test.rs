@@ -16,8 +16,8 @@ use crate::model::Problem;
 
 const EXAMPLES: &str = "\
 Examples:
-  moorline test policy/                             `test_` rules, and case files with `# want:` comments
-  moorline test gatekeeper-library/library          gator's Suites
+  moorline test policy/                      `test_` rules, and case files with `# want:` comments
+  moorline test gatekeeper-library/library   gator's Suites
   moorline test policy/ --run spot --coverage
   moorline test policy/ -o text -o junit=tests.xml
 

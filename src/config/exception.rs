@@ -1,3 +1,5 @@
+//! An entry of `exceptions`: one rule does not count for some objects, for a stated reason.
+
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -28,10 +30,12 @@ fn reason<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
 }
 
 fn date<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Date>, D::Error> {
-    let refuse = |text| D::Error::custom(format!("`{text}` is not a date; write it as YYYY-MM-DD"));
-    Option::<String>::deserialize(input)?
-        .map(|text| text.parse().map_err(|_| refuse(text)))
-        .transpose()
+    let Some(text) = Option::<String>::deserialize(input)? else {
+        return Ok(None);
+    };
+    text.parse()
+        .map(Some)
+        .map_err(|_| D::Error::custom(format!("`{text}` is not a date; write it as YYYY-MM-DD")))
 }
 
 impl Exception {

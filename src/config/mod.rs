@@ -1,7 +1,9 @@
 //! `moorline.yaml`: what it may hold, and the line of whatever is wrong with it.
 
 mod exception;
+mod mapped_kind;
 mod objects;
+mod pool;
 mod rule;
 
 use std::collections::BTreeMap;
@@ -13,10 +15,12 @@ pub use objects::Objects;
 pub use rule::{Level, RuleSetting};
 
 use crate::model::kinds::Kind;
-use crate::model::value::with_field;
-use crate::model::{FieldPath, Fields, PodSource, Problem, Quantity, Value, Workloads};
+use crate::model::value::{object, to_json};
+use crate::model::{FieldPath, Fields, Problem, Value, Workloads};
 use crate::placement::Cluster;
 use crate::yaml::Settings;
+use mapped_kind::MappedKind;
+use pool::Pool;
 
 pub const DEFAULT_FILE: &str = "moorline.yaml";
 pub const SCHEMA: &str = include_str!("../../docs/moorline.schema.json");
@@ -55,102 +59,14 @@ pub struct Operator {
     pub operands: Vec<Objects>,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct MappedKind {
-    kind: String,
-    /// Keys joined by dots.
-    template: String,
-}
-
-/// Read here only to refuse mistakes by line: placement reads a pool as it reads a MachineSet, from its value.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Pool {
-    name: String,
-    #[serde(default, rename = "labels")]
-    _labels: BTreeMap<String, String>,
-    #[serde(default, rename = "taints")]
-    _taints: Vec<PoolTaint>,
-    #[serde(default)]
-    allocatable: BTreeMap<String, serde_json::Value>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PoolTaint {
-    #[serde(rename = "key")]
-    _key: String,
-    #[serde(default, rename = "value")]
-    _value: String,
-    #[serde(rename = "effect")]
-    _effect: TaintEffect,
-}
-
-#[derive(Debug, Deserialize)]
-enum TaintEffect {
-    NoSchedule,
-    PreferNoSchedule,
-    NoExecute,
-}
-
 impl Config {
     pub fn parse(file: &str, text: &str) -> Result<Self, Problem> {
-        let source = Settings::single(file, 0, text)?;
-        let version = FieldPath::of(&["version"]);
-        match source.value.field("version") {
-            Value::Undefined => {
-                return Err(source.problem(&version, format!("add `version: {VERSION}`")));
-            }
-            stated if stated.as_i64().ok() != Some(VERSION) => {
-                let stated = crate::model::value::to_json(stated);
-                return Err(source.problem(
-                    &version,
-                    format!("this Moorline reads version {VERSION}, not {stated}"),
-                ));
-            }
-            _ => {}
-        }
-        // A section whose entries are all commented out is null.
-        let mut source = source;
-        let filled = source
-            .value
-            .entries()
-            .filter(|(_, value)| !value.is_absent());
-        source.value = crate::model::value::object(filled.map(|(key, value)| (key, value.clone())));
-
+        let mut source = Settings::single(file, 0, text)?;
+        check_version(&source)?;
+        source.value = without_empty_sections(&source.value);
         let mut config: Self = source.parse(&FieldPath::default())?;
-        let mapped = config
-            .mapped_kinds
-            .iter()
-            .enumerate()
-            .map(|(index, mapped)| {
-                let at = FieldPath::of(&["workloads"]).index(index).key("kind");
-                let kind =
-                    Kind::checked(&mapped.kind).map_err(|cause| source.problem(&at, cause))?;
-                let keys: Vec<_> = mapped
-                    .template
-                    .split('.')
-                    .filter(|key| !key.is_empty())
-                    .collect();
-                Ok(PodSource {
-                    kind,
-                    template: FieldPath::of(&keys),
-                })
-            });
-        config.workloads = Workloads::with(mapped.collect::<Result<_, Problem>>()?);
-        for (index, pool) in config.pools.iter().enumerate() {
-            for name in pool.allocatable.keys() {
-                let at = FieldPath::of(&["pools"])
-                    .index(index)
-                    .key("allocatable")
-                    .key(name);
-                if Quantity::from_value(source.value.follow(&at)).is_none() {
-                    return Err(source
-                        .problem(&at, format!("pool {}: {name} is not a quantity", pool.name)));
-                }
-            }
-        }
+        config.workloads = mapped_kind::workloads(&config.mapped_kinds, &source)?;
+        pool::check_quantities(&config.pools, &source)?;
         config.source = Some(source);
         Ok(config)
     }
@@ -187,39 +103,49 @@ impl Config {
 
     /// The declared pools, as objects for the inventory.
     pub fn pool_objects(&self) -> Vec<Value> {
-        let as_object = |pool: &Value| {
-            let named = with_field(pool, &["metadata", "name"], pool.field("name").clone());
-            with_field(
-                &with_field(&named, &["kind"], "Pool".into()),
-                &["apiVersion"],
-                "moorline/v1".into(),
-            )
-        };
-        self.value()
-            .field("pools")
+        let file = self.value();
+        file.field("pools")
             .items()
             .iter()
-            .map(as_object)
+            .map(pool::to_object)
             .collect()
     }
 
     /// Whether the file calls this DaemonSet critical, or says that it is not.
     pub fn is_critical(&self, object: &Value) -> Option<bool> {
-        let listed = |list: &[Objects]| list.iter().any(|objects| objects.include(object));
-        if listed(&self.not_critical) {
-            Some(false)
-        } else {
-            listed(&self.critical).then_some(true)
+        if any_include(&self.not_critical, object) {
+            return Some(false);
         }
+        any_include(&self.critical, object).then_some(true)
     }
 
     pub fn operator_of(&self, object: &Value) -> Option<&str> {
-        let pair = self
-            .operators
-            .iter()
-            .find(|pair| pair.operands.iter().any(|objects| objects.include(object)))?;
+        let mut pairs = self.operators.iter();
+        let pair = pairs.find(|pair| any_include(&pair.operands, object))?;
         Some(&pair.operator)
     }
+}
+
+fn check_version(source: &Settings) -> Result<(), Problem> {
+    let cause = match source.value.field("version") {
+        stated if stated.as_i64().ok() == Some(VERSION) => return Ok(()),
+        Value::Undefined => format!("add `version: {VERSION}`"),
+        stated => format!(
+            "this Moorline reads version {VERSION}, not {}",
+            to_json(stated)
+        ),
+    };
+    Err(source.problem(&FieldPath::of(&["version"]), cause))
+}
+
+/// A section whose entries are all commented out is null.
+fn without_empty_sections(file: &Value) -> Value {
+    let filled = file.entries().filter(|(_, value)| !value.is_absent());
+    object(filled.map(|(key, value)| (key, value.clone())))
+}
+
+fn any_include(list: &[Objects], object: &Value) -> bool {
+    list.iter().any(|objects| objects.include(object))
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
+//! How the configuration picks objects: by kind, namespace, name and labels.
+
 use serde::Deserialize;
 
-use crate::model::kinds::Kind;
+use crate::model::kinds::{Kind, is_cluster_scoped};
 use crate::model::text::wildcard_matches;
 use crate::model::{Fields, Identity, LabelSelector, Value};
 
@@ -29,27 +31,17 @@ struct Written {
 impl TryFrom<Written> for Objects {
     type Error = String;
 
-    fn try_from(
-        Written {
-            kind,
-            namespace,
-            name,
-            selector,
-        }: Written,
-    ) -> Result<Self, String> {
-        let kind = kind.as_deref().map(Kind::checked).transpose()?;
+    fn try_from(written: Written) -> Result<Self, String> {
+        let kind = written.kind.as_deref().map(Kind::checked).transpose()?;
         if kind.as_ref().is_some_and(Kind::is_workload) {
             return Err("name one kind here, or leave `kind` out to match all".into());
         }
+        let selector = written.selector.as_deref().map(LabelSelector::parse);
         Ok(Self {
             kind,
-            namespace,
-            name,
-            selector: selector
-                .as_deref()
-                .map(LabelSelector::parse)
-                .transpose()?
-                .unwrap_or_default(),
+            namespace: written.namespace,
+            name: written.name,
+            selector: selector.transpose()?.unwrap_or_default(),
         })
     }
 }
@@ -57,17 +49,15 @@ impl TryFrom<Written> for Objects {
 impl Objects {
     pub fn include(&self, object: &Value) -> bool {
         let identity = Identity::of(object);
-        let fits = |pattern: &Option<String>, text| {
-            pattern
-                .as_ref()
-                .is_none_or(|own| wildcard_matches(own, text))
-        };
-        let in_no_namespace =
-            self.namespace.is_some() && crate::model::kinds::is_cluster_scoped(&identity.kind);
+        let in_no_namespace = self.namespace.is_some() && is_cluster_scoped(&identity.kind);
         self.kind.as_ref().is_none_or(|kind| kind.matches(object))
             && !in_no_namespace
-            && fits(&self.namespace, identity.namespace_or_default())
-            && fits(&self.name, identity.name.as_deref().unwrap_or(""))
+            && fits(self.namespace.as_deref(), identity.namespace_or_default())
+            && fits(self.name.as_deref(), identity.name.as_deref().unwrap_or(""))
             && self.selector.matches(object.at(&["metadata", "labels"]))
     }
+}
+
+fn fits(pattern: Option<&str>, text: &str) -> bool {
+    pattern.is_none_or(|pattern| wildcard_matches(pattern, text))
 }

@@ -1,3 +1,5 @@
+//! An entry of `rules`: one rule's severity, parameters and strictness.
+
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};

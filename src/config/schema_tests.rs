@@ -1,4 +1,5 @@
-//! Keeps the JSON Schema in step with the types: the parser is asked, at each place, what it takes there.
+//! Keeps the JSON Schema in step with the types: the parser is asked, at each place, what it takes
+//! there.
 
 use std::collections::BTreeSet;
 
@@ -17,9 +18,16 @@ critical: [&objects {kind: DaemonSet, namespace: kube-*, name: cni, selector: ap
 notCritical: [*objects]
 operators: [{operator: a/b, operands: [*objects]}]
 exceptions: [{rule: a, objects: *objects, reason: known, expires: 2030-01-31}]
-cluster: {openshift: true, admissionPlugins: [PodNodeSelector], comparisonTolerations: true, defaultNodeSelector: a=b}
+cluster:
+  openshift: true
+  admissionPlugins: [PodNodeSelector]
+  comparisonTolerations: true
+  defaultNodeSelector: a=b
 pools:
-- {name: gpu, labels: {a: b}, taints: [{key: a, value: b, effect: NoSchedule}], allocatable: {cpu: 4, memory: 1Gi}}
+- name: gpu
+  labels: {a: b}
+  taints: [{key: a, value: b, effect: NoSchedule}]
+  allocatable: {cpu: 4, memory: 1Gi}
 workloads: [{kind: Thing.example.com, template: spec.template}]
 ";
 
@@ -30,6 +38,11 @@ struct Probe {
 
 fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A schema's `type` is one name, or a list of them.
+fn allows(schema: &Value, name: &str) -> bool {
+    schema["type"] == name || items(&schema["type"]).contains(&json!(name))
 }
 
 impl Probe {
@@ -78,20 +91,16 @@ impl Probe {
                 "{at}"
             );
         }
-        let types = schema["type"]
-            .as_array()
-            .cloned()
-            .unwrap_or_else(|| vec![schema["type"].clone()]);
-        let allows = |name: &str| types.contains(&json!(name));
         let fits = match value {
-            Value::Object(_) => allows("object"),
-            Value::Array(_) => allows("array"),
-            Value::String(_) => allows("string"),
-            Value::Bool(_) => allows("boolean"),
-            _ => allows("integer") || allows("number"),
+            Value::Object(_) => allows(schema, "object"),
+            Value::Array(_) => allows(schema, "array"),
+            Value::String(_) => allows(schema, "string"),
+            Value::Bool(_) => allows(schema, "boolean"),
+            _ => allows(schema, "integer") || allows(schema, "number"),
         };
         assert!(
-            fits && (!allows("null") || self.parse_with(at, |value| *value = Value::Null).is_ok()),
+            fits && (!allows(schema, "null")
+                || self.parse_with(at, |value| *value = Value::Null).is_ok()),
             "{at}"
         );
         (0..items(value).len())

@@ -1,3 +1,5 @@
+//! What the configuration refuses, and what its settings mean.
+
 use super::*;
 use crate::model::Severity;
 
@@ -36,7 +38,8 @@ fn mistakes_are_refused_by_line() {
             "needs a reason",
         ),
         (
-            "version: 1\nexceptions:\n- rule: a\n  objects: {}\n  reason: r\n  expires: 31/01/2030\n",
+            "version: 1\nexceptions:\n- rule: a\n  objects: {}\n  reason: r
+  expires: 31/01/2030\n",
             6,
             "as YYYY-MM-DD",
         ),
@@ -82,15 +85,17 @@ fn not_critical_wins_over_critical() {
         "version: 1\ncritical: [{namespace: 'kube-*'}]\nnotCritical: [{selector: tier=debug}]",
     )
     .unwrap();
-    let verdict = |metadata: &str| {
-        config.is_critical(&object(&format!("kind: DaemonSet\nmetadata: {metadata}")))
-    };
-    assert_eq!(verdict("{namespace: kube-system}"), Some(true));
-    assert_eq!(
-        verdict("{namespace: kube-system, labels: {tier: debug}}"),
-        Some(false)
-    );
-    assert_eq!(verdict("{name: other}"), None);
+    for (metadata, wanted) in [
+        ("{namespace: kube-system}", Some(true)),
+        (
+            "{namespace: kube-system, labels: {tier: debug}}",
+            Some(false),
+        ),
+        ("{name: other}", None),
+    ] {
+        let daemon_set = object(&format!("kind: DaemonSet\nmetadata: {metadata}"));
+        assert_eq!(config.is_critical(&daemon_set), wanted, "{metadata}");
+    }
 }
 
 #[test]
@@ -98,6 +103,7 @@ fn an_exception_holds_through_its_last_day() {
     let config =
         parse("version: 1\nexceptions: [{rule: a, objects: {}, reason: r, expires: 2030-01-31}]")
             .unwrap();
-    let expired = |time: &str| config.exceptions[0].has_expired(time.parse().unwrap());
-    assert!(!expired("2030-01-31T23:59:59Z") && expired("2030-02-01T00:00:00Z"));
+    let exception = &config.exceptions[0];
+    assert!(!exception.has_expired("2030-01-31T23:59:59Z".parse().unwrap()));
+    assert!(exception.has_expired("2030-02-01T00:00:00Z".parse().unwrap()));
 }

@@ -127,7 +127,8 @@ impl Engine {
         self.rules().iter().any(Rule::is_combined)
     }
 
-    /// The name of the object's Namespace, if a rule cannot judge the object without that Namespace.
+    /// The name of the object's Namespace, if a rule cannot judge the object without that
+    /// Namespace.
     pub fn needed_namespace<'a>(&self, object: &'a Value) -> Option<&'a str> {
         let name = object.at(&["metadata", "namespace"]).str();
         let Pipeline { kinds, catalog, .. } = &self.pipeline;

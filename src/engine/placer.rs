@@ -60,7 +60,8 @@ impl Placer<'_> {
     }
 
     pub fn constraints(&self, workload: &Value, question: Question) -> Constraints {
-        let (admission, pod) = (self.admission(workload), self.pod(workload));
+        let admission = self.admission(workload);
+        let pod = self.pod(workload);
         match question {
             Question::Controller => admission.for_daemon_controller(pod),
             Question::Scheduler => {
@@ -75,7 +76,8 @@ impl Placer<'_> {
             .answer(&self.constraints(workload, question))
     }
 
-    /// What the workload's next pod will demand. A Pod that an operator manages comes back without its node.
+    /// What the workload's next pod will demand. A Pod that an operator manages comes back without
+    /// its node.
     pub fn next_pod(&self, workload: &Value) -> Constraints {
         let mut constraints = self.constraints(workload, Question::about(workload));
         if Question::about(workload) == Question::Controller {
@@ -91,12 +93,11 @@ impl Placer<'_> {
         constraints
     }
 
-    /// Only for a DaemonSet, or a workload that is left with no node: any other merely has fewer to choose from.
+    /// Only for a DaemonSet, or for a workload that is left with no node. Any other workload just
+    /// has fewer nodes to choose from.
     pub fn impact(&self, workload: &Value, change: &NodeChange) -> Option<Impact> {
-        let (daemon, pod) = (
-            Question::about(workload) == Question::Controller,
-            self.next_pod(workload),
-        );
+        let daemon = Question::about(workload) == Question::Controller;
+        let pod = self.next_pod(workload);
         let stranded = change.strands(&pod);
         if !(daemon || stranded) || is_finished(workload) {
             return None;
@@ -127,7 +128,8 @@ impl Placer<'_> {
         self.admission(workload).resources(self.pod(workload))
     }
 
-    /// Only OpenShift sets this label, gives a namespace its range of user ids, and has MachineSets of this group.
+    /// Unless the configuration says, any of three signs tells: OpenShift's label on a node, its
+    /// range of user ids on the namespace, or one of its MachineSets.
     pub fn is_openshift(&self, namespace: &Value) -> bool {
         self.config.cluster.openshift.unwrap_or_else(|| {
             let nodes = self.inventory.nodes();

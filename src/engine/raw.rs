@@ -31,7 +31,8 @@ pub struct RawResult {
     /// Before the configuration has had its say.
     pub severity: Severity,
     pub message: String,
-    /// Tells this violation from the rule's others on the same object. It goes into the fingerprint.
+    /// Tells this violation from the rule's others on the same object. It goes into the
+    /// fingerprint.
     pub key: String,
     /// The name of the part of the object that was judged, if it was not the whole.
     pub part: Option<String>,

@@ -1,7 +1,8 @@
 //! Shares time among rules, so that a slow rule costs no other rule its turn.
 //!
-//! Each rule has the time limit to itself. If a deadline leaves too little for that, all rules first
-//! get an equal share of half of the time. The rules that needed more then share what is left.
+//! Each rule has the time limit to itself. If a deadline leaves too little for that, all rules
+//! first get an equal share of half of the time. The rules that needed more then share what is
+//! left.
 
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;

@@ -1,7 +1,7 @@
 //! `data.inventory`: the inventory in Gatekeeper's layout, for templates and for plain Rego.
 //!
-//! A rule sees there only the kinds that it reads itself. The layout is built once for each snapshot
-//! and set of kinds.
+//! A rule sees there only the kinds that it reads itself. The layout is built once for each
+//! snapshot and set of kinds.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};

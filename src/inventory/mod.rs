@@ -1,7 +1,12 @@
-//! The other objects that rules look up: an indexed snapshot that is cheap to copy and never changes once shared.
+//! The other objects that rules look up: an indexed snapshot that is cheap to copy and never
+//! changes once shared.
+//!
+//! The objects of one kind in one namespace are on one *shelf*. Snapshots share their shelves, so a
+//! change copies only the shelf that it touches.
 
 mod entry;
 mod needs;
+mod query;
 mod shelf;
 mod trim;
 
@@ -11,7 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use entry::{Entry, Key};
 pub use needs::{KeptFields, Needs};
-pub use shelf::Query;
+pub use query::Query;
 pub use trim::without_secret_values;
 
 use crate::model::Value;
@@ -59,7 +64,8 @@ impl Inventory {
         self.complete
     }
 
-    /// An entry replaces the one of its identity from the same file, or from none. An equal one costs nothing.
+    /// An entry replaces the one with the same identity and the same source, which is a file or the
+    /// cluster. An entry that is there already copies nothing.
     pub fn extend(&mut self, entries: impl IntoIterator<Item = Entry>) {
         for Entry { key, variant } in entries {
             let known = self
@@ -79,46 +85,42 @@ impl Inventory {
 
     /// Makes `entries` all that is held of one live object. With none, it is removed.
     pub fn replace(&mut self, key: &Key, entries: Vec<Entry>) {
-        let parts = format!("{}/", key.name);
-        let held = self.shelf(key).into_iter().flat_map(|shelf| {
-            let from = (
-                std::ops::Bound::Included(parts.as_str()),
-                std::ops::Bound::Unbounded,
-            );
-            let parts = shelf
-                .objects
-                .range::<str, _>(from)
-                .take_while(|(name, _)| name.starts_with(&parts));
-            parts
-                .chain(shelf.objects.get_key_value(key.name.as_str()))
-                .map(|(name, _)| name.clone())
-        });
-        let gone: Vec<Arc<str>> = held
-            .filter(|name| entries.iter().all(|entry| entry.key.name != **name))
-            .collect();
-        gone.iter().for_each(|name| self.remove(key, name));
+        let mut gone = self
+            .shelf(key)
+            .map_or_else(Vec::new, |shelf| shelf.with_parts(&key.name));
+        gone.retain(|name| entries.iter().all(|entry| entry.key.name != **name));
+        for name in gone {
+            self.remove(key, &name);
+        }
         self.extend(entries);
     }
 
     /// Makes `entries` all that is held of one kind, as after a fresh list.
     pub fn replace_kind(&mut self, kind: &Kind, entries: Vec<Entry>) {
         let listed: BTreeSet<&Key> = entries.iter().map(|entry| &entry.key).collect();
-        let held = self
+        let gone: Vec<Key> = self
+            .keys(kind)
+            .filter(|key| !listed.contains(key))
+            .collect();
+        for key in gone {
+            self.remove(&key, &key.name);
+        }
+        self.extend(entries);
+    }
+
+    fn keys(&self, kind: &Kind) -> impl Iterator<Item = Key> {
+        let shelves = self
             .tables
             .get(kind)
             .into_iter()
-            .flat_map(|table| table.iter())
-            .flat_map(|(namespace, shelf)| {
-                let key = |name: &Arc<str>| Key {
-                    kind: kind.clone(),
-                    namespace: namespace.to_string(),
-                    name: name.to_string(),
-                };
-                shelf.objects.keys().map(key)
-            });
-        let gone: Vec<Key> = held.filter(|key| !listed.contains(key)).collect();
-        gone.iter().for_each(|key| self.remove(key, &key.name));
-        self.extend(entries);
+            .flat_map(|table| table.iter());
+        shelves.flat_map(move |(namespace, shelf)| {
+            shelf.objects.keys().map(move |name| Key {
+                kind: kind.clone(),
+                namespace: namespace.to_string(),
+                name: name.to_string(),
+            })
+        })
     }
 
     /// How many objects of each kind it holds, not counting their copies in other API versions.

@@ -1,3 +1,5 @@
+//! Look-ups, snapshots, and what is kept of an object.
+
 use super::*;
 use crate::model::value::to_json;
 use crate::model::{Fields, LabelSelector};
@@ -21,9 +23,20 @@ fn object(text: &str) -> Value {
 
 fn deployment(name: &str, app: &str) -> Value {
     object(&format!(
-        "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: {name}}}, spec: {{template: {{metadata: {{labels: {{app: {app}}}}},
+        "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: {name}}},
+          spec: {{template: {{metadata: {{labels: {{app: {app}}}}},
           spec: {{containers: [{{name: c, env: [{{name: TOKEN, value: hunter2}}]}}]}}}}}}}}"
     ))
+}
+
+fn node(rest: &str) -> Value {
+    object(&format!(
+        "{{apiVersion: v1, kind: Node, metadata: {{name: n1}}, {rest}}}"
+    ))
+}
+
+fn kept(needs: Needs, object: &Value) -> String {
+    to_json(&needs.trimmed(object).unwrap()).to_string()
 }
 
 fn selected(inventory: &Inventory, selector: &str, from: &str) -> Vec<String> {
@@ -82,11 +95,6 @@ fn a_change_leaves_earlier_snapshots_as_they_were() {
 #[test]
 fn a_heartbeat_keeps_the_node_index() {
     let needs = needs(&["Node"], false);
-    let node = |rest: &str| {
-        object(&format!(
-            "{{apiVersion: v1, kind: Node, metadata: {{name: n1}}, {rest}}}"
-        ))
-    };
     let mut inventory = Inventory::new(&needs);
     inventory.extend(needs.entries(&node("status: {conditions: [1]}"), None));
     let index = inventory.nodes().clone();
@@ -98,7 +106,6 @@ fn a_heartbeat_keeps_the_node_index() {
 
 #[test]
 fn secrets_and_environment_values_are_not_kept() {
-    let kept = |needs: Needs, object: &Value| to_json(&needs.trimmed(object).unwrap()).to_string();
     let secret = object("{apiVersion: v1, kind: Secret, stringData: {password: hunter2}}");
     assert!(kept(needs(&["Secret"], true), &secret).contains(r#""password":"""#));
     assert!(!kept(needs(&["Workload"], false), &deployment("a", "x")).contains("hunter2"));
@@ -114,10 +121,12 @@ fn trimming_twice_changes_nothing() {
 #[test]
 fn generated_objects_are_not_workloads_and_bundled_deployments_are() {
     let needs = needs(&["Workload"], false);
-    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: p, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, controller: true}]}}";
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: p,
+        ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, controller: true}]}}";
     assert!(needs.entries(&object(pod), None).is_empty());
     let bundle = object(
-        "{apiVersion: operators.coreos.com/v1alpha1, kind: ClusterServiceVersion, metadata: {name: b},
+        "{apiVersion: operators.coreos.com/v1alpha1, kind: ClusterServiceVersion,
+          metadata: {name: b},
           spec: {install: {spec: {deployments: [{name: operator, spec: {replicas: 1}}]}}}}",
     );
     let mut inventory = Inventory::new(&needs);

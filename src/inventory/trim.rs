@@ -1,9 +1,16 @@
 //! Cuts objects down. Besides saving memory, this keeps secrets and churn out of snapshots.
 
 use crate::model::secret::{LAST_APPLIED, VALUE_FIELDS, is_secret, stored_copies};
-use crate::model::value::{array, object, with_field};
+use crate::model::value::{array, object, or_undefined, with_field};
 use crate::model::{FieldPath, Fields, Step, Value, Workloads};
 
+/// These change with every write, and say nothing about the object.
+const BOOKKEEPING: [&[&str]; 3] = [
+    &["metadata", "managedFields"],
+    &["metadata", "resourceVersion"],
+    &["metadata", "annotations", LAST_APPLIED],
+];
+/// The prefixes of the annotations that placement and the built-in rules read.
 const ANNOTATIONS: [&str; 7] = [
     "moorline/",
     "helm.sh/hook",
@@ -31,18 +38,14 @@ const POD_FIELDS: [&str; 15] = [
     "topologySpreadConstraints",
 ];
 
-/// For rules that may read any field. No rule gets the values of a Secret other than the one that it judges.
+/// For rules that may read any field. No rule gets the values of a Secret other than the one that
+/// it judges.
 pub fn lightly(whole: &Value) -> Value {
-    let noise: [&[&str]; 3] = [
-        &["metadata", "managedFields"],
-        &["metadata", "resourceVersion"],
-        &["metadata", "annotations", LAST_APPLIED],
-    ];
-    noise
-        .iter()
-        .fold(without_secret_values(whole), |kept, keys| {
-            with_field(&kept, keys, Value::Undefined)
-        })
+    let mut kept = without_secret_values(whole);
+    for keys in BOOKKEEPING {
+        kept = with_field(&kept, keys, Value::Undefined);
+    }
+    kept
 }
 
 /// A Secret keeps its keys. Other objects stay as they are.
@@ -76,27 +79,13 @@ pub fn to_placement(whole: &Value, workloads: &Workloads) -> Value {
     let kind = whole.field("kind").str();
     let rest = match (kind, workloads.source(whole)) {
         (_, Some(source)) => workload(whole, &source.template),
-        ("Node", _) => object([
-            (
-                "spec",
-                pick(whole.field("spec"), &["taints", "unschedulable"]),
-            ),
-            (
-                "status",
-                pick(whole.field("status"), &["allocatable", "capacity"]),
-            ),
-        ]),
+        ("Node", _) => node(whole),
         ("Namespace", _) => Value::Undefined,
-        ("ClusterServiceVersion", _) => bundle(whole),
+        ("ClusterServiceVersion", _) => cluster_service_version(whole),
         _ => with_field(&lightly(whole), &["status"], Value::Undefined),
     };
-    let head = [
-        ("apiVersion", whole.field("apiVersion").clone()),
-        ("kind", whole.field("kind").clone()),
-    ];
-    let kept = head
-        .into_iter()
-        .fold(rest, |kept, (key, value)| with_field(&kept, &[key], value));
+    let kept = with_field(&rest, &["apiVersion"], whole.field("apiVersion").clone());
+    let kept = with_field(&kept, &["kind"], whole.field("kind").clone());
     with_field(&kept, &["metadata"], metadata(whole.field("metadata")))
 }
 
@@ -124,6 +113,7 @@ fn is_blank(value: &Value) -> bool {
     value.is_absent() || matches!(value, Value::Object(fields) if fields.is_empty())
 }
 
+/// The trimmed items, or nothing if none is left.
 fn each(list: &Value, trim: impl Fn(&Value) -> Value) -> Value {
     let kept: Vec<Value> = list
         .items()
@@ -153,89 +143,74 @@ fn metadata(whole: &Value) -> Value {
     with_field(&kept, &["ownerReferences"], owners)
 }
 
+fn node(whole: &Value) -> Value {
+    let spec = pick(whole.field("spec"), &["taints", "unschedulable"]);
+    let status = pick(whole.field("status"), &["allocatable", "capacity"]);
+    object([("spec", spec), ("status", status)])
+}
+
 fn workload(whole: &Value, template_path: &FieldPath) -> Value {
     let template = whole.follow(template_path);
     let template = object([
         ("metadata", metadata(template.field("metadata"))),
         ("spec", pod(template.field("spec"))),
     ]);
-    let keys = template_path.0.iter().filter_map(|step| {
-        if let Step::Key(key) = step {
-            Some(key.as_str())
-        } else {
-            None
-        }
-    });
-    let keys: Vec<&str> = keys.collect();
+    let keys: Vec<&str> = template_path.0.iter().filter_map(Step::as_key).collect();
+    // A Pod is its own template.
     if keys.is_empty() {
-        return with_field(
-            &template,
-            &["status"],
-            pick(whole.field("status"), &["phase"]),
-        );
+        let status = pick(whole.field("status"), &["phase"]);
+        return with_field(&template, &["status"], status);
     }
+    let claims = whole.at(&["spec", "volumeClaimTemplates"]);
+    let claims = each(claims, |_| Value::new_object());
     let spec = pick(whole.field("spec"), &["replicas", "selector"]);
-    let claims = each(whole.at(&["spec", "volumeClaimTemplates"]), |_| {
-        Value::new_object()
-    });
-    with_field(
-        &object([("spec", with_field(&spec, &["volumeClaimTemplates"], claims))]),
-        &keys,
-        template,
-    )
+    let spec = with_field(&spec, &["volumeClaimTemplates"], claims);
+    with_field(&object([("spec", spec)]), &keys, template)
 }
 
 fn pod(whole: &Value) -> Value {
-    let container = |container: &Value| {
-        let on_host = |port: &&Value| {
-            !port.field("hostPort").is_absent() || whole.field("hostNetwork").is_true()
-        };
-        let ports = each(container.field("ports"), |port| {
-            Some(port)
-                .filter(on_host)
-                .cloned()
-                .unwrap_or(Value::Undefined)
-        });
-        with_field(
-            &pick(container, &["name", "resources", "restartPolicy"]),
-            &["ports"],
-            ports,
-        )
-    };
-    // Host paths tell a node agent, and claims tie a pod to its volumes' nodes.
-    let volume =
-        |volume: &Value| match pick(volume, &["hostPath", "persistentVolumeClaim", "ephemeral"]) {
-            Value::Undefined => Value::Undefined,
-            source => with_field(&source, &["name"], volume.field("name").clone()),
-        };
-    let scheduler =
-        Some(whole.field("schedulerName")).filter(|name| name.str() != "default-scheduler");
-    let parts = [
-        ("containers", each(whole.field("containers"), container)),
-        (
-            "initContainers",
-            each(whole.field("initContainers"), container),
-        ),
-        ("volumes", each(whole.field("volumes"), volume)),
-        (
-            "schedulerName",
-            scheduler.cloned().unwrap_or(Value::Undefined),
-        ),
-    ];
-    parts
-        .into_iter()
-        .fold(pick(whole, &POD_FIELDS), |kept, (key, value)| {
-            with_field(&kept, &[key], value)
-        })
+    let host_network = whole.field("hostNetwork").is_true();
+    let mut kept = pick(whole, &POD_FIELDS);
+    for list in ["containers", "initContainers"] {
+        let containers = each(whole.field(list), |own| container(own, host_network));
+        kept = with_field(&kept, &[list], containers);
+    }
+    let scheduler = whole.field("schedulerName");
+    if scheduler.str() != "default-scheduler" {
+        kept = with_field(&kept, &["schedulerName"], scheduler.clone());
+    }
+    with_field(&kept, &["volumes"], each(whole.field("volumes"), volume))
 }
 
-fn bundle(whole: &Value) -> Value {
+/// Only the ports that take a port of the node are kept.
+fn container(whole: &Value, host_network: bool) -> Value {
+    let ports = each(whole.field("ports"), |port| {
+        let is_on_host = host_network || !port.field("hostPort").is_absent();
+        or_undefined(is_on_host.then(|| port.clone()))
+    });
+    let kept = pick(whole, &["name", "resources", "restartPolicy"]);
+    with_field(&kept, &["ports"], ports)
+}
+
+/// A host path is the sign of a node agent, and a claim ties a pod to its volume's nodes.
+fn volume(whole: &Value) -> Value {
+    match pick(whole, &["hostPath", "persistentVolumeClaim", "ephemeral"]) {
+        Value::Undefined => Value::Undefined,
+        source => with_field(&source, &["name"], whole.field("name").clone()),
+    }
+}
+
+fn cluster_service_version(whole: &Value) -> Value {
     let keys = ["spec", "install", "spec", "deployments"];
-    let deployment = |entry: &Value| {
-        let spec = workload(entry, &FieldPath::of(&["spec", "template"]))
-            .field("spec")
-            .clone();
-        with_field(&pick(entry, &["name", "label"]), &["spec"], spec)
-    };
-    with_field(&Value::Undefined, &keys, each(whole.at(&keys), deployment))
+    with_field(
+        &Value::Undefined,
+        &keys,
+        each(whole.at(&keys), bundled_deployment),
+    )
+}
+
+fn bundled_deployment(whole: &Value) -> Value {
+    let deployment = workload(whole, &FieldPath::of(&["spec", "template"]));
+    let kept = pick(whole, &["name", "label"]);
+    with_field(&kept, &["spec"], deployment.field("spec").clone())
 }

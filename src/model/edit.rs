@@ -111,7 +111,8 @@ fn replace(value: &Value, steps: &[Step], new: Value) -> Result<Value, String> {
 
 impl fmt::Display for Edit {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (path, value) = (&self.path, to_json(&self.value));
+        let path = &self.path;
+        let value = to_json(&self.value);
         match self.op {
             Operation::Set => write!(out, "set {path} to {value}"),
             Operation::Append => write!(out, "add {value} to {path}"),

@@ -1,3 +1,5 @@
+//! What a rule found, where it is, and the fingerprint by which a baseline knows it.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -62,7 +64,8 @@ pub struct Finding {
     pub fix: Vec<Edit>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<Choice>,
-    /// The keys of the policy's result that mean nothing to Moorline, such as Gatekeeper's `details`.
+    /// The keys of the policy's result that mean nothing to Moorline, such as Gatekeeper's
+    /// `details`.
     #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
     pub metadata: serde_json::Map<String, serde_json::Value>,
     /// The source line at `location`, where it is safe to show.
@@ -112,7 +115,8 @@ pub struct Suppressed {
     pub reason: String,
 }
 
-/// Stored in baselines, so the recipe must not change. It leaves out the API version, which an upgrade moves.
+/// Stored in baselines, so the recipe must not change. It leaves out the API version, which an
+/// upgrade moves.
 pub fn fingerprint(rule: &str, object: &Identity, fault: &str) -> String {
     let mut hash = Sha256::new();
     for part in [

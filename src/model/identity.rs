@@ -1,3 +1,5 @@
+//! The kind, namespace and name of an object.
+
 use std::fmt;
 
 use serde::Serialize;
@@ -16,12 +18,10 @@ pub struct Identity {
 
 impl Identity {
     pub fn of(object: &Value) -> Self {
-        let metadata =
-            |key| Some(object.at(&["metadata", key]).spelling()).filter(|text| !text.is_empty());
         Self {
-            namespace: metadata("namespace"),
+            namespace: metadata(object, "namespace"),
             kind: object.field("kind").str().to_owned(),
-            name: metadata("name").or_else(|| metadata("generateName")),
+            name: metadata(object, "name").or_else(|| metadata(object, "generateName")),
             api_version: object.field("apiVersion").str().to_owned(),
         }
     }
@@ -39,6 +39,10 @@ impl Identity {
             self.name.as_deref().unwrap_or("(unnamed)")
         )
     }
+}
+
+fn metadata(object: &Value, key: &str) -> Option<String> {
+    Some(object.at(&["metadata", key]).spelling()).filter(|text| !text.is_empty())
 }
 
 impl fmt::Display for Identity {

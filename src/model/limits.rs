@@ -18,7 +18,7 @@ pub const BUNDLE_FILES: usize = 10_000;
 pub const BUILTIN_BYTES: usize = 32 * MIB;
 /// The longest collection that one builtin call may build.
 pub const BUILTIN_ITEMS: usize = 1_000_000;
-/// The comparisons that one builtin call may make, where it tries each of one argument against each of another.
+/// The comparisons that one builtin call may make between the members of two arguments.
 pub const BUILTIN_STEPS: usize = 1_000_000_000;
 /// What the large results of builtin calls may add up to in one evaluation.
 pub const EVALUATION_BYTES: usize = 256 * MIB;
@@ -40,8 +40,11 @@ pub const STACK_BYTES: usize = 16 * MIB;
 
 #[test]
 fn the_docs_state_them() {
+    fn mib(bytes: usize) -> String {
+        format!("{} MiB", bytes / MIB)
+    }
+
     let page = include_str!("../../docs/limits.md").replace(",000", "000");
-    let mib = |bytes: usize| format!("{} MiB", bytes / MIB);
     for (row, limit) in [
         ("One file or pipe", mib(FILE_BYTES)),
         ("or Rego", format!("{NESTING} levels")),

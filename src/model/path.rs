@@ -1,15 +1,23 @@
+//! Paths to the fields of an object, which stay true however a file spells it.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-
-use super::value::array;
-use super::{Fields, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Step {
     Index(usize),
     Key(String),
+}
+
+impl Step {
+    pub fn as_key(&self) -> Option<&str> {
+        match self {
+            Self::Key(key) => Some(key),
+            Self::Index(_) => None,
+        }
+    }
 }
 
 /// Where a field is in an object. It is a list because label keys contain dots.
@@ -37,27 +45,6 @@ impl FieldPath {
 
     pub fn join(&self, rest: &Self) -> Self {
         Self(self.0.iter().chain(&rest.0).cloned().collect())
-    }
-
-    pub fn from_value(value: &Value) -> Option<Self> {
-        let step = |step: &Value| match step.text() {
-            Some(key) => Some(Step::Key(key.to_owned())),
-            None => Some(Step::Index(step.as_u32().ok()? as usize)),
-        };
-        value
-            .as_array()
-            .ok()?
-            .iter()
-            .map(step)
-            .collect::<Option<_>>()
-            .map(Self)
-    }
-
-    pub fn to_value(&self) -> Value {
-        array(self.0.iter().map(|step| match step {
-            Step::Key(key) => Value::from(key.as_str()),
-            Step::Index(index) => Value::from(*index),
-        }))
     }
 }
 

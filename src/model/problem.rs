@@ -1,3 +1,5 @@
+//! Errors, each with as much as is known of its file, line, rule and object.
+
 use std::fmt;
 
 use serde::Serialize;

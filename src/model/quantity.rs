@@ -1,3 +1,5 @@
+//! Resource quantities such as `500m` and `1.5Gi`, read and rounded as the API server does it.
+
 use std::ops::Add;
 
 use super::value::number;
@@ -18,50 +20,16 @@ impl Quantity {
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let (digits, suffix) = unsigned.split_at(
-            unsigned
-                .find(|c: char| !c.is_ascii_digit() && c != '.')
-                .unwrap_or(unsigned.len()),
-        );
+        let suffix = unsigned.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let digits = unsigned.strip_suffix(suffix)?;
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
         if fraction.contains('.') || whole.len() + fraction.len() == 0 {
             return None;
         }
-        let rank = |names: [&str; 6]| {
-            names
-                .iter()
-                .position(|name| *name == suffix)
-                .map(|index| index as u32 + 1)
-        };
-        let (twos, tens) = match (suffix, rank(BINARY), rank(DECIMAL)) {
-            ("", ..) => (0, 0),
-            ("n", ..) => (0, -9),
-            ("u", ..) => (0, -6),
-            ("m", ..) => (0, -3),
-            (_, Some(rank), _) => (10 * rank, 0),
-            (.., Some(rank)) => (0, 3 * i64::from(rank)),
-            _ => (
-                0,
-                i64::from(suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?),
-            ),
-        };
-        let all = [whole, fraction].concat();
-        let significant = all.trim_start_matches('0');
-        // As many digits as still fit an i128 after the shift.
-        let (kept, dropped) =
-            significant.split_at(significant.len().min((i128::MAX >> twos).ilog10() as usize));
-        let mantissa = (kept.parse::<i128>().unwrap_or(0)
-            + i128::from(dropped.bytes().any(|digit| digit != b'0')))
-            << twos;
-        let exponent = tens + 3 + dropped.len() as i64 - fraction.len() as i64;
-        let scale = 10i128.saturating_pow(exponent.unsigned_abs().min(40) as u32);
-        let thousandths = match exponent {
-            0.. => mantissa.saturating_mul(scale),
-            _ => mantissa / scale + i128::from(mantissa % scale != 0),
-        };
-        Some(Self(
-            thousandths.min(LARGEST) * if text.starts_with('-') { -1 } else { 1 },
-        ))
+        let (twos, tens) = powers_of(suffix)?;
+        let tens = tens + 3 - fraction.len() as i64;
+        let size = scale(&[whole, fraction].concat(), twos, tens).min(LARGEST);
+        Some(Self(if text.starts_with('-') { -size } else { size }))
     }
 
     pub fn from_value(value: &Value) -> Option<Self> {
@@ -89,30 +57,62 @@ impl Quantity {
         let in_bytes = ["memory", "storage", "hugepages"]
             .iter()
             .any(|name| resource.contains(name));
-        if !in_bytes {
-            return if self.0 % 1000 == 0 {
-                (self.0 / 1000).to_string()
-            } else {
-                format!("{}m", self.0)
-            };
+        if in_bytes {
+            format_bytes(self.whole_units().0 / 1000)
+        } else if self.0 % 1000 == 0 {
+            (self.0 / 1000).to_string()
+        } else {
+            format!("{}m", self.0)
         }
-        let bytes = self.whole_units().0 / 1000;
-        let spellings =
-            [(1024i128, BINARY), (1000, DECIMAL)]
-                .into_iter()
-                .flat_map(|(base, names)| {
-                    names
-                        .into_iter()
-                        .zip(1..)
-                        .map(move |(name, rank)| (base.pow(rank), name))
-                });
-        let exact = spellings
-            .filter(|(unit, _)| bytes != 0 && bytes % unit == 0)
-            .max_by_key(|(unit, _)| *unit);
-        exact.map_or_else(
-            || bytes.to_string(),
-            |(unit, name)| format!("{}{name}", bytes / unit),
-        )
+    }
+}
+
+/// The powers of two and of ten that a suffix stands for.
+fn powers_of(suffix: &str) -> Option<(u32, i64)> {
+    if let Some(index) = BINARY.iter().position(|name| *name == suffix) {
+        return Some((10 * (index as u32 + 1), 0));
+    }
+    if let Some(index) = DECIMAL.iter().position(|name| *name == suffix) {
+        return Some((0, 3 * (index as i64 + 1)));
+    }
+    let tens: i32 = match suffix {
+        "" => 0,
+        "n" => -9,
+        "u" => -6,
+        "m" => -3,
+        _ => suffix.strip_prefix(['e', 'E'])?.parse().ok()?,
+    };
+    Some((0, tens.into()))
+}
+
+/// `digits * 2^twos * 10^tens`, rounded up. It saturates.
+fn scale(digits: &str, twos: u32, tens: i64) -> i128 {
+    let significant = digits.trim_start_matches('0');
+    // As many digits as still fit an i128 after the shift.
+    let most_digits = (i128::MAX >> twos).ilog10() as usize;
+    let (kept, dropped) = significant.split_at(significant.len().min(most_digits));
+    let rounds_up = dropped.bytes().any(|digit| digit != b'0');
+    let mantissa = (kept.parse::<i128>().unwrap_or(0) + i128::from(rounds_up)) << twos;
+    let exponent = tens + dropped.len() as i64;
+    let factor = 10i128.saturating_pow(exponent.unsigned_abs().min(40) as u32);
+    match exponent {
+        0.. => mantissa.saturating_mul(factor),
+        _ => mantissa / factor + i128::from(mantissa % factor != 0),
+    }
+}
+
+/// In the largest unit that divides it.
+fn format_bytes(bytes: i128) -> String {
+    let binary = (1..).map(|rank| 1024i128.pow(rank));
+    let decimal = (1..).map(|rank| 1000i128.pow(rank));
+    let units = BINARY
+        .into_iter()
+        .zip(binary)
+        .chain(DECIMAL.into_iter().zip(decimal));
+    let exact = units.filter(|(_, unit)| bytes != 0 && bytes % unit == 0);
+    match exact.max_by_key(|(_, unit)| *unit) {
+        Some((name, unit)) => format!("{}{name}", bytes / unit),
+        None => bytes.to_string(),
     }
 }
 
@@ -127,6 +127,10 @@ impl Add for Quantity {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn format(text: &str, resource: &str) -> String {
+        Quantity::parse(text).unwrap().format(resource)
+    }
 
     #[test]
     fn reads_what_the_api_server_reads() {
@@ -163,7 +167,6 @@ mod tests {
 
     #[test]
     fn formats_in_the_largest_exact_unit() {
-        let format = |text, resource| Quantity::parse(text).unwrap().format(resource);
         assert_eq!(format("1024Mi", "memory"), "1Gi");
         assert_eq!(format("1.5Gi", "limits.ephemeral-storage"), "1536Mi");
         assert_eq!(format("1000M", "memory"), "1G");

@@ -1,3 +1,6 @@
+//! Label selectors, from an object's fields or from kubectl's `-l` syntax.
+
+use std::cmp::Ordering;
 use std::fmt;
 
 use super::{Fields, Value};
@@ -56,27 +59,36 @@ impl Requirement {
 
     /// Whether a label with this value, or without any, satisfies the requirement.
     pub fn accepts(&self, label: Option<&str>) -> bool {
-        let listed = || label.is_some_and(|label| self.values.iter().any(|value| value == label));
-        let numbers = || match &self.values[..] {
-            [bound] => Some((label?.parse::<i64>().ok()?, bound.parse::<i64>().ok()?)),
-            _ => None,
-        };
         match self.operator {
-            Operator::In => listed(),
-            Operator::NotIn => !listed(),
+            Operator::In => self.lists(label),
+            Operator::NotIn => !self.lists(label),
             Operator::Exists => label.is_some(),
             Operator::DoesNotExist => label.is_none(),
-            Operator::Gt => numbers().is_some_and(|(label, bound)| label > bound),
-            Operator::Lt => numbers().is_some_and(|(label, bound)| label < bound),
+            Operator::Gt => self.compare(label) == Some(Ordering::Greater),
+            Operator::Lt => self.compare(label) == Some(Ordering::Less),
             Operator::Invalid => false,
         }
+    }
+
+    fn lists(&self, label: Option<&str>) -> bool {
+        label.is_some_and(|label| self.values.iter().any(|value| value == label))
+    }
+
+    /// How the label compares with the one value, if both are integers.
+    fn compare(&self, label: Option<&str>) -> Option<Ordering> {
+        let [bound] = &self.values[..] else {
+            return None;
+        };
+        let label: i64 = label?.parse().ok()?;
+        Some(label.cmp(&bound.parse().ok()?))
     }
 }
 
 /// In kubectl's selector syntax.
 impl fmt::Display for Requirement {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (key, values) = (&self.key, self.values.join(","));
+        let key = &self.key;
+        let values = self.values.join(",");
         match (self.operator, self.values.len()) {
             (Operator::In, 1) if values.is_empty() => write!(out, "{key}=\"\""),
             (Operator::In, 1) => write!(out, "{key}={values}"),
@@ -101,15 +113,10 @@ impl LabelSelector {
             .field("matchLabels")
             .entries()
             .map(|(key, value)| Requirement::equals(key, value.spelling()));
+        let expressions = selector.field("matchExpressions").items().iter();
         Self(
             labels
-                .chain(
-                    selector
-                        .field("matchExpressions")
-                        .items()
-                        .iter()
-                        .map(Requirement::from_value),
-                )
+                .chain(expressions.map(Requirement::from_value))
                 .collect(),
         )
     }
@@ -121,10 +128,10 @@ impl LabelSelector {
             in_list = (in_list || c == '(') && c != ')';
             c == ',' && !in_list
         });
-        let requirement = |part: &str| {
+        let requirements = parts.map(|part| {
             parse_requirement(part.trim()).ok_or(format!("`{part}` is not a label selector"))
-        };
-        parts.map(requirement).collect::<Result<_, _>>().map(Self)
+        });
+        requirements.collect::<Result<_, _>>().map(Self)
     }
 
     pub fn matches(&self, labels: &Value) -> bool {
@@ -139,10 +146,27 @@ impl LabelSelector {
 }
 
 fn parse_requirement(text: &str) -> Option<Requirement> {
-    let is_name = |c: char| c.is_ascii_alphanumeric() || "-_./".contains(c);
     let bare = text.strip_prefix('!').unwrap_or(text);
-    let (key, rest) = bare.split_at(bare.find(|c| !is_name(c)).unwrap_or(bare.len()));
-    let rest = rest.trim_start();
+    let rest = bare.trim_start_matches(is_in_name);
+    let key = bare.strip_suffix(rest)?;
+    let (operator, values) = match (text.starts_with('!'), rest.trim_start()) {
+        (true, "") => (Operator::DoesNotExist, vec![]),
+        (true, _) => return None,
+        (false, "") => (Operator::Exists, vec![]),
+        (false, rest) => parse_comparison(rest).or_else(|| parse_list(rest))?,
+    };
+    if key.is_empty() || !values.iter().all(|value| value.chars().all(is_in_name)) {
+        return None;
+    }
+    Some(Requirement {
+        key: key.to_owned(),
+        operator,
+        values: values.into_iter().map(str::to_owned).collect(),
+    })
+}
+
+/// `!= a`.
+fn parse_comparison(text: &str) -> Option<(Operator, Vec<&str>)> {
     let signs = [
         ("==", Operator::In),
         ("=", Operator::In),
@@ -150,37 +174,32 @@ fn parse_requirement(text: &str) -> Option<Requirement> {
         (">", Operator::Gt),
         ("<", Operator::Lt),
     ];
-    let (operator, values) = match (text.starts_with('!'), rest) {
-        (true, "") => (Operator::DoesNotExist, vec![]),
-        (true, _) => return None,
-        (false, "") => (Operator::Exists, vec![]),
-        _ => match signs
-            .iter()
-            .find_map(|(sign, operator)| Some((*operator, rest.strip_prefix(sign)?)))
-        {
-            Some((operator, value)) => (operator, vec![value.trim()]),
-            None => {
-                let (word, list) = rest.strip_suffix(')')?.split_once('(')?;
-                let operator = [("in", Operator::In), ("notin", Operator::NotIn)]
-                    .iter()
-                    .find(|(name, _)| *name == word.trim())?
-                    .1;
-                (operator, list.split(',').map(str::trim).collect())
-            }
-        },
+    let (sign, operator) = signs.into_iter().find(|(sign, _)| text.starts_with(sign))?;
+    Some((operator, vec![text[sign.len()..].trim()]))
+}
+
+/// `notin (a, b)`.
+fn parse_list(text: &str) -> Option<(Operator, Vec<&str>)> {
+    let (word, list) = text.strip_suffix(')')?.split_once('(')?;
+    let operator = match word.trim() {
+        "in" => Operator::In,
+        "notin" => Operator::NotIn,
+        _ => return None,
     };
-    (!key.is_empty() && values.iter().all(|value| value.chars().all(is_name))).then(|| {
-        Requirement {
-            key: key.to_owned(),
-            operator,
-            values: values.into_iter().map(str::to_owned).collect(),
-        }
-    })
+    Some((operator, list.split(',').map(str::trim).collect()))
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "-_./".contains(c)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn accepts(selector: &str, label: Option<&str>) -> bool {
+        LabelSelector::parse(selector).unwrap().0[0].accepts(label)
+    }
 
     #[test]
     fn kubectl_syntax_survives_a_round_trip() {
@@ -205,7 +224,6 @@ mod tests {
 
     #[test]
     fn a_missing_label_is_not_an_empty_one() {
-        let accepts = |text: &str, label| LabelSelector::parse(text).unwrap().0[0].accepts(label);
         assert!(accepts("a=", Some("")) && !accepts("a=", None));
         assert!(accepts("a!=x", None) && accepts("a", Some("")));
         assert!(

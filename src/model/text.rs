@@ -4,10 +4,6 @@ use std::borrow::Cow;
 
 /// Spells out the characters that would steer a terminal or break a line.
 pub fn one_line(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
     if !text.contains(steers) {
         return text.into();
     }
@@ -20,6 +16,13 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
             }
         })
         .collect()
+}
+
+/// Controls, line separators, marks of direction, and what XML cannot hold.
+fn steers(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(c, '\u{fffe}' | '\u{ffff}')
 }
 
 /// The first `limit` bytes or so, with a mark where the rest was cut.
@@ -55,17 +58,19 @@ pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>, total: usize) 
 
 /// A hint at the known word that `word` is probably a slip for, or nothing.
 pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let likeness = |other: &str| {
-        strsim::normalized_damerau_levenshtein(&word.to_lowercase(), &other.to_lowercase())
-    };
     let best = known
         .into_iter()
-        .map(|other| (likeness(other), other))
+        .map(|other| (likeness(word, other), other))
         .max_by(|a, b| a.0.total_cmp(&b.0));
     best.filter(|(likeness, _)| *likeness >= 0.6)
         .map_or_else(String::new, |(_, other)| {
             format!("; did you mean `{other}`?")
         })
+}
+
+/// From 0 to 1, whatever the case of the letters.
+fn likeness(one: &str, other: &str) -> f64 {
+    strsim::normalized_damerau_levenshtein(&one.to_lowercase(), &other.to_lowercase())
 }
 
 /// Whether `text` fits a pattern in which `*` stands for any run of characters.

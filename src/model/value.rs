@@ -26,7 +26,8 @@ pub trait Fields {
     fn is_absent(&self) -> bool;
     fn is_true(&self) -> bool;
     fn is_object(&self) -> bool;
-    /// A scalar as the user spelt it; null reads as the empty string, as it does for the API server.
+    /// A scalar as the user spelt it; null reads as the empty string, as it does for the API
+    /// server.
     fn spelling(&self) -> String;
 }
 
@@ -110,6 +111,28 @@ impl Fields for Value {
             Value::Undefined | Value::Null => String::new(),
             other => to_json(other).to_string(),
         }
+    }
+}
+
+/// Rego writes a path as a list of keys and indexes.
+impl FieldPath {
+    pub fn from_value(value: &Value) -> Option<Self> {
+        let steps = value.as_array().ok()?.iter().map(step);
+        steps.collect::<Option<_>>().map(Self)
+    }
+
+    pub fn to_value(&self) -> Value {
+        array(self.0.iter().map(|step| match step {
+            Step::Key(key) => Value::from(key.as_str()),
+            Step::Index(index) => Value::from(*index),
+        }))
+    }
+}
+
+fn step(value: &Value) -> Option<Step> {
+    match value.text() {
+        Some(key) => Some(Step::Key(key.to_owned())),
+        None => Some(Step::Index(value.as_u32().ok()? as usize)),
     }
 }
 

@@ -60,7 +60,8 @@ impl Workloads {
         Self { sources, served }
     }
 
-    /// The kinds to ask a cluster for, each once: `Workload` spelt out, and the usual group filled in.
+    /// The kinds to ask a cluster for, each once. `Workload` is spelt out, and a missing group is
+    /// filled in with the usual one.
     pub fn expand<'a>(&'a self, kinds: impl IntoIterator<Item = &'a Kind>) -> Vec<Kind> {
         let spelt_out = kinds.into_iter().flat_map(|kind| {
             if kind.is_workload() {
@@ -78,7 +79,8 @@ impl Workloads {
         kinds.into_iter().collect()
     }
 
-    /// Whether objects of this kind make pods, themselves or through the Deployments that they hold.
+    /// Whether objects of this kind make pods, themselves or through the Deployments that they
+    /// hold.
     pub fn includes(&self, name: &str, group: &str) -> bool {
         name == OPERATOR_BUNDLE
             || self
@@ -88,7 +90,8 @@ impl Workloads {
     }
 
     pub fn source(&self, object: &Value) -> Option<&PodSource> {
-        let (name, group) = (object.field("kind").str(), group_of(object));
+        let name = object.field("kind").str();
+        let group = group_of(object);
         self.sources
             .iter()
             .find(|source| source.kind.is(name, group))
@@ -117,46 +120,45 @@ impl Workloads {
             .find(|owner| owner.field("controller").is_true() && self.can_own(owner))
     }
 
-    /// Whether pods are made from an object of this kind. A Node owns the mirrors of its static pods.
+    /// Whether pods are made from an object of this kind. A Node owns the mirrors of its static
+    /// pods.
     pub fn can_own(&self, object: &Value) -> bool {
         self.source(object).is_some() || object.field("kind").str() == "Node"
     }
 
     /// The Deployments that a ClusterServiceVersion stands for, each with the path of its entry.
     pub fn embedded(bundle: &Value) -> Vec<(FieldPath, Value)> {
-        // The operator manager copies a bundle into every namespace that it serves; the copies install nothing.
-        if bundle.field("kind").str() != OPERATOR_BUNDLE
-            || !bundle
-                .at(&["metadata", "labels", "olm.copiedFrom"])
-                .is_absent()
-        {
+        if bundle.field("kind").str() != OPERATOR_BUNDLE || is_copy(bundle) {
             return Vec::new();
         }
-        let deployment = |(index, entry): (usize, &Value)| {
-            let metadata = object([
-                ("name", entry.field("name").clone()),
-                ("namespace", bundle.at(&["metadata", "namespace"]).clone()),
-                ("labels", entry.field("label").clone()),
-            ]);
-            let fields = [
-                ("apiVersion", "apps/v1".into()),
-                ("kind", "Deployment".into()),
-                ("metadata", metadata),
-                ("spec", entry.field("spec").clone()),
-            ];
-            (
-                FieldPath::of(BUNDLED_DEPLOYMENTS).index(index),
-                object(fields),
-            )
-        };
-        bundle
-            .at(BUNDLED_DEPLOYMENTS)
-            .items()
-            .iter()
-            .enumerate()
-            .map(deployment)
-            .collect()
+        let mut deployments = Vec::new();
+        for (index, entry) in bundle.at(BUNDLED_DEPLOYMENTS).items().iter().enumerate() {
+            let path = FieldPath::of(BUNDLED_DEPLOYMENTS).index(index);
+            deployments.push((path, bundled_deployment(bundle, entry)));
+        }
+        deployments
     }
+}
+
+/// OLM copies a ClusterServiceVersion into every namespace that it serves. A copy installs nothing.
+fn is_copy(bundle: &Value) -> bool {
+    !bundle
+        .at(&["metadata", "labels", "olm.copiedFrom"])
+        .is_absent()
+}
+
+fn bundled_deployment(bundle: &Value, entry: &Value) -> Value {
+    let metadata = object([
+        ("name", entry.field("name").clone()),
+        ("namespace", bundle.at(&["metadata", "namespace"]).clone()),
+        ("labels", entry.field("label").clone()),
+    ]);
+    object([
+        ("apiVersion", "apps/v1".into()),
+        ("kind", "Deployment".into()),
+        ("metadata", metadata),
+        ("spec", entry.field("spec").clone()),
+    ])
 }
 
 /// The owner reference of the object's controller, or undefined.

@@ -43,7 +43,8 @@ pub fn suppression(
         return Some(Suppression::new(BY_EXCEPTION, &exception.reason));
     }
     let reason = reason_to_ignore(rule, object)?;
-    // Whoever can write the object can write the annotation, so errors need the configuration's leave.
+    // Whoever can write the object can write the annotation, so it silences an error only if the
+    // configuration allows that.
     let may_ignore = severity == Severity::Warning || is_ignorable(config, rule);
     may_ignore.then(|| Suppression::new("annotation", reason))
 }

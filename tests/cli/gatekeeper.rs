@@ -21,14 +21,17 @@ spec:
 
 fn service(name: &str) -> String {
     format!(
-        "apiVersion: v1\nkind: Service\nmetadata: {{name: {name}}}\nspec: {{externalName: example.com}}\n"
+        "apiVersion: v1\nkind: Service\nmetadata: {{name: {name}}}
+spec: {{externalName: example.com}}\n"
     )
 }
 
 /// The Rego is on line 10.
 fn template(rego: &str) -> String {
     format!(
-        "apiVersion: templates.gatekeeper.sh/v1\nkind: ConstraintTemplate\nmetadata: {{name: k}}\nspec:
+        "apiVersion: templates.gatekeeper.sh/v1\nkind: ConstraintTemplate
+metadata: {{name: k}}
+spec:
   crd: {{spec: {{names: {{kind: K}}}}}}
   targets:
   - target: admission.k8s.gatekeeper.sh
@@ -40,7 +43,9 @@ fn template(rego: &str) -> String {
 
 fn constraint(spec: &str) -> String {
     format!(
-        "apiVersion: constraints.gatekeeper.sh/v1beta1\nkind: K\nmetadata: {{name: c}}\nspec: {spec}\n"
+        "apiVersion: constraints.gatekeeper.sh/v1beta1\nkind: K
+metadata: {{name: c}}
+spec: {spec}\n"
     )
 }
 
@@ -53,18 +58,27 @@ fn check(policies: &[&str], manifests: &[&str]) -> Run {
 }
 
 fn messages(run: &Run) -> Vec<String> {
-    let line = |finding: &serde_json::Value| {
-        ["severity", "rule", "message"]
-            .map(|key| finding[key].as_str().unwrap())
-            .join(" ")
-    };
     assert_eq!(run.errors(), [""; 0]);
-    run.json()["findings"]
+    let report = run.json();
+    report["findings"]
         .as_array()
         .unwrap()
         .iter()
-        .map(line)
+        .map(message)
         .collect()
+}
+
+fn message(finding: &serde_json::Value) -> String {
+    let parts = ["severity", "rule", "message"].map(|key| finding[key].as_str().unwrap());
+    parts.join(" ")
+}
+
+fn list_item(document: &str) -> String {
+    format!("- {}\n", document.trim_end().replace('\n', "\n  "))
+}
+
+fn config(spec: &str) -> String {
+    format!("apiVersion: config.gatekeeper.sh/v1alpha1\nkind: Config\nspec: {spec}\n")
 }
 
 #[test]
@@ -90,10 +104,9 @@ fn templates_keep_their_own_libs_and_see_defaults_and_the_inventory() {
 
 #[test]
 fn a_file_with_crlf_or_exported_as_a_list_is_the_same_policy() {
-    let item = |document: &str| format!("- {}\n", document.trim_end().replace('\n', "\n  "));
     let list = format!(
         "apiVersion: v1\nkind: List\nitems:\n{}",
-        OWNER.split("---\n").map(item).collect::<String>()
+        OWNER.split("---\n").map(list_item).collect::<String>()
     );
     for policy in [list, format!("\u{feff}{}", OWNER.replace('\n', "\r\n"))] {
         let run = check(&[&policy], &[&service("a"), PROD]);
@@ -137,8 +150,6 @@ fn a_dry_run_and_an_action_for_another_mode_fail_nothing_and_are_counted() {
 
 #[test]
 fn a_config_excludes_namespaces_and_says_what_is_synced() {
-    let config =
-        |spec| format!("apiVersion: config.gatekeeper.sh/v1alpha1\nkind: Config\nspec: {spec}\n");
     let excluding = config("{match: [{excludedNamespaces: ['te*'], processes: ['*']}]}");
     let run = check(
         &[&template(ALWAYS), &constraint("{}"), &excluding],
@@ -158,11 +169,11 @@ fn a_config_excludes_namespaces_and_says_what_is_synced() {
 
 #[test]
 fn a_pod_constraint_reaches_a_deployment_only_through_an_expansion() {
-    let deployment = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec:\n  template: {spec: {}}";
-    let (template, pods) = (
-        template(ALWAYS),
-        constraint("{match: {kinds: [{kinds: [Pod]}]}}"),
-    );
+    let deployment = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}
+spec:
+  template: {spec: {}}";
+    let template = template(ALWAYS);
+    let pods = constraint("{match: {kinds: [{kinds: [Pod]}]}}");
     assert_eq!(
         messages(&check(&[&template, &pods], &[deployment])),
         [""; 0]
@@ -233,7 +244,8 @@ fn templates_without_constraints_check_nothing_and_say_so() {
 
 #[test]
 fn the_configuration_knows_a_constraint_by_its_name() {
-    let config = "version: 1\nbuiltin: false\npolicies: [p.yaml]\nrules: {has-owner: {params: {label: team}}}";
+    let config = "version: 1\nbuiltin: false\npolicies: [p.yaml]
+rules: {has-owner: {params: {label: team}}}";
     let run = Project::new(&[("moorline.yaml", config), ("p.yaml", OWNER)])
         .pipe(&format!("{}---\n{PROD}", service("a")), "check -o json -");
     assert_eq!(
@@ -252,7 +264,8 @@ tests:
   constraint: constraint.yaml
   cases:
   - {name: plain, object: pod.yaml, assertions: [{violations: no}]}
-  - {name: review, object: review.yaml, assertions: [{violations: 1, message: '^eve$'}, {violations: 'no', message: x}]}
+  - {name: review, object: review.yaml,
+     assertions: [{violations: 1, message: '^eve$'}, {violations: 'no', message: x}]}
   - {name: wrong, object: review.yaml, assertions: [{violations: 2}]}
   - {name: lost, object: missing.yaml, assertions: [{violations: no}]}
   - {name: later, object: pod.yaml, skip: true}
@@ -282,9 +295,9 @@ tests:
         .filter(|line| !line.starts_with(' '))
         .collect();
     let wanted = [
-        "FAIL suite.yaml:10: users/wrong",
-        "FAIL suite.yaml:11: users/lost",
-        "SKIP suite.yaml:12: users/later",
+        "FAIL suite.yaml:11: users/wrong",
+        "FAIL suite.yaml:12: users/lost",
+        "SKIP suite.yaml:13: users/later",
         "3 passed, 2 failed",
     ];
     assert_eq!((run.status, heads), (1, wanted.into()), "{run:?}");
@@ -298,7 +311,8 @@ tests:
 #[test]
 fn the_source_of_a_template_judges_nothing_by_itself() {
     let source = r#"package k
-violation[{"msg": "m"}] { not input.review.object.spec; object.get(input, ["parameters", "on"], true) }"#;
+violation[{"msg": "m"}] { not input.review.object.spec
+  object.get(input, ["parameters", "on"], true) }"#;
     let for_both = r#"package both
 resource = input.review.object { input.review } else = input { true }
 violation[{"msg": resource.kind}] { true }"#;

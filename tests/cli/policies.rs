@@ -47,7 +47,8 @@ fn a_rule_uses_the_library_and_points_at_a_line() {
 fn a_workload_rule_judges_the_topmost_workload_and_the_deployments_of_a_bundle() {
     let owned = POD.replace(
         "name: p,",
-        "name: p, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: r, controller: true}],",
+        "name: p, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, \
+         name: r, controller: true}],",
     );
     let bundle = "\
 apiVersion: operators.coreos.com/v1alpha1
@@ -66,7 +67,8 @@ spec:
         "{kinds: [Workload]}",
         r#"deny contains {"msg": "m", "path": lib.pod_path}"#,
     );
-    let owner = "{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: r, namespace: team}, spec: {template: {spec: {}}}}";
+    let owner = "{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: r, namespace: team}, \
+        spec: {template: {spec: {}}}}";
     assert_eq!(
         check(&policy, &format!("{bundle}---\n{owner}\n---\n{owned}")).findings(),
         ["m.yaml:11 acme b", "m.yaml:13 acme r"]

@@ -41,7 +41,10 @@ fn audit(cluster: &Cluster, rule: &str, flags: &[&str]) -> Run {
 }
 
 fn pod(name: &str, owner: &str) -> Value {
-    let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": owner, "uid": "1", "controller": true});
+    let owner = json!({
+        "apiVersion": "apps/v1", "kind": "ReplicaSet",
+        "name": owner, "uid": "1", "controller": true,
+    });
     json!({
         "apiVersion": "v1", "kind": "Pod",
         "metadata": {"name": name, "labels": {"app": "web"}, "ownerReferences": [owner]},

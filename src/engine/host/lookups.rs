@@ -31,7 +31,8 @@ struct View {
 }
 
 impl View {
-    /// A kind that the rule did not declare is not gathered, so a look-up would find nothing and pass.
+    /// A kind that the rule did not declare is not gathered, so a look-up would find nothing and
+    /// pass.
     fn new(world: &World, rule: Option<&Rule>, written: &str) -> Result<Self, String> {
         let kind = Kind::parse(written);
         let Some(rule) = rule else {

@@ -95,7 +95,8 @@ impl World {
         }
     }
 
-    /// Where the workload can run. Several rules ask about the same one, so recent answers are kept.
+    /// Where the workload can run. Several rules ask about the same one, so recent answers are
+    /// kept.
     pub fn answer(&self, workload: &Value, question: Question) -> Rc<StagedAnswer> {
         let mut recent = self.recent_answers.borrow_mut();
         let known = recent

@@ -2,7 +2,8 @@
 
 use crate::model::kinds::{EVERY_KIND, Kind, known};
 
-/// The group that was meant, where an `apiVersion` or the core group's nickname stands in its place.
+/// The group that was meant, where an `apiVersion` or the core group's nickname stands in its
+/// place.
 pub fn meant_group(written: &str) -> Option<&str> {
     match written {
         "v1" | "core" => Some(""),

@@ -1,6 +1,7 @@
 //! Rules that are Gatekeeper's Constraints. Each runs its template's Rego on an input of its own,
 //! `{review, parameters}`, so each is an evaluation of its own.
 
+mod bounds;
 mod constraint;
 mod evaluate;
 mod expansion;

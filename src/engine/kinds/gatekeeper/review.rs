@@ -82,7 +82,8 @@ impl<'a> Review<'a> {
         self.expanded.as_ref()?.by.action()
     }
 
-    /// The old object counts too, or removing a label would escape the constraint that selects by it.
+    /// The old object counts too, or removing a label would escape the constraint that selects by
+    /// it.
     pub fn is_matched_by(&self, constraint: &Constraint) -> Result<bool, String> {
         let old = self.own_request().field("oldObject");
         Ok(constraint.matcher.includes(&self.matchable(&self.object))?

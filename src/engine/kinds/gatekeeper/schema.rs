@@ -1,15 +1,23 @@
 //! Defaults and checks a constraint's parameters, as the API server does for a custom resource.
 
+use super::bounds::{check_bounds, check_type};
 use crate::model::text::did_you_mean;
-use crate::model::value::{array, object, to_json};
+use crate::model::value::{array, object};
 use crate::model::{FieldPath, Fields, Value};
+
+const PRESERVE_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
+/// For the parts of `allOf` and its like, which name only the fields that they are about.
+const PARTIAL: Schema = Schema {
+    keeps_unknown: true,
+};
 
 /// A field, and what is wrong with it.
 type Breach = (FieldPath, String);
 
 #[derive(Clone, Copy)]
 pub struct Schema {
-    /// Whether a field that the schema does not name may stay. The API server would refuse it or drop it.
+    /// Whether a field that the schema does not name may stay. The API server would refuse it or
+    /// drop it.
     pub keeps_unknown: bool,
 }
 
@@ -27,19 +35,7 @@ impl Schema {
         check_type(schema, value).map_err(|cause| (at.clone(), cause))?;
         let value = match value {
             Value::Object(_) => self.fields(schema, value, at)?,
-            Value::Array(_) => {
-                let item = |(index, item)| {
-                    self.member(schema.field("items"), item, at.clone().index(index))
-                };
-                array(
-                    value
-                        .items()
-                        .iter()
-                        .enumerate()
-                        .map(item)
-                        .collect::<Result<Vec<_>, _>>()?,
-                )
-            }
+            Value::Array(_) => self.items(schema.field("items"), value, at)?,
             scalar => scalar.clone(),
         };
         check_bounds(schema, &value).map_err(|cause| (at.clone(), cause))?;
@@ -47,150 +43,85 @@ impl Schema {
         Ok(value)
     }
 
-    fn member(self, schema: &Value, item: &Value, at: FieldPath) -> Result<Value, Breach> {
-        match self.apply(schema, item, &at)? {
-            Value::Undefined if schema.field("type").is_absent() => Ok(Value::Null),
-            Value::Undefined => Err((at, "must not be null".to_owned())),
-            item => Ok(item),
+    fn items(self, schema: &Value, list: &Value, at: &FieldPath) -> Result<Value, Breach> {
+        let mut items = Vec::new();
+        for (index, item) in list.items().iter().enumerate() {
+            let at = at.clone().index(index);
+            items.push(match self.apply(schema, item, &at)? {
+                Value::Undefined if schema.field("type").is_absent() => Value::Null,
+                Value::Undefined => return Err((at, "must not be null".to_owned())),
+                item => item,
+            });
         }
+        Ok(array(items))
     }
 
     fn fields(self, schema: &Value, value: &Value, at: &FieldPath) -> Result<Value, Breach> {
-        let (named, others) = (
-            schema.field("properties"),
-            schema.field("additionalProperties"),
-        );
-        let is_open = self.keeps_unknown
-            || others.is_true()
-            || schema
-                .field("x-kubernetes-preserve-unknown-fields")
-                .is_true();
+        let named = schema.field("properties");
         let mut fields = Vec::new();
-        for (key, given) in value
-            .entries()
-            .filter(|(key, _)| named.field(key).is_absent())
-        {
-            if !others.is_object() && (!is_open || *others == Value::Bool(false)) {
-                let hint = did_you_mean(key, named.entries().map(|(key, _)| key));
-                return Err((
-                    at.clone().key(key),
-                    format!("is not in the template's schema{hint}"),
-                ));
+        for (key, given) in value.entries() {
+            if named.field(key).is_absent() {
+                fields.push((key, self.unnamed_field(schema, key, given, at)?));
             }
-            let kept = if others.is_object() {
-                self.apply(others, given, &at.clone().key(key))?
-            } else {
-                given.clone()
-            };
-            fields.push((key, kept));
         }
         for (key, own) in named.entries().filter(|(_, own)| !own.is_absent()) {
-            fields.push((
-                key,
-                self.apply(own, value.field(key), &at.clone().key(key))?,
-            ));
+            let field = self.apply(own, value.field(key), &at.clone().key(key))?;
+            fields.push((key, field));
         }
         let value = object(fields);
-        match schema
-            .field("required")
-            .items()
-            .iter()
-            .find(|key| *value.field(key.str()) == Value::Undefined)
-        {
-            Some(key) => Err((at.clone().key(key.str()), "is required".to_owned())),
-            None => Ok(value),
+        for key in schema.field("required").items() {
+            if *value.field(key.str()) == Value::Undefined {
+                return Err((at.clone().key(key.str()), "is required".to_owned()));
+            }
         }
+        Ok(value)
     }
-}
 
-fn check_type(schema: &Value, value: &Value) -> Result<(), String> {
-    let is_whole = value.as_i64().is_ok() || value.as_u64().is_ok();
-    let (fits, wanted) = match schema.field("type").str() {
-        _ if schema.field("x-kubernetes-int-or-string").is_true() => {
-            (is_whole || value.text().is_some(), "an integer or a string")
+    /// A field that the `properties` of its parent's schema leave out.
+    fn unnamed_field(
+        self,
+        schema: &Value,
+        key: &str,
+        given: &Value,
+        parent: &FieldPath,
+    ) -> Result<Value, Breach> {
+        let at = parent.clone().key(key);
+        let may_stay = match schema.field("additionalProperties") {
+            own @ Value::Object(_) => return self.apply(own, given, &at),
+            Value::Bool(allowed) => *allowed,
+            _ => self.keeps_unknown || schema.field(PRESERVE_UNKNOWN).is_true(),
+        };
+        if may_stay {
+            return Ok(given.clone());
         }
-        "string" => (value.text().is_some(), "a string"),
-        "integer" => (is_whole, "an integer"),
-        "number" => (matches!(value, Value::Number(_)), "a number"),
-        "boolean" => (matches!(value, Value::Bool(_)), "true or false"),
-        "array" => (matches!(value, Value::Array(_)), "a list"),
-        "object" => (value.is_object(), "a mapping"),
-        _ => (true, ""),
-    };
-    if fits {
-        Ok(())
-    } else {
-        Err(format!("must be {wanted}"))
+        let names = schema.field("properties").entries().map(|(name, _)| name);
+        let hint = did_you_mean(key, names);
+        Err((at, format!("is not in the template's schema{hint}")))
     }
-}
-
-fn check_bounds(schema: &Value, value: &Value) -> Result<(), String> {
-    let allowed = schema.field("enum");
-    if !allowed.items().is_empty() && !allowed.items().contains(value) {
-        return Err(format!("must be one of {}", to_json(allowed)));
-    }
-    if let (Some(pattern), Some(text)) = (schema.field("pattern").text(), value.text()) {
-        let pattern = regex::Regex::new(pattern)
-            .map_err(|_| format!("has a pattern that cannot be read: {pattern}"))?;
-        if !pattern.is_match(text) {
-            return Err(format!("must match {pattern}"));
-        }
-    }
-    let (size, least, most) = match value {
-        Value::String(text) => (text.chars().count() as f64, "minLength", "maxLength"),
-        Value::Array(items) => (items.len() as f64, "minItems", "maxItems"),
-        Value::Object(fields) => (fields.len() as f64, "minProperties", "maxProperties"),
-        Value::Number(_) => (float(value).unwrap_or_default(), "minimum", "maximum"),
-        _ => return Ok(()),
-    };
-    let is_open = |key| matches!(value, Value::Number(_)) && schema.field(key).is_true();
-    let breaks = |key: &str, is_past: &dyn Fn(f64) -> bool| match float(schema.field(key))
-        .filter(|bound| is_past(*bound))
-    {
-        Some(bound) => Err(format!("breaks the schema's {key} of {bound}")),
-        None => Ok(()),
-    };
-    breaks(least, &|bound| {
-        size < bound || (size == bound && is_open("exclusiveMinimum"))
-    })?;
-    breaks(most, &|bound| {
-        size > bound || (size == bound && is_open("exclusiveMaximum"))
-    })?;
-    breaks("multipleOf", &|step| {
-        matches!(value, Value::Number(_)) && (size / step - (size / step).round()).abs() > 1e-9
-    })
-}
-
-fn float(value: &Value) -> Option<f64> {
-    matches!(value, Value::Number(_)).then(|| to_json(value).as_f64())?
 }
 
 fn check_alternatives(schema: &Value, value: &Value, at: &FieldPath) -> Result<(), Breach> {
-    let check = |part: &Value| {
-        Schema {
-            keeps_unknown: true,
-        }
-        .apply(part, value, at)
-        .map(drop)
+    for part in schema.field("allOf").items() {
+        PARTIAL.apply(part, value, at)?;
+    }
+    let any_of = schema.field("anyOf").items();
+    let one_of = schema.field("oneOf").items();
+    let not = schema.field("not");
+    let broken = if !any_of.is_empty() && count_fitting(any_of, value, at) == 0 {
+        "anyOf"
+    } else if !one_of.is_empty() && count_fitting(one_of, value, at) != 1 {
+        "oneOf"
+    } else if not.is_object() && PARTIAL.apply(not, value, at).is_ok() {
+        "not"
+    } else {
+        return Ok(());
     };
-    schema.field("allOf").items().iter().try_for_each(check)?;
-    let fitting = |key| {
-        Some(schema.field(key).items())
-            .filter(|parts| !parts.is_empty())
-            .map(|parts| parts.iter().filter(|part| check(part).is_ok()).count())
-    };
-    let broken = [
-        ("anyOf", fitting("anyOf") == Some(0)),
-        ("oneOf", fitting("oneOf").is_some_and(|count| count != 1)),
-        (
-            "not",
-            schema.field("not").is_object() && check(schema.field("not")).is_ok(),
-        ),
-    ];
-    broken
+    Err((at.clone(), format!("breaks the schema's {broken}")))
+}
+
+fn count_fitting(parts: &[Value], value: &Value, at: &FieldPath) -> usize {
+    let fitting = parts
         .iter()
-        .find(|(_, broken)| *broken)
-        .map_or(Ok(()), |(key, _)| {
-            Err((at.clone(), format!("breaks the schema's {key}")))
-        })
+        .filter(|part| PARTIAL.apply(part, value, at).is_ok());
+    fitting.count()
 }

@@ -16,7 +16,9 @@ fn yaml(text: &str) -> Value {
 /// A constraint with this `spec`, on the second line of its file, for a template with this schema.
 fn load(schema: &str, spec: &str) -> Result<Arc<Constraint>, String> {
     let template = format!(
-        "apiVersion: templates.gatekeeper.sh/v1\nkind: ConstraintTemplate\nmetadata: {{name: k}}\nspec:
+        "apiVersion: templates.gatekeeper.sh/v1\nkind: ConstraintTemplate
+metadata: {{name: k}}
+spec:
   crd: {{spec: {{names: {{kind: K}}, validation: {{openAPIV3Schema: {schema}}}}}}}
   targets: [{{target: admission.k8s.gatekeeper.sh, rego: package k}}]"
     );
@@ -57,7 +59,8 @@ const OBJECTS: [(char, &str); 5] = [
     ('P', POD),
     (
         'D',
-        "{apiVersion: apps/v1, kind: Deployment, metadata: {name: db, namespace: kube-system, labels: {app: db}}}",
+        "{apiVersion: apps/v1, kind: Deployment,
+          metadata: {name: db, namespace: kube-system, labels: {app: db}}}",
     ),
     (
         'J',
@@ -73,32 +76,24 @@ const OBJECTS: [(char, &str); 5] = [
 /// Each `spec.match` with the letters of the objects that it includes.
 #[track_caller]
 fn assert_includes(cases: &[(&str, &str)]) {
-    let (team, system) = (
-        yaml(NAMESPACE),
-        yaml("{apiVersion: v1, kind: Namespace, metadata: {name: kube-system}}"),
-    );
+    let team = yaml(NAMESPACE);
+    let system = yaml("{apiVersion: v1, kind: Namespace, metadata: {name: kube-system}}");
     for (written, wanted) in cases {
-        let is_included = |(letter, object): &&(char, &str)| {
-            includes(
-                written,
-                object,
-                if *letter == 'D' { &system } else { &team },
-                false,
-            )
-            .unwrap()
-        };
-        let found: String = OBJECTS
-            .iter()
-            .filter(is_included)
-            .map(|(letter, _)| letter)
-            .collect();
+        let mut found = String::new();
+        for (letter, object) in OBJECTS {
+            let namespace = if letter == 'D' { &system } else { &team };
+            if includes(written, object, namespace, false).unwrap() {
+                found.push(letter);
+            }
+        }
         assert_eq!(found, *wanted, "{written}");
     }
 }
 
 #[test]
 fn what_is_left_out_or_empty_matches_everything() {
-    let empty = "{kinds: [], namespaces: null, name: '', scope: '', labelSelector: {}, namespaceSelector: {}}";
+    let empty = "{kinds: [], namespaces: null, name: '', scope: '', \
+        labelSelector: {}, namespaceSelector: {}}";
     assert_includes(&[("null", "PDJNC"), ("{}", "PDJNC"), (empty, "PDJNC")]);
 }
 
@@ -192,7 +187,8 @@ fn selectors_read_the_object_and_its_namespace() {
 fn every_field_must_hold() {
     assert_includes(&[
         (
-            "{scope: Namespaced, namespaces: [team-a], name: 'web*', labelSelector: {matchLabels: {app: web}}}",
+            "{scope: Namespaced, namespaces: [team-a], name: 'web*', \
+             labelSelector: {matchLabels: {app: web}}}",
             "P",
         ),
         (
@@ -204,7 +200,10 @@ fn every_field_must_hold() {
 
 #[test]
 fn an_unknown_namespace_is_an_error_only_where_it_decides() {
-    let unknown = |written| includes(written, POD, &Value::Undefined, false);
+    fn unknown(written: &str) -> Result<bool, String> {
+        includes(written, POD, &Value::Undefined, false)
+    }
+
     assert!(
         unknown("{namespaceSelector: {matchLabels: {tier: prod}}}")
             .unwrap_err()
@@ -227,16 +226,10 @@ fn the_source_tells_written_objects_from_expanded_ones() {
         ("Original", [true, false]),
         ("Generated", [false, true]),
     ] {
-        let found = |generated| {
-            includes(
-                &format!("{{source: {source}}}"),
-                POD,
-                &Value::Undefined,
-                generated,
-            )
-            .unwrap()
-        };
-        assert_eq!([false, true].map(found), wanted, "{source}");
+        let written = format!("{{source: {source}}}");
+        let found =
+            [false, true].map(|generated| includes(&written, POD, &Value::Undefined, generated));
+        assert_eq!(found, wanted.map(Ok), "{source}");
     }
 }
 
@@ -292,8 +285,10 @@ fn a_constraint_that_cannot_mean_what_it_says_is_refused_at_its_line() {
 }
 
 const SCHEMA: &str = "{type: object, properties: {most: {type: integer, default: 3, minimum: 1}, \
-    mode: {type: string, enum: [lax, strict]}, extra: {type: object, x-kubernetes-preserve-unknown-fields: true}, \
-    labels: {type: array, items: {type: object, required: [key], properties: {key: {type: string}, hard: {default: true}}}}}}";
+    mode: {type: string, enum: [lax, strict]}, \
+    extra: {type: object, x-kubernetes-preserve-unknown-fields: true}, \
+    labels: {type: array, items: {type: object, required: [key], \
+    properties: {key: {type: string}, hard: {default: true}}}}}}";
 
 #[test]
 fn parameters_get_their_defaults_as_in_a_custom_resource() {
@@ -337,7 +332,8 @@ fn parameters_must_fit_the_schema() {
 #[test]
 fn scoped_actions_differ_by_mode() {
     let spec = "{enforcementAction: scoped, scopedEnforcementActions: [\
-        {action: warn, enforcementPoints: [{name: audit.gatekeeper.sh}, {name: validation.gatekeeper.sh}]}, \
+        {action: warn, enforcementPoints: [{name: audit.gatekeeper.sh}, \
+        {name: validation.gatekeeper.sh}]}, \
         {action: deny, enforcementPoints: [{name: validation.gatekeeper.sh}]}]}";
     let constraint = load("{}", spec).unwrap();
     let actions = EnforcementPoint::ALL.map(|point| constraint.action(point));

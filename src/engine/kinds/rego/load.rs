@@ -1,6 +1,7 @@
 //! Turns packages into rules: one for a package with an id, and otherwise one for each suffix.
 //!
-//! What would make a rule pass everything is a defect, which refuses the load if the rule is to run.
+//! What would make a rule pass everything is a defect, which refuses the load if the rule is to
+//! run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
