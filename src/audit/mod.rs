@@ -2,8 +2,8 @@
 //! a page at a time.
 
 mod gaps;
-mod held;
 mod judge;
+mod page_cache;
 mod scope;
 
 use std::cmp::Reverse;
@@ -18,8 +18,8 @@ use crate::model::Problem;
 use crate::model::kinds::{Kind, WORKLOAD};
 use crate::report::picture::Scene;
 use crate::report::{Report, Skipped};
-use held::Held;
 use judge::Judge;
+use page_cache::PageCache;
 use scope::Matcher;
 
 /// Needs a multi-threaded Tokio runtime.
@@ -54,13 +54,13 @@ impl Audit<'_> {
                 "the cluster has no namespace `{name}`"
             )));
         }
-        let mut held = Held::default();
-        let inventory = self.inventory(&resources, &mut held, report).await?;
+        let mut cache = PageCache::default();
+        let inventory = self.inventory(&resources, &mut cache, report).await?;
 
         let context = Context::new(&inventory, EnforcementPoint::Audit);
         let mut judge = Judge::new(self.engine, &matcher, &context)?;
         for resource in &resources {
-            match held.take(resource) {
+            match cache.take(resource) {
                 Some(pages) => pages
                     .into_iter()
                     .for_each(|objects| judge.page(objects, report)),
@@ -105,7 +105,7 @@ impl Audit<'_> {
     async fn inventory(
         &self,
         judged: &[Resource],
-        held: &mut Held,
+        cache: &mut PageCache,
         report: &mut Report,
     ) -> Result<Arc<Inventory>, Problem> {
         let namespace = self.scope.namespace.as_deref();
@@ -113,12 +113,12 @@ impl Audit<'_> {
             .connection
             .survey(self.engine.needs(), namespace, |resource, page| {
                 if judged.contains(resource) {
-                    held.add(resource, page);
+                    cache.add(resource, page);
                 }
             });
         let survey = survey.await?;
         for resource in &survey.missed {
-            held.take(resource);
+            cache.take(resource);
         }
         report.notices.extend(gaps::notices(&survey, self.engine));
         report.errors.extend(survey.errors);

@@ -81,12 +81,12 @@ impl Harness {
         let probe = &self.probes[test];
         let mut result = TestResult {
             name: probe.name(),
-            file: probe.entry.file.clone(),
-            line: probe.entry.line,
+            file: probe.entrypoint.file.clone(),
+            line: probe.entrypoint.line,
             verdict: Verdict::Skipped,
             prints: Vec::new(),
         };
-        if !probe.entry.name().starts_with("todo_") {
+        if !probe.entrypoint.name().starts_with("todo_") {
             let (value, prints) = self.evaluate(probe, &Subject::new(&Value::Undefined), context);
             result.prints = prints;
             result.verdict = match value {

@@ -13,7 +13,7 @@ use super::misspelt::{self, CustomKinds};
 use super::options::{Options, Policies};
 use super::pipeline::Pipeline;
 use super::reads::Reads;
-use super::schedule::Scheduler;
+use super::time_budget::TimeBudget;
 use crate::config::Config;
 use crate::inventory::{KeptFields, Needs};
 use crate::model::Problem;
@@ -78,7 +78,7 @@ pub fn load_with_probes(
     load_notices.extend(notices);
     load_notices.extend(rules.iter().flat_map(misspelt::built_in_kinds));
     let pipeline = Pipeline {
-        scheduler: Scheduler::new(rules.len(), options),
+        time_budget: TimeBudget::new(rules.len(), options),
         custom_kinds: CustomKinds::of(&rules),
         catalog: Arc::new(Catalog {
             config,

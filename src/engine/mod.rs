@@ -23,9 +23,9 @@ mod placer;
 mod raw;
 mod reads;
 mod redact;
-mod schedule;
 mod subject;
 mod synced;
+mod time_budget;
 
 use std::path::PathBuf;
 

@@ -16,8 +16,8 @@ use super::kinds::{Evaluator, Kinds};
 use super::misspelt::CustomKinds;
 use super::outcome::Outcome;
 use super::raw::Selection;
-use super::schedule::Scheduler;
 use super::subject::{Context, Input, Subject};
+use super::time_budget::TimeBudget;
 use crate::model::Identity;
 use crate::policy::{Judges, Requires, Rule};
 use crate::rego::Evaluation;
@@ -25,7 +25,7 @@ use crate::rego::Evaluation;
 pub struct Pipeline {
     pub catalog: Arc<Catalog>,
     pub kinds: Kinds,
-    pub scheduler: Scheduler,
+    pub time_budget: TimeBudget,
     pub custom_kinds: CustomKinds,
 }
 
@@ -46,7 +46,7 @@ impl Pipeline {
             .as_ref()
             .map(|old| old.excuses(&self.kinds, &self.catalog, context));
         let evaluated = self
-            .scheduler
+            .time_budget
             .run(&selected, context.deadline, |rule, until| {
                 let mut raw = evaluator.evaluate(rule, until);
                 if let Some(excuses) = &mut excuses {
@@ -73,7 +73,7 @@ impl Pipeline {
 
     /// Evaluates Rego that is no rule, such as a test. Its answer is not redacted.
     pub fn probe(&self, probe: &Probe, subject: &Subject, context: &Context) -> Evaluation {
-        let limit = self.scheduler.time_limit();
+        let limit = self.time_budget.time_limit();
         probe.evaluate(&self.kinds.program, &self.catalog, subject, context, limit)
     }
 
@@ -116,7 +116,7 @@ impl Pipeline {
     fn readiness(&self, rule: usize, context: &Context) -> Selection {
         let inventory = context.inventory;
         let reason = match self.catalog.rules[rule].requires {
-            _ if self.scheduler.is_suspended(rule) => "it kept running out of time",
+            _ if self.time_budget.is_suspended(rule) => "it kept running out of time",
             Some(Requires::Nodes) if inventory.nodes().nodes().is_empty() => {
                 "it needs Nodes or pools, and the inventory has none"
             }

@@ -4,7 +4,7 @@
 //! This file is the only one that lists them. A new kind adds a variant to [`Body`] and a field to
 //! [`Evaluator`], and the compiler then points at each step that it must join.
 
-mod entry;
+mod entrypoint;
 pub mod gatekeeper;
 pub mod rego;
 mod result;
@@ -23,7 +23,7 @@ use crate::config::Config;
 use crate::model::{Problem, Value};
 use crate::policy::Rule;
 use crate::rego::{Link, Modules, Program};
-use entry::Entries;
+use entrypoint::Entrypoints;
 use rego::{Probe, Probes};
 
 /// What a rule's kind needs to evaluate it.
@@ -104,21 +104,21 @@ impl Parsed {
         options: &Options,
     ) -> Result<Linked, Vec<Problem>> {
         let notices = set_template_sources_aside(&mut running)?;
-        let mut entries = Entries::default();
+        let mut entrypoints = Entrypoints::default();
         for candidate in &mut running {
             match &mut candidate.body {
-                Body::Rego(body) => body.register(&mut entries),
-                Body::Gatekeeper(body) => body.register(&mut entries),
+                Body::Rego(body) => body.register(&mut entrypoints),
+                Body::Gatekeeper(body) => body.register(&mut entrypoints),
             }
         }
         let packages: Vec<&str> = running.iter().map(|rule| rule.package.as_str()).collect();
-        let probes = self.probes.find(&self.modules, &packages, &mut entries);
+        let probes = self.probes.find(&self.modules, &packages, &mut entrypoints);
         let criticality =
-            Probe::criticality(&self.modules, &mut entries).filter(|_| options.picture);
+            Probe::criticality(&self.modules, &mut entrypoints).filter(|_| options.picture);
         let program = self.modules.link(Link {
             data: self.data,
             host_functions: host::signatures(),
-            entries: entries.into_paths(),
+            entries: entrypoints.into_paths(),
             coverage: options.coverage,
             tests: self.probes != Probes::None,
         })?;

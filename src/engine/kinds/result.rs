@@ -1,12 +1,12 @@
 //! Reads one member of a `deny`, `warn` or `violation` set: a string, or an object with `msg`.
 
-use super::entry::Entry;
+use super::entrypoint::Entrypoint;
 use crate::engine::raw::{Failure, RawResult, RawResults};
 use crate::model::{Choice, Edit, FieldPath, Fields, Location, Severity, Value};
 
-/// A malformed member is a failure of the entry that gave it, and is added to `raw`.
+/// A malformed member is a failure of the entrypoint that gave it, and is added to `raw`.
 pub fn read(
-    entry: &Entry,
+    entrypoint: &Entrypoint,
     member: &Value,
     severity: Severity,
     raw: &mut RawResults,
@@ -14,7 +14,7 @@ pub fn read(
     match parse(member, severity) {
         Ok(result) => Some(result),
         Err(cause) => {
-            let problem = entry.problem(format!("{cause}, in the result"));
+            let problem = entrypoint.problem(format!("{cause}, in the result"));
             raw.fail(Failure::quoting(problem, member));
             None
         }

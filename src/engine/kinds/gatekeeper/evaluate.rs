@@ -12,7 +12,7 @@ use super::settings::Settings;
 use crate::engine::applied::as_applied;
 use crate::engine::catalog::Catalog;
 use crate::engine::host::RuleHost;
-use crate::engine::kinds::entry::RequestDependent;
+use crate::engine::kinds::entrypoint::RequestDependent;
 use crate::engine::kinds::result;
 use crate::engine::raw::{Failure, RawResults, Selection};
 use crate::engine::subject::{Context, Subject};
@@ -150,7 +150,7 @@ impl<'a> Evaluator<'a> {
         let host = RuleHost::new(self.catalog, &self.subject, self.context);
         host.set_rule(Some(rule));
         let mut session = self.program.session(&input, Rc::new(TemplateHost(host)));
-        let Some(value) = body.entry.evaluate(&mut session, until, raw) else {
+        let Some(value) = body.entrypoint.evaluate(&mut session, until, raw) else {
             return;
         };
         let violations = violations_in(&value);
@@ -158,12 +158,14 @@ impl<'a> Evaluator<'a> {
         let may_be_excused =
             self.subject.old_object().is_some() && body.constraint.covers("CREATE");
         let dependent = if may_be_excused && !violations.is_empty() {
-            body.entry.request_dependent(&mut session, until, raw)
+            body.entrypoint.request_dependent(&mut session, until, raw)
         } else {
             RequestDependent::All
         };
         for violation in violations {
-            if let Some(mut result) = result::read(&body.entry, violation, Severity::Error, raw) {
+            if let Some(mut result) =
+                result::read(&body.entrypoint, violation, Severity::Error, raw)
+            {
                 result.depends_on_request = dependent.includes(violation);
                 review.mark(&mut result, *violation.field("key") != Value::Undefined);
                 raw.results.push(result);

@@ -8,7 +8,7 @@ use super::objects::Objects;
 use super::template::Template;
 use crate::engine::builtin::is_builtin_id;
 use crate::engine::candidate::Candidate;
-use crate::engine::kinds::entry::{Entries, Entry, RequestAt};
+use crate::engine::kinds::entrypoint::{Entrypoint, Entrypoints, RequestAt};
 use crate::engine::synced;
 use crate::model::Problem;
 use crate::model::kinds::{EVERY_KIND, Kind};
@@ -22,21 +22,21 @@ const UNNAMED_KINDS: &str = "its Rego does not say which kinds it reads from dat
 pub struct ConstraintRule {
     pub constraint: Arc<Constraint>,
     /// Its template's `violation`.
-    pub entry: Entry,
+    pub entrypoint: Entrypoint,
     /// Its match or its Rego reads the object's Namespace.
     pub reads_namespace: bool,
 }
 
 impl ConstraintRule {
-    pub fn register(&mut self, entries: &mut Entries) {
-        entries.register(&mut self.entry);
+    pub fn register(&mut self, entrypoints: &mut Entrypoints) {
+        entrypoints.register(&mut self.entrypoint);
     }
 }
 
 /// What the constraints of one template have in common.
 struct Compiled<'a> {
     template: &'a Template,
-    entry: Entry,
+    entrypoint: Entrypoint,
     /// The kinds that it reads from `data.inventory`.
     synced: Vec<Kind>,
 }
@@ -97,9 +97,9 @@ impl<'a> Compiled<'a> {
         objects: &Objects,
         as_gator: bool,
     ) -> Result<Self, Problem> {
-        let mut entry = violation_entry(template, modules)?;
-        let reach = modules.reach(&entry.path);
-        entry.find_request_use(modules, &reach, RequestAt::Review);
+        let mut entrypoint = violation_entrypoint(template, modules)?;
+        let reach = modules.reach(&entrypoint.path);
+        entrypoint.find_request_use(modules, &reach, RequestAt::Review);
         let synced = if as_gator {
             vec![Kind::parse(EVERY_KIND)]
         } else {
@@ -108,7 +108,7 @@ impl<'a> Compiled<'a> {
         };
         Ok(Self {
             template,
-            entry,
+            entrypoint,
             synced,
         })
     }
@@ -147,12 +147,12 @@ impl<'a> Compiled<'a> {
         Candidate {
             rule,
             package: template.kind.clone(),
-            file: self.entry.file.clone(),
-            line: self.entry.line,
+            file: self.entrypoint.file.clone(),
+            line: self.entrypoint.line,
             defects: Vec::new(),
             body: ConstraintRule {
                 constraint: constraint.clone(),
-                entry: self.entry.clone(),
+                entrypoint: self.entrypoint.clone(),
                 reads_namespace,
             },
         }
@@ -167,7 +167,7 @@ impl<'a> Compiled<'a> {
     }
 }
 
-fn violation_entry(template: &Template, modules: &Modules) -> Result<Entry, Problem> {
+fn violation_entrypoint(template: &Template, modules: &Modules) -> Result<Entrypoint, Problem> {
     let mut packages = modules.packages().iter();
     let package = packages.find(|package| package.path[0] == template.namespace);
     let info = package.and_then(|own| own.rules.iter().find(|info| info.name == "violation"));
@@ -189,7 +189,7 @@ fn violation_entry(template: &Template, modules: &Modules) -> Result<Entry, Prob
         let cause = "`violation` is not a set; write `violation[{\"msg\": msg}] { ... }`";
         return Err(refusal(template, &info.file, info.line, cause));
     }
-    Ok(Entry::new(package, info))
+    Ok(Entrypoint::new(package, info))
 }
 
 fn refusal(template: &Template, file: &str, line: usize, cause: &str) -> Problem {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::gvk::{kinds_in, with_versions};
-use crate::engine::kinds::entry::TEMPLATE_PREFIX;
+use crate::engine::kinds::entrypoint::TEMPLATE_PREFIX;
 use crate::model::kinds::Kind;
 use crate::model::limits::{MIB, POLICY_BYTES};
 use crate::model::{FieldPath, Fields, Problem, Value};

@@ -1,40 +1,43 @@
-//! The entries of one rule.
+//! The entrypoints of one rule.
 
-use crate::engine::kinds::entry::{Entries, Entry};
+use crate::engine::kinds::entrypoint::{Entrypoint, Entrypoints};
 use crate::model::Severity;
 
 pub struct RegoRule {
-    pub results: Vec<ResultsEntry>,
+    pub results: Vec<ResultsEntrypoint>,
     /// conftest's `exception`: lists of the suffixes whose results do not count.
-    pub exception: Option<Entry>,
+    pub exception: Option<Entrypoint>,
     /// `skip`, by which a built-in rule says why it passed over an object.
-    pub skip: Option<Entry>,
+    pub skip: Option<Entrypoint>,
     /// It was written for a ConstraintTemplate.
     pub is_template_source: bool,
 }
 
 /// A set of results, such as `deny_root`.
-pub struct ResultsEntry {
-    pub entry: Entry,
+pub struct ResultsEntrypoint {
+    pub entrypoint: Entrypoint,
     pub severity: Severity,
     /// `root`, for `deny_root`.
     pub suffix: String,
 }
 
 impl RegoRule {
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        let results = self.results.iter().map(|results| &results.entry);
+    pub fn entrypoints(&self) -> impl Iterator<Item = &Entrypoint> {
+        let results = self.results.iter().map(|results| &results.entrypoint);
         results.chain(&self.exception).chain(&self.skip)
     }
 
-    pub fn entries_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
-        let results = self.results.iter_mut().map(|results| &mut results.entry);
+    pub fn entrypoints_mut(&mut self) -> impl Iterator<Item = &mut Entrypoint> {
+        let results = self
+            .results
+            .iter_mut()
+            .map(|results| &mut results.entrypoint);
         results.chain(&mut self.exception).chain(&mut self.skip)
     }
 
-    pub fn register(&mut self, entries: &mut Entries) {
-        for entry in self.entries_mut() {
-            entries.register(entry);
+    pub fn register(&mut self, entrypoints: &mut Entrypoints) {
+        for entrypoint in self.entrypoints_mut() {
+            entrypoints.register(entrypoint);
         }
     }
 }

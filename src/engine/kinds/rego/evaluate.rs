@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::body::{RegoRule, ResultsEntry};
+use super::body::{RegoRule, ResultsEntrypoint};
 use crate::engine::catalog::Catalog;
 use crate::engine::host::RuleHost;
-use crate::engine::kinds::entry::{Entry, RequestDependent};
+use crate::engine::kinds::entrypoint::{Entrypoint, RequestDependent};
 use crate::engine::kinds::result;
 use crate::engine::raw::{Failure, RawResult, RawResults, Selection};
 use crate::engine::subject::{Context, Input, Subject};
@@ -71,7 +71,10 @@ impl<'a> Evaluator<'a> {
         let rule = &self.catalog.rules[index];
         // If the request decides who is excepted, it has a part in every result.
         let may_be_excused = self.subject.old_object().is_some()
-            && !body.exception.as_ref().is_some_and(Entry::reads_request);
+            && !body
+                .exception
+                .as_ref()
+                .is_some_and(Entrypoint::reads_request);
         let mut all = RawResults::default();
         for target in self.targets() {
             if all.timed_out || !self.judges(rule, target) {
@@ -152,8 +155,8 @@ struct RuleEvaluation<'s, 'a> {
 impl RuleEvaluation<'_, '_> {
     fn run(&mut self, body: &RegoRule) {
         let exceptions = body.exception.as_ref();
-        let exceptions =
-            exceptions.and_then(|entry| entry.evaluate(self.session, self.until, &mut self.raw));
+        let exceptions = exceptions
+            .and_then(|entrypoint| entrypoint.evaluate(self.session, self.until, &mut self.raw));
         let exceptions = exceptions.unwrap_or(Value::Undefined);
         for results in &body.results {
             if self.raw.timed_out {
@@ -163,8 +166,8 @@ impl RuleEvaluation<'_, '_> {
             let is_excepted = suffixes.any(|suffix| suffix.text() == Some(&results.suffix));
             self.add_results(results, is_excepted);
         }
-        if let Some(entry) = body.skip.as_ref().filter(|_| !self.raw.timed_out)
-            && let Some(reasons) = entry.evaluate(self.session, self.until, &mut self.raw)
+        if let Some(entrypoint) = body.skip.as_ref().filter(|_| !self.raw.timed_out)
+            && let Some(reasons) = entrypoint.evaluate(self.session, self.until, &mut self.raw)
         {
             self.raw
                 .skips
@@ -172,23 +175,24 @@ impl RuleEvaluation<'_, '_> {
         }
     }
 
-    fn add_results(&mut self, results: &ResultsEntry, is_excepted: bool) {
-        let entry = &results.entry;
-        let members = match entry.evaluate(self.session, self.until, &mut self.raw) {
+    fn add_results(&mut self, results: &ResultsEntrypoint, is_excepted: bool) {
+        let entrypoint = &results.entrypoint;
+        let members = match entrypoint.evaluate(self.session, self.until, &mut self.raw) {
             Some(members @ (Value::Set(_) | Value::Array(_))) => members,
             Some(Value::Undefined) | None => return,
             Some(other) => {
-                let problem = entry.problem("it must give a set of results, and gave");
+                let problem = entrypoint.problem("it must give a set of results, and gave");
                 return self.raw.fail(Failure::quoting(problem, &other));
             }
         };
         let dependent = if self.may_be_excused && members.members().next().is_some() {
-            entry.request_dependent(self.session, self.until, &mut self.raw)
+            entrypoint.request_dependent(self.session, self.until, &mut self.raw)
         } else {
             RequestDependent::All
         };
         for member in members.members() {
-            let Some(mut result) = result::read(entry, member, results.severity, &mut self.raw)
+            let Some(mut result) =
+                result::read(entrypoint, member, results.severity, &mut self.raw)
             else {
                 continue;
             };

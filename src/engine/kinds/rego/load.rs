@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::body::{RegoRule, ResultsEntry};
+use super::body::{RegoRule, ResultsEntrypoint};
 use super::inventory::synced_kinds;
 use super::metadata::Metadata;
 use super::names::{is_near_miss, result_rule};
@@ -13,7 +13,7 @@ use super::probe::Probes;
 use crate::config::Config;
 use crate::engine::candidate::Candidate;
 use crate::engine::host::{self, NODE_CHANGE};
-use crate::engine::kinds::entry::{Entry, RequestAt, is_of_template};
+use crate::engine::kinds::entrypoint::{Entrypoint, RequestAt, is_of_template};
 use crate::engine::options::Options;
 use crate::engine::reads::Reads;
 use crate::engine::{builtin, synced};
@@ -99,25 +99,25 @@ impl Loader<'_> {
         let mut body = RegoRule {
             results: results
                 .iter()
-                .filter_map(|info| results_entry(package, info))
+                .filter_map(|info| results_entrypoint(package, info))
                 .collect(),
-            exception: named_entry(package, "exception"),
+            exception: named_entrypoint(package, "exception"),
             // In users' packages that name has always been free for their own use.
-            skip: named_entry(package, "skip").filter(|_| builtin),
+            skip: named_entrypoint(package, "skip").filter(|_| builtin),
             is_template_source: false,
         };
         let reaches: Vec<Reach> = body
-            .entries()
-            .map(|entry| self.modules.reach(&entry.path))
+            .entrypoints()
+            .map(|entrypoint| self.modules.reach(&entrypoint.path))
             .collect();
-        for (entry, reach) in body.entries_mut().zip(&reaches) {
-            entry.find_request_use(self.modules, reach, RequestAt::Library);
+        for (entrypoint, reach) in body.entrypoints_mut().zip(&reaches) {
+            entrypoint.find_request_use(self.modules, reach, RequestAt::Library);
         }
         // Tests bring their own review and inventory.
         let is_enforced = self.probes == Probes::None;
         body.is_template_source = is_enforced && !builtin && reads_only_review(&reaches);
 
-        let first = &body.results[0].entry;
+        let first = &body.results[0].entrypoint;
         let mut defects: Vec<Problem> = results
             .iter()
             .filter_map(|info| shape_defect(info))
@@ -213,20 +213,20 @@ impl Loader<'_> {
             .packages()
             .iter()
             .filter(|other| other.path != package.path);
-        info.is_scalar && self.is_used_by(others, &Entry::new(package, info).path)
+        info.is_scalar && self.is_used_by(others, &Entrypoint::new(package, info).path)
     }
 
     /// Rules such as `denyAll`, which look as if they gave results and which nothing uses.
     fn near_misses(&self, package: &Package) -> Vec<Problem> {
         let mut problems = Vec::new();
         for info in &package.rules {
-            let entry = Entry::new(package, info);
+            let entrypoint = Entrypoint::new(package, info);
             if info.shape == Shape::Set
                 && !info.file.ends_with("_test.rego")
                 && let Some(meant) = is_near_miss(&info.name)
-                && !self.is_used_by(self.modules.packages().iter(), &entry.path)
+                && !self.is_used_by(self.modules.packages().iter(), &entrypoint.path)
             {
-                problems.push(entry.problem(format!(
+                problems.push(entrypoint.problem(format!(
                     "`{}` is never evaluated; name it `{meant}` or `{meant}_<suffix>`",
                     info.name
                 )));
@@ -238,8 +238,8 @@ impl Loader<'_> {
     /// Whether the results of one of these packages use the rule at `path`.
     fn is_used_by<'p>(&self, packages: impl Iterator<Item = &'p Package>, path: &[String]) -> bool {
         let mut references = packages.flat_map(|package| {
-            let entries = result_rules(package).map(|info| Entry::new(package, info));
-            entries.flat_map(|entry| self.modules.reach(&entry.path).data_refs)
+            let entrypoints = result_rules(package).map(|info| Entrypoint::new(package, info));
+            entrypoints.flat_map(|entrypoint| self.modules.reach(&entrypoint.path).data_refs)
         });
         references.any(|reference| {
             let mut steps = reference.iter().zip(path);
@@ -262,19 +262,19 @@ fn rule_id(package: &Package, metadata: &Metadata, info: &RuleInfo) -> String {
     }
 }
 
-fn results_entry(package: &Package, info: &RuleInfo) -> Option<ResultsEntry> {
+fn results_entrypoint(package: &Package, info: &RuleInfo) -> Option<ResultsEntrypoint> {
     let (severity, suffix) = result_rule(&info.name)?;
-    Some(ResultsEntry {
-        entry: Entry::new(package, info),
+    Some(ResultsEntrypoint {
+        entrypoint: Entrypoint::new(package, info),
         severity,
         suffix: suffix.to_owned(),
     })
 }
 
-fn named_entry(package: &Package, name: &str) -> Option<Entry> {
+fn named_entrypoint(package: &Package, name: &str) -> Option<Entrypoint> {
     let mut rules = package.rules.iter();
     let info = rules.find(|info| info.name == name && info.shape != Shape::Function)?;
-    Some(Entry::new(package, info))
+    Some(Entrypoint::new(package, info))
 }
 
 /// `error`, `warning`, or `error or warning`.

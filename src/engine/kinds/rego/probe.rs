@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::engine::builtin::CRITICALITY_PACKAGE;
 use crate::engine::catalog::Catalog;
 use crate::engine::host::RuleHost;
-use crate::engine::kinds::entry::{Entries, Entry, is_of_template};
+use crate::engine::kinds::entrypoint::{Entrypoint, Entrypoints, is_of_template};
 use crate::engine::subject::{Context, Subject};
 use crate::rego::{Evaluation, Modules, Package, Program, RuleInfo, Shape};
 
@@ -22,7 +22,7 @@ pub enum Probes {
 }
 
 pub struct Probe {
-    pub entry: Entry,
+    pub entrypoint: Entrypoint,
     /// The rule that it tests, whose parameters and declarations it gets.
     rule: Option<usize>,
 }
@@ -33,7 +33,7 @@ impl Probes {
         self,
         modules: &Modules,
         rule_packages: &[&str],
-        entries: &mut Entries,
+        entrypoints: &mut Entrypoints,
     ) -> Vec<Probe> {
         let mut probes = Vec::new();
         for package in modules
@@ -49,7 +49,7 @@ impl Probes {
                 let name = package.path.join(".");
                 let tested = name.trim_end_matches("_test");
                 let rule = rule_packages.iter().position(|own| *own == tested);
-                probes.push(Probe::new(package, info, rule, entries));
+                probes.push(Probe::new(package, info, rule, entrypoints));
             }
         }
         probes
@@ -67,20 +67,30 @@ impl Probes {
 
 impl Probe {
     /// The question why a DaemonSet is critical, if its module was loaded.
-    pub fn criticality(modules: &Modules, entries: &mut Entries) -> Option<Self> {
+    pub fn criticality(modules: &Modules, entrypoints: &mut Entrypoints) -> Option<Self> {
         let mut packages = modules.packages().iter();
         let package = packages.find(|package| package.path == CRITICALITY_PACKAGE)?;
-        Some(Self::new(package, package.rules.first()?, None, entries))
+        Some(Self::new(
+            package,
+            package.rules.first()?,
+            None,
+            entrypoints,
+        ))
     }
 
-    fn new(package: &Package, info: &RuleInfo, rule: Option<usize>, entries: &mut Entries) -> Self {
-        let mut entry = Entry::new(package, info);
-        entries.register(&mut entry);
-        Self { entry, rule }
+    fn new(
+        package: &Package,
+        info: &RuleInfo,
+        rule: Option<usize>,
+        entrypoints: &mut Entrypoints,
+    ) -> Self {
+        let mut entrypoint = Entrypoint::new(package, info);
+        entrypoints.register(&mut entrypoint);
+        Self { entrypoint, rule }
     }
 
     pub fn name(&self) -> String {
-        format!("data.{}", self.entry.path.join("."))
+        format!("data.{}", self.entrypoint.path.join("."))
     }
 
     pub fn evaluate(
@@ -94,6 +104,6 @@ impl Probe {
         let host = RuleHost::new(catalog, subject, context);
         host.set_rule(self.rule);
         let mut session = program.session(subject.object, Rc::new(host));
-        self.entry.evaluate_within(&mut session, limit)
+        self.entrypoint.evaluate_within(&mut session, limit)
     }
 }

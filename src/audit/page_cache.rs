@@ -7,10 +7,10 @@ use crate::cluster::{Page, Resource};
 use crate::model::Value;
 
 /// As JSON. In memory they take several times as much.
-const HELD_BYTES: usize = 16 << 20;
+const MOST_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
-pub struct Held {
+pub struct PageCache {
     /// Nothing for a resource that outgrew the room, and has to be listed again.
     resources: BTreeMap<Resource, Option<Pages>>,
 }
@@ -21,17 +21,10 @@ struct Pages {
     bytes: usize,
 }
 
-impl Held {
+impl PageCache {
     pub fn add(&mut self, resource: &Resource, page: Page) {
         let bytes = page.bytes_each * page.objects.len();
-        let has_room = self
-            .resources
-            .values()
-            .flatten()
-            .map(|pages| pages.bytes)
-            .sum::<usize>()
-            + bytes
-            <= HELD_BYTES;
+        let has_room = self.bytes() + bytes <= MOST_BYTES;
         match self
             .resources
             .entry(resource.clone())
@@ -47,5 +40,10 @@ impl Held {
 
     pub fn take(&mut self, resource: &Resource) -> Option<Vec<Vec<Value>>> {
         Some(self.resources.remove(resource)??.objects)
+    }
+
+    fn bytes(&self) -> usize {
+        let kept = self.resources.values().flatten();
+        kept.map(|pages| pages.bytes).sum()
     }
 }

@@ -1,4 +1,4 @@
-//! An entry is a Rego rule that is evaluated from outside, such as `deny` or `violation`.
+//! An entrypoint is a Rego rule that is evaluated from outside, such as `deny` or `violation`.
 //!
 //! Each knows from its source which of its results may depend on the admission request.
 
@@ -25,7 +25,7 @@ const ABOUT_THE_OBJECT: [&str; 8] = [
 ];
 
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct Entrypoint {
     /// The package, then the name.
     pub path: Vec<String>,
     pub file: String,
@@ -35,7 +35,7 @@ pub struct Entry {
     request_use: RequestUse,
 }
 
-/// Which definitions of an entry read the request.
+/// Which definitions of an entrypoint read the request.
 #[derive(Clone, Debug)]
 enum RequestUse {
     None,
@@ -43,7 +43,7 @@ enum RequestUse {
     All,
 }
 
-/// Where an entry's Rego finds the request.
+/// Where an entrypoint's Rego finds the request.
 #[derive(Clone, Copy)]
 pub enum RequestAt {
     /// In `lib.request`.
@@ -52,14 +52,14 @@ pub enum RequestAt {
     Review,
 }
 
-/// The entries that a program is linked with.
+/// The entrypoints that a program is linked with.
 #[derive(Default)]
-pub struct Entries(Vec<Vec<String>>);
+pub struct Entrypoints(Vec<Vec<String>>);
 
-impl Entries {
-    pub fn register(&mut self, entry: &mut Entry) {
-        entry.index = self.0.len();
-        self.0.push(entry.path.clone());
+impl Entrypoints {
+    pub fn register(&mut self, entrypoint: &mut Entrypoint) {
+        entrypoint.index = self.0.len();
+        self.0.push(entrypoint.path.clone());
     }
 
     pub fn into_paths(self) -> Vec<Vec<String>> {
@@ -72,7 +72,7 @@ pub fn is_of_template(package: &Package) -> bool {
     package.path[0].starts_with(TEMPLATE_PREFIX)
 }
 
-/// The results of an entry that may depend on the request.
+/// The results of an entrypoint that may depend on the request.
 pub enum RequestDependent {
     All,
     These(Vec<Value>),
@@ -87,7 +87,7 @@ impl RequestDependent {
     }
 }
 
-impl Entry {
+impl Entrypoint {
     pub fn new(package: &Package, info: &RuleInfo) -> Self {
         Self {
             path: package.path.iter().chain([&info.name]).cloned().collect(),
@@ -106,7 +106,7 @@ impl Entry {
         Problem::at(&self.file, self.line, message)
     }
 
-    /// Works out which definitions read the request. `reach` is that of the whole entry.
+    /// Works out which definitions read the request. `reach` is that of the whole entrypoint.
     pub fn find_request_use(&mut self, modules: &Modules, reach: &Reach, at: RequestAt) {
         if !reads_request(reach, at) {
             return;

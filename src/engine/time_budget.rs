@@ -14,7 +14,7 @@ use super::raw::RawResults;
 /// One time-out may be the object's doing. After this many, it is the rule's.
 const TIME_OUTS_TO_SUSPEND: u8 = 2;
 
-pub struct Scheduler {
+pub struct TimeBudget {
     time_limit: Duration,
     /// How often each rule has timed out. Absent in a webhook, where one request must not affect
     /// the next.
@@ -28,7 +28,7 @@ struct Turn {
     raw: RawResults,
 }
 
-impl Scheduler {
+impl TimeBudget {
     pub fn new(rules: usize, options: &Options) -> Self {
         let counters = (0..rules).map(|_| AtomicU8::new(0));
         Self {
