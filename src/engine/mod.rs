@@ -23,6 +23,7 @@ mod placer;
 mod raw;
 mod reads;
 mod redact;
+mod spellings;
 mod subject;
 mod synced;
 mod time_budget;

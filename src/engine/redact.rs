@@ -1,29 +1,25 @@
 //! Keeps the values of a judged Secret out of whatever a rule says about it.
 //!
-//! A value is found as it is stored, decoded or encoded, as JSON quotes it, and line by line. So is
-//! an old value in an annotation, and the start of a long value that was cut short. A rule that
-//! turns a value into something else, such as its hash, is not seen through.
+//! A value is found in each of its [`spellings`], and so is the start of a long value that was cut
+//! short. A rule that turns a value into something else, such as its hash, is not seen through.
 
 use std::cell::OnceCell;
 
-use data_encoding::{BASE64, BASE64_MIME};
-
+use super::spellings::{SHORTEST_WITHIN_WORDS, spellings};
 use super::subject::{Input, Subject};
-use crate::model::secret::{VALUE_FIELDS, is_secret, stored_copies};
 use crate::model::text::shorten;
-use crate::model::value::{from_json, to_json};
+use crate::model::value::to_json;
 use crate::model::{Edit, FieldPath, Fields, Step, Value};
 
 const REDACTED: &str = "[redacted]";
-/// Shorter values are hidden only as whole words, or the value `a` would take every message apart.
-const SHORTEST_WITHIN_WORDS: usize = 4;
 /// So much of the start of a value is hidden even where the rest does not follow.
 const SHORTEST_PREFIX: usize = 24;
 const EXCERPT_BYTES: usize = 120;
 
 pub struct Redactor<'a> {
-    secrets: Vec<&'a Value>,
-    /// Every spelling of every value, sorted. Built on first use: most Secrets get no finding.
+    /// The objects that rules see whole. Each may be a Secret, or hold some.
+    objects: Vec<&'a Value>,
+    /// Every spelling of every value, sorted. Built on first use: most objects get no finding.
     spellings: OnceCell<Vec<String>>,
 }
 
@@ -36,13 +32,13 @@ impl<'a> Redactor<'a> {
         let combined = combined.iter().map(|item| item.field("contents"));
         let objects = combined.chain([subject.object]).chain(subject.old_object());
         Self {
-            secrets: objects.filter(|object| is_secret(object)).collect(),
+            objects: objects.collect(),
             spellings: OnceCell::new(),
         }
     }
 
     pub fn text(&self, text: String) -> String {
-        if self.secrets.is_empty() {
+        if self.spellings().is_empty() {
             return text;
         }
         let mut redacted = String::new();
@@ -65,7 +61,7 @@ impl<'a> Redactor<'a> {
     /// As JSON, with every string, key and number redacted that needs to be.
     pub fn json(&self, value: &Value) -> serde_json::Value {
         match value {
-            _ if self.secrets.is_empty() => to_json(value),
+            _ if self.spellings().is_empty() => to_json(value),
             Value::Array(_) | Value::Set(_) => {
                 value.members().map(|item| self.json(item)).collect()
             }
@@ -85,7 +81,7 @@ impl<'a> Redactor<'a> {
 
     /// Keys that the object has are left alone: in `password: password`, the key is no secret.
     pub fn path(&self, mut path: FieldPath, object: &Value) -> FieldPath {
-        if self.secrets.is_empty() {
+        if self.spellings().is_empty() {
             return path;
         }
         let mut reached = object;
@@ -104,12 +100,16 @@ impl<'a> Redactor<'a> {
 
     /// All of the edits, or none if one holds a value: a redacted edit would write the wrong thing.
     pub fn edits(&self, edits: Vec<Edit>, object: &Value) -> Vec<Edit> {
-        let are_safe = self.secrets.is_empty()
+        let are_safe = self.spellings().is_empty()
             || edits.iter().all(|edit| {
                 self.path(edit.path.clone(), object) == edit.path
                     && self.json(&edit.value) == to_json(&edit.value)
             });
         if are_safe { edits } else { Vec::new() }
+    }
+
+    fn spellings(&self) -> &[String] {
+        self.spellings.get_or_init(|| spellings(&self.objects))
     }
 
     fn is_in(&self, text: &str) -> bool {
@@ -119,7 +119,7 @@ impl<'a> Redactor<'a> {
 
     /// The length of the longest value that starts here.
     fn secret_length(&self, text: &str, start: usize) -> Option<usize> {
-        let spellings = self.spellings.get_or_init(|| all_spellings(&self.secrets));
+        let spellings = self.spellings();
         let rest = &text[start..];
         let shared = longest_shared_prefix(spellings, rest);
         if shared >= SHORTEST_PREFIX {
@@ -153,56 +153,6 @@ fn is_whole_word(text: &str, start: usize, length: usize) -> bool {
     let after = text[start + length..].chars().next();
     let mut neighbours = before.into_iter().chain(after);
     !neighbours.any(|c| c.is_alphanumeric() || c == '_')
-}
-
-fn all_spellings(secrets: &[&Value]) -> Vec<String> {
-    let mut spellings = Vec::new();
-    for value in secrets.iter().flat_map(|secret| values(secret)) {
-        spellings.extend(quoted(&value));
-        let lines = value.lines().map(str::trim);
-        let lines = lines.filter(|line| line.len() >= SHORTEST_WITHIN_WORDS);
-        spellings.extend(lines.map(str::to_owned));
-        spellings.push(value);
-    }
-    spellings.retain(|spelling| !spelling.trim().is_empty());
-    spellings.sort_unstable();
-    spellings.dedup();
-    spellings
-}
-
-/// A Secret's values, both encoded and decoded, and those of the copies in its annotations.
-fn values(secret: &Value) -> Vec<String> {
-    let [data, string_data] = VALUE_FIELDS.map(|field| secret.field(field).entries());
-    let mut found = Vec::new();
-    for encoded in data.map(|(_, value)| value.spelling()) {
-        let unwrapped = encoded.replace(['\r', '\n'], "");
-        if let Ok(bytes) = BASE64_MIME.decode(unwrapped.as_bytes()) {
-            found.push(String::from_utf8_lossy(&bytes).into_owned());
-        }
-        found.push(encoded);
-    }
-    for plain in string_data.map(|(_, value)| value.spelling()) {
-        found.push(BASE64.encode(plain.as_bytes()));
-        found.push(plain);
-    }
-    for (_, copy) in stored_copies(secret) {
-        if let Ok(parsed) = serde_json::from_str(copy) {
-            found.extend(values(&from_json(&parsed)));
-        }
-        found.push(copy.to_owned());
-    }
-    found
-}
-
-/// Without the quotation marks, as `sprintf` quotes it and as `json.marshal` does.
-fn quoted(value: &str) -> [String; 2] {
-    let json = serde_json::Value::from(value).to_string();
-    let plain = &json[1..json.len() - 1];
-    let for_html = plain
-        .replace('<', "\\u003c")
-        .replace('>', "\\u003e")
-        .replace('&', "\\u0026");
-    [plain.to_owned(), for_html]
 }
 
 #[cfg(test)]
@@ -241,6 +191,12 @@ mod tests {
             redacted(secret, "got abcdefghijklmnopqrstuvwxyz..."),
             "got [redacted]..."
         );
+    }
+
+    #[test]
+    fn a_string_in_a_value_of_json_is_hidden_and_its_key_is_not() {
+        let secret = r#"{kind: Secret, stringData: {a: '{"login": {"password": "hunter2"}}'}}"#;
+        assert_eq!(redacted(secret, "password hunter2"), "password [redacted]");
     }
 
     #[test]

@@ -37,6 +37,7 @@ mod syntax;
 mod uses;
 mod worker;
 
+pub use builtins::{go_escaped, go_quoted};
 pub use capabilities::capabilities;
 pub use host::{Host, HostFunction, Type};
 pub use modules::{Modules, parse};

@@ -47,7 +47,7 @@ pub fn yaml_marshal(args: &[Value]) -> Answer {
 }
 
 /// Go escapes what is special in HTML.
-fn go_escaped(json: String) -> String {
+pub fn go_escaped(json: String) -> String {
     let special = ['<', '>', '&', '\u{2028}', '\u{2029}'];
     special
         .into_iter()

@@ -22,7 +22,9 @@ use crate::model::limits::{
     BUILTIN_BYTES, BUILTIN_ITEMS, BUILTIN_STEPS, EVALUATION_BYTES, MIB, NESTING,
 };
 use crate::model::{Fields, Value};
+pub use encoding::go_escaped;
 pub use kinds::TypeSet;
+pub use text::quoted as go_quoted;
 
 const MOST_ARGUMENTS: usize = 4;
 /// Smaller results cannot add up to much before the time limit.
