@@ -29,7 +29,8 @@ test:
 lint:
 	$(call provide,$(LINT_TOOLS))
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets --test e2e -- -D warnings
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --test e2e -- -D warnings
 	regal lint policies $(wildcard examples)
 	actionlint
 	shellcheck .ci/run .github/action/*.sh

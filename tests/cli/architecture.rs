@@ -5,7 +5,7 @@ use std::path::Path;
 
 use regex::Regex;
 
-use crate::support::{ROOT, files};
+use crate::repository::{ROOT, files};
 
 /// Each module's row in the architecture's table, from 0 at the top.
 fn module_depths() -> BTreeMap<&'static str, usize> {

@@ -6,7 +6,8 @@ use std::process::Command;
 
 use regex::Regex;
 
-use crate::support::{Project, ROOT, Run, files};
+use crate::repository::{ROOT, files};
+use crate::support::{Project, Run};
 
 fn pages() -> Vec<(PathBuf, String)> {
     [files("README.md", "md"), files("docs", "md")].concat()

@@ -20,6 +20,7 @@ mod policies;
 mod reading;
 mod registry;
 mod render;
+mod repository;
 mod secrets;
 mod serve;
 pub mod server;

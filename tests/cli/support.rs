@@ -7,8 +7,6 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-
 pub struct Project(TempDir);
 
 #[derive(Debug)]
@@ -115,17 +113,4 @@ fn place(location: &Value) -> String {
         Some(line) => format!("{file}:{line}"),
         None => file.to_owned(),
     }
-}
-
-/// The path and the text of each file with this extension below this folder of the repository.
-pub fn files(folder: &str, extension: &str) -> Vec<(PathBuf, String)> {
-    let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(PathBuf::from(ROOT).join(folder)) {
-        let path = entry.unwrap().into_path();
-        if path.extension().is_some_and(|own| own == extension) {
-            let text = std::fs::read_to_string(&path).unwrap();
-            files.push((path, text));
-        }
-    }
-    files
 }
