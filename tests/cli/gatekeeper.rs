@@ -168,6 +168,15 @@ fn a_config_excludes_namespaces_and_says_what_is_synced() {
 }
 
 #[test]
+fn a_kind_that_is_synced_by_version_is_listed_once() {
+    let rego = r#"violation[{"msg": "m"}] { data.inventory.namespace[_][_].Ingress[_] }"#;
+    let sync = "{sync: {syncOnly: [{group: networking.k8s.io, version: v1, kind: Ingress}]}}";
+    let policies = [template(rego), constraint("{}"), config(sync)].join("---\n");
+    let run = Project::new(&[("p.yaml", &policies)]).run("rules --no-builtin -p p.yaml -o json");
+    assert_eq!(run.json()["rules"][0]["inventory"], json!(["Ingress"]));
+}
+
+#[test]
 fn a_pod_constraint_reaches_a_deployment_only_through_an_expansion() {
     let deployment = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}
 spec:

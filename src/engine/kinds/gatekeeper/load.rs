@@ -140,7 +140,7 @@ impl<'a> Compiled<'a> {
             kinds: judged_kinds(constraint, objects),
             owned: true,
             declared_inventory: synced::to_declare(declared),
-            inventory: inventory.into_iter().collect(),
+            inventory: each_once(&inventory),
             params: constraint.parameters.clone(),
             ..Rule::new(id)
         };
@@ -240,6 +240,15 @@ fn versions_of(kind: &Kind, asked_for: &[&Kind]) -> Vec<Kind> {
         .filter(|asked| usual.is(&asked.name, asked.group.as_deref().unwrap_or_default()))
         .cloned()
         .collect()
+}
+
+/// A kind without a group stands for the one in its usual group, so that one is left out.
+fn each_once(kinds: &BTreeSet<Kind>) -> Vec<Kind> {
+    let distinct = kinds.iter().filter(|kind| {
+        let bare = Kind::new(&kind.name, None);
+        **kind == bare || !kinds.contains(&bare) || kind.group != bare.usual_group()
+    });
+    distinct.cloned().collect()
 }
 
 /// The kinds that it matches, and those that expand into them. Empty for every kind.
