@@ -13,6 +13,10 @@ const NAMESPACE_LABELS: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/testdata/three-modes/policy/constraints.yaml"
 );
+const SYNCED_VERSION: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/testdata/faults/gatekeeper/synced-version.yaml"
+);
 
 /// Writes a rule that reports every object of these kinds, and returns its file.
 fn write_rule(cluster: &Cluster, kinds: &str) -> String {
@@ -83,6 +87,29 @@ fn an_audit_judges_a_pod_whose_owner_is_gone_and_names_a_kind_that_the_cluster_l
         audit(&cluster, &rule, &["-l", "app=web"]).findings(),
         [" r orphan"]
     );
+}
+
+/// The template reads `autoscaling/v1`, and the cluster prefers `autoscaling/v2`.
+#[test]
+fn a_template_finds_an_object_in_the_api_version_that_it_names() {
+    let cluster = Cluster::start();
+    cluster.api.create_namespace("default");
+    cluster.apply(&workload("Deployment", "default").to_string());
+    let run = audit(&cluster, SYNCED_VERSION, &[]);
+    assert_eq!(run.findings(), [" hashpa set"]);
+
+    let autoscaler = json!({
+        "apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": "set", "namespace": "default"},
+        "spec": {
+            "maxReplicas": 2,
+            "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "set"},
+        },
+    });
+    cluster.apply(&autoscaler.to_string());
+    let run = audit(&cluster, SYNCED_VERSION, &[]);
+    assert_eq!(run.findings(), [""; 0]);
+    assert_eq!(run.status, 0, "{run:?}");
 }
 
 #[test]
