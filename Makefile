@@ -7,7 +7,7 @@ LINT_TOOLS := regal=regal actionlint=actionlint shellcheck=shellcheck biome=biom
 E2E_TOOLS := etcd=etcd etcdctl=etcd openssl=openssl \
 	kube-apiserver=kubernetes-server kube-controller-manager=kubernetes-server \
 	kube-scheduler=kubernetes-server kubectl=kubernetes-client opa=opa conftest=conftest helm=kubernetes-helm \
-	kustomize=kustomize oras=oras pre-commit=pre-commit
+	kubelet=kubernetes-node kube-proxy=kubernetes-node kustomize=kustomize oras=oras pre-commit=pre-commit
 BENCH_TOOLS := opa=opa conftest=conftest etcd=etcd kube-apiserver=kubernetes-server
 
 define provide
@@ -33,13 +33,13 @@ lint:
 	cargo clippy --locked --test e2e -- -D warnings
 	regal lint policies $(wildcard examples)
 	actionlint
-	shellcheck .ci/run .github/action/*.sh
+	shellcheck .ci/run .github/action/*.sh tests/e2e/pods/node.sh
 	biome lint --error-on-warnings src/report/html/page.*
 	@# conda-forge's tsc finds its own files through CONDA_PREFIX.
 	CONDA_PREFIX="$$(dirname "$$(command -v tsc)")/.." tsc --noEmit --strict --allowJs --checkJs --target es2022 \
 		--moduleDetection force src/report/html/page.js
 
-# One at a time: each test may start a control plane.
+# One at a time: each test may start a control plane. The tests in pods need root, and Debian's packages from .ci/run.
 e2e:
 	$(call provide,$(E2E_TOOLS))
 	cargo test --locked --test e2e -- --test-threads=1 $(ONLY)

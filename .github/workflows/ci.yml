@@ -15,8 +15,11 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    # Debian, because the end-to-end tests take Chromium and a registry from its packages.
-    container: rust:1.95-bookworm
+    # Debian, because the end-to-end tests take Chromium, a registry and containerd from its packages.
+    container:
+      image: rust:1.95-bookworm
+      # The tests start a kubelet and containers, in namespaces of their own.
+      options: --privileged --cgroupns=host
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5

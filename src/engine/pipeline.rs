@@ -91,6 +91,9 @@ impl Pipeline {
                 continue;
             }
             let selection = match evaluator.select(index) {
+                _ if subject.only_named_kinds && !rule.names_kind_of(subject.object) => {
+                    Selection::NoMatch("it does not name this kind")
+                }
                 Selection::Applies => self.readiness(index, context),
                 other => other,
             };

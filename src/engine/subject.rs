@@ -24,6 +24,8 @@ pub struct Subject<'a> {
     /// A controller made the object from a workload that is judged in its place. The caller decides
     /// this, since anyone can write an owner reference.
     pub has_judged_owner: bool,
+    /// Rules for every kind leave it out, as it is no manifest that a user wrote.
+    pub only_named_kinds: bool,
 }
 
 /// What rules are asked about. It decides which rules run.
@@ -54,6 +56,7 @@ impl<'a> Subject<'a> {
             file: None,
             request: &Value::Undefined,
             has_judged_owner: false,
+            only_named_kinds: false,
         }
     }
 

@@ -19,6 +19,8 @@ type Plurals = BTreeMap<String, String>;
 pub struct Kinds {
     /// Nodes are named apart, though a wildcard here takes them in.
     pub(super) judged: Resources,
+    /// Those of the judged resources that rules name, and no wildcard.
+    pub(super) named: Resources,
     pub(super) judges_nodes: bool,
     pub(super) watched: Resources,
     pub(super) audited: Resources,
@@ -41,17 +43,14 @@ impl Kinds {
         }
         notices.extend(guess_notices(engine, plurals));
 
-        let node = Kind::in_group("Node", "");
-        let mut sent = resources(judged.iter().filter(|kind| **kind != node), plurals);
-        if judged.iter().any(|kind| kind.is("Pod", "")) {
-            let subresources = POD_SUBRESOURCES.map(|name| format!("pods/{name}"));
-            sent.entry(String::new()).or_default().extend(subresources);
-        }
+        let mut named = judged.clone();
+        named.retain(|kind| kind.name != EVERY_KIND);
         let stored = judged
             .iter()
             .filter(|kind| subresource(&kind.name).is_none());
         Self {
-            judged: sent,
+            judged: registered(&judged, plurals),
+            named: registered(&named, plurals),
             judges_nodes: judged.iter().any(|kind| kind.is("Node", "")),
             watched: resources(watched.iter(), plurals),
             audited: resources(stored, plurals),
@@ -59,6 +58,17 @@ impl Kinds {
             notices,
         }
     }
+}
+
+/// The resources through which these kinds reach a webhook. Nodes have a webhook of their own.
+fn registered(kinds: &[Kind], plurals: &Plurals) -> Resources {
+    let node = Kind::in_group("Node", "");
+    let mut sent = resources(kinds.iter().filter(|kind| **kind != node), plurals);
+    if kinds.iter().any(|kind| kind.is("Pod", "")) {
+        let subresources = POD_SUBRESOURCES.map(|name| format!("pods/{name}"));
+        sent.entry(String::new()).or_default().extend(subresources);
+    }
+    sent
 }
 
 fn resources<'a>(kinds: impl Iterator<Item = &'a Kind>, plurals: &Plurals) -> Resources {
@@ -97,7 +107,8 @@ fn every_kind_notice(engine: &Engine) -> Option<String> {
     let rules = some_of(&ids, ids.len());
     (!ids.is_empty()).then(|| {
         format!(
-            "the webhook is registered for every kind; to narrow it, declare `kinds` for {rules}"
+            "the webhook is registered for every kind; to narrow it, and to judge the pods that \
+             controllers make, declare `kinds` for {rules}"
         )
     })
 }

@@ -39,7 +39,7 @@ impl Installation {
 
     /// The chart's values that follow from the policies.
     pub fn helm_values(&self) -> String {
-        let policies = json!({
+        let mut policies = json!({
             "args": self.policy_args,
             "items": self.files.items(),
             "data": self.files.texts(),
@@ -49,6 +49,10 @@ impl Installation {
             "watched": by_api_group(&self.kinds.watched),
             "audited": by_api_group(&self.kinds.audited),
         });
+        // Where this is absent, the chart takes `judged`.
+        if self.kinds.named != self.kinds.judged {
+            policies["named"] = by_api_group(&self.kinds.named).into();
+        }
         block(&from_json(&json!({"policies": policies})))
     }
 

@@ -1,12 +1,16 @@
 //! The ValidatingWebhookConfiguration.
 //!
 //! A request reaches at most one of its webhooks, and only the first can fail closed. The others
-//! carry the requests that a cluster needs in order to recover while Moorline is down.
+//! carry the requests that a cluster needs in order to recover while Moorline is down. What the
+//! control plane writes for itself reaches none.
 
 use serde_json::{Value as Json, json};
 
 use super::installation::{Installation, Issuer, NAME, cluster_scoped};
-use crate::webhook::{KUBELET, NODE_KEEPERS, SYSTEM_NAMESPACE, WORKLOAD_CONTROLLERS};
+use super::kinds::Resources;
+use crate::webhook::{
+    CONTROL_PLANE_PREFIXES, DELEGATED_KINDS, NODE_KEEPERS, SYSTEM_NAMESPACE, control_plane_users,
+};
 
 const TIMEOUT_SECONDS: u32 = 10;
 /// The longest that a hung replica can delay a request to the webhooks that always fail open.
@@ -44,19 +48,27 @@ impl Installation {
 
     /// Requests outside kube-system from anyone but a controller.
     fn main_webhook(&self) -> Json {
-        let expression = format!("!({})", self.user_is_controller());
-        let conditions = self.conditions(Some(condition("not-a-controller", &expression)));
+        let judged = &self.kinds.judged;
+        let conditions = conditions(self.not_a_controller(), judged);
         let namespaces = [self.ordinary_namespaces()];
-        let mut webhook = self.webhook("validate", self.rules("*"), &namespaces, conditions);
+        let mut webhook = self.webhook("validate", rules(judged, "*"), &namespaces, conditions);
         webhook["failurePolicy"] = if self.fails_closed { "Fail" } else { "Ignore" }.into();
         webhook["timeoutSeconds"] = TIMEOUT_SECONDS.into();
         webhook
     }
 
+    /// What controllers write for users' workloads, if a rule names its kind.
     fn controllers_webhook(&self) -> Json {
-        let conditions = self.conditions(Some(condition("controller", &self.user_is_controller())));
-        let namespaces = [self.ordinary_namespaces()];
-        self.webhook("controllers", self.rules("*"), &namespaces, conditions)
+        let expression = format!(
+            "request.userInfo.username in {} || (request.kind.kind in {} && ({}))",
+            json!(self.controllers),
+            json!(DELEGATED_KINDS),
+            user_is(&control_plane_users(), &CONTROL_PLANE_PREFIXES),
+        );
+        let named = &self.kinds.named;
+        let conditions = conditions(condition("controller", &expression), named);
+        let namespaces = [namespace_name("NotIn", &self.unjudged_namespaces())];
+        self.webhook("controllers", rules(named, "*"), &namespaces, conditions)
     }
 
     fn kube_system_webhook(&self) -> Json {
@@ -64,13 +76,14 @@ impl Installation {
             namespace_name("In", &[SYSTEM_NAMESPACE]),
             namespace_name("NotIn", &self.unjudged_namespaces()),
         ];
+        let conditions = conditions(self.not_a_controller(), &self.kinds.judged);
         // A namespace selector lets every cluster-scoped object through, so the scope is narrowed.
-        let rules = self.rules("Namespaced");
-        self.webhook("kube-system", rules, &namespaces, self.conditions(None))
+        let rules = rules(&self.kinds.judged, "Namespaced");
+        self.webhook("kube-system", rules, &namespaces, conditions)
     }
 
     fn nodes_webhook(&self) -> Json {
-        let expression = format!("!({})", user_is(&self.extra_controllers(), &NODE_KEEPERS));
+        let expression = format!("!({})", user_is(&self.controllers, &NODE_KEEPERS));
         let conditions = vec![condition("not-the-cluster", &expression)];
         let rules = vec![rule("", json!(["nodes"]), "Cluster")];
         self.webhook("nodes", rules, &[], conditions)
@@ -102,23 +115,6 @@ impl Installation {
         })
     }
 
-    fn rules(&self, scope: &str) -> Vec<Json> {
-        self.kinds
-            .judged
-            .iter()
-            .map(|(group, names)| rule(group, json!(names), scope))
-            .collect()
-    }
-
-    /// A webhook's own match condition, and the one that narrows a wildcard if there is any.
-    fn conditions(&self, own: Option<Json>) -> Vec<Json> {
-        let mut conditions = Vec::from_iter(own);
-        if self.kinds.judged.values().any(|names| names.contains("*")) {
-            conditions.push(condition("manifest", IS_MANIFEST));
-        }
-        conditions
-    }
-
     /// The webhook's own namespace is among them, so that it can never block its own pods.
     fn unjudged_namespaces(&self) -> Vec<&str> {
         let mut names = vec![self.namespace.as_str()];
@@ -132,14 +128,11 @@ impl Installation {
         namespace_name("NotIn", &others)
     }
 
-    fn extra_controllers(&self) -> Vec<&str> {
-        self.controllers.iter().map(String::as_str).collect()
-    }
-
-    fn user_is_controller(&self) -> String {
-        let mut names = WORKLOAD_CONTROLLERS.to_vec();
-        names.extend(self.extra_controllers());
-        user_is(&names, &[KUBELET])
+    fn not_a_controller(&self) -> Json {
+        let mut names = control_plane_users();
+        names.extend_from_slice(&self.controllers);
+        let expression = format!("!({})", user_is(&names, &CONTROL_PLANE_PREFIXES));
+        condition("not-a-controller", &expression)
     }
 
     /// The annotations that ask the certificate's issuer to fill in `caBundle`.
@@ -155,8 +148,17 @@ impl Installation {
     }
 }
 
+/// A webhook's own match condition, and the one that narrows a wildcard if there is any.
+fn conditions(own: Json, resources: &Resources) -> Vec<Json> {
+    let mut conditions = vec![own];
+    if resources.values().any(|names| names.contains("*")) {
+        conditions.push(condition("manifest", IS_MANIFEST));
+    }
+    conditions
+}
+
 /// A CEL expression: the user has one of these names or prefixes. CEL writes lists as JSON does.
-fn user_is(names: &[&str], prefixes: &[&str]) -> String {
+fn user_is(names: &[String], prefixes: &[&str]) -> String {
     let names = json!(names);
     let prefixes = json!(prefixes);
     format!(
@@ -172,6 +174,13 @@ fn condition(name: &str, expression: &str) -> Json {
 /// A requirement of a namespace selector.
 fn namespace_name(operator: &str, names: &[&str]) -> Json {
     json!({"key": "kubernetes.io/metadata.name", "operator": operator, "values": names})
+}
+
+fn rules(resources: &Resources, scope: &str) -> Vec<Json> {
+    resources
+        .iter()
+        .map(|(group, names)| rule(group, json!(names), scope))
+        .collect()
 }
 
 fn rule(group: &str, resources: Json, scope: &str) -> Json {

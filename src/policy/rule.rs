@@ -112,6 +112,13 @@ impl Rule {
         })
     }
 
+    /// Whether `Workload` or the name of the object's kind is among its kinds. `*` does not count.
+    pub fn names_kind_of(&self, object: &Value) -> bool {
+        self.kinds
+            .iter()
+            .any(|kind| kind.is_workload() || (kind.name != EVERY_KIND && kind.matches(object)))
+    }
+
     /// Has the inventory keep what this rule looks up.
     pub fn add_needs(&self, needs: &mut Needs) {
         needs.add_for_placement(self.inventory.iter().cloned());

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 use super::review::{Operation, Request};
-use super::users;
+use super::users::{self, Writer};
 use crate::engine::{Context, Engine, SkippedRule, Subject};
 use crate::model::kinds::group_of;
 use crate::model::{Fields, Finding, Problem, Severity, Value};
@@ -70,13 +70,15 @@ impl Decision {
 
 impl Admission {
     pub fn decide(&self, request: &Request, engine: &Engine, context: &Context) -> Decision {
-        if !self.judges(request, engine) {
+        let writer = Writer::of(request, &self.controllers);
+        if writer == Writer::ControlPlane || !self.judges(request) {
             return Decision::default();
         }
         let workloads = &engine.config().workloads;
         let subject = Subject {
             request: &request.value,
             has_judged_owner: users::is_generated(request, workloads, &self.controllers),
+            only_named_kinds: writer == Writer::Delegate || !carries_manifest(request),
             ..Subject::new(request.object())
         };
         let outcome = engine.evaluate(&subject, context);
@@ -97,7 +99,7 @@ impl Admission {
         findings.sort_by(|a, b| (a.0, a.1.order()).cmp(&(b.0, b.1.order())));
         Decision {
             findings,
-            errors_deny: !outcome.errors.is_empty() && self.fails_closed(request),
+            errors_deny: !outcome.errors.is_empty() && self.fails_closed(request, writer),
             errors: outcome.errors,
             skipped: outcome.skipped,
             notices: outcome.notices,
@@ -113,35 +115,28 @@ impl Admission {
     }
 
     /// Whether a rule that fails denies this request.
-    fn fails_closed(&self, request: &Request) -> bool {
+    fn fails_closed(&self, request: &Request, writer: Writer) -> bool {
         self.mode == Mode::Enforce
             && self.on_error == OnError::Deny
             && request.value.field("namespace").str() != SYSTEM_NAMESPACE
             && !is_node(request)
+            && !(writer == Writer::Delegate && request.kind() == "Binding")
             && !request.old_object().is_some_and(is_terminating)
     }
 
-    fn judges(&self, request: &Request, engine: &Engine) -> bool {
+    fn judges(&self, request: &Request) -> bool {
         let old_object = request.old_object();
         matches!(request.operation, Operation::Create | Operation::Update)
-            && carries_subject(request, engine)
+            && request.subresource() != "status"
             && !(is_node(request) && users::keeps_nodes(request.user(), &self.controllers))
             && !old_object.is_some_and(|old| only_removes_finalizers(old, request.object()))
     }
 }
 
-fn carries_subject(request: &Request, engine: &Engine) -> bool {
-    match request.value.field("subResource").str() {
-        "" => true,
-        "status" => false,
-        // A Scale is no manifest: a rule for every kind would find everything missing in it.
-        other => POD_SUBRESOURCES.contains(&other) || is_named_by_a_rule(request, engine),
-    }
-}
-
-fn is_named_by_a_rule(request: &Request, engine: &Engine) -> bool {
-    let mut kinds = engine.rules().iter().flat_map(|rule| &rule.kinds);
-    kinds.any(|kind| kind.name == request.kind() && kind.matches(request.object()))
+/// A Scale or a Binding is no manifest: a rule for every kind would find everything missing in it.
+fn carries_manifest(request: &Request) -> bool {
+    let subresource = request.subresource();
+    subresource.is_empty() || POD_SUBRESOURCES.contains(&subresource)
 }
 
 fn is_node(request: &Request) -> bool {

@@ -35,7 +35,7 @@ pub use decision::{Admission, Mode, OnError, POD_SUBRESOURCES, SYSTEM_NAMESPACE}
 pub use registration::Registration;
 pub use reload::{Inputs, Reloader};
 pub use tls::{Certificates, Managed};
-pub use users::{KUBELET, NODE_KEEPERS, WORKLOAD_CONTROLLERS};
+pub use users::{CONTROL_PLANE_PREFIXES, DELEGATED_KINDS, NODE_KEEPERS, control_plane_users};
 
 use routes::Routes;
 use server::Server;

@@ -72,6 +72,10 @@ impl Request {
         self.object().field("kind").str()
     }
 
+    pub fn subresource(&self) -> &str {
+        self.value.field("subResource").str()
+    }
+
     pub fn user(&self) -> &str {
         self.value.at(&["userInfo", "username"]).str()
     }

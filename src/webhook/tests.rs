@@ -29,45 +29,51 @@ fn by(user: &str, mut review: Json) -> Json {
     review
 }
 
-/// The denial without its first line, and the warnings, that a rule for these kinds gives.
-fn answer(
-    admission: &Admission,
-    kinds: &str,
-    rules: &str,
-    review: &Json,
-) -> (Option<String>, Vec<String>) {
-    let kinds = if kinds.is_empty() {
-        String::new()
-    } else {
-        format!("#   kinds: [{kinds}]\n")
-    };
-    let text = format!(
-        "# METADATA\n# custom:\n#   id: r\n{kinds}package p\nimport data.moorline.lib\n{rules}\n"
-    );
-    let modules = vec![Source {
-        file: "p.rego".into(),
+/// The denial without its first line, and the warnings.
+type Answer = (Option<String>, Vec<String>);
+
+/// The first rule's id is `r`, the second's `rr`, and so on.
+fn source(index: usize, kinds: &str, rules: &str) -> Source {
+    let id = "r".repeat(index + 1);
+    let mut text = format!("# METADATA\n# custom:\n#   id: {id}\n");
+    if !kinds.is_empty() {
+        text += &format!("#   kinds: [{kinds}]\n");
+    }
+    text += &format!("package {id}\nimport data.moorline.lib\n{rules}\n");
+    Source {
+        file: format!("{id}.rego").as_str().into(),
         text,
         lines_before: 0,
         namespace: None,
-    }];
+    }
+}
+
+/// Each rule is its kinds and its Rego.
+fn load(rules: &[(&str, &str)]) -> Engine {
+    let sources = rules.iter().enumerate();
+    let policies = Policies {
+        modules: sources
+            .map(|(index, (kinds, rego))| source(index, kinds, rego))
+            .collect(),
+        ..Policies::default()
+    };
     let options = Options {
         builtin: false,
         suspend_slow_rules: false,
         ..Options::default()
     };
-    let engine = Engine::load(
-        Policies {
-            modules,
-            ..Policies::default()
-        },
-        Config::default(),
-        &options,
-    )
-    .unwrap();
+    Engine::load(policies, Config::default(), &options).unwrap()
+}
+
+fn answer(admission: &Admission, kinds: &str, rules: &str, review: &Json) -> Answer {
+    answer_of(admission, &load(&[(kinds, rules)]), review)
+}
+
+fn answer_of(admission: &Admission, engine: &Engine, review: &Json) -> Answer {
     let inventory = Arc::new(Inventory::new(engine.needs()));
     let context = Context::new(&inventory, EnforcementPoint::Admission);
     let request = Request::read(review.to_string().as_bytes()).unwrap();
-    let decision = admission.decide(&request, &engine, &context);
+    let decision = admission.decide(&request, engine, &context);
     let denial = wording::denial(request.object(), &decision);
     let after_headline = denial.map(|denial| denial[denial.find('\n').unwrap()..].to_owned());
     (after_headline, wording::warnings(&decision))
@@ -103,6 +109,82 @@ fn a_rule_that_names_scale_judges_it() {
     let rule = r#"deny contains "to zero" if not input.spec.replicas"#;
     assert!(denies("Scale", rule, &recorded("deployment-scale-to-zero")));
     assert!(!denies("Scale", rule, &recorded("deployment-scale")));
+}
+
+#[test]
+fn a_rule_for_every_kind_sees_no_scale_that_another_rule_names() {
+    let engine = load(&[("Scale", "warn contains \"seen\""), ("", ALWAYS)]);
+    let answer = answer_of(
+        &Admission::default(),
+        &engine,
+        &recorded("deployment-scale"),
+    );
+    assert_eq!(answer, (None, vec!["[r] seen".to_owned()]));
+}
+
+#[test]
+fn no_rule_judges_what_the_control_plane_writes_for_itself() {
+    let publisher = "system:serviceaccount:kube-system:root-ca-cert-publisher";
+    for (user, kind) in [
+        ("system:apiserver", "IPAddress"),
+        ("system:apiserver", "FlowSchema"),
+        ("system:kube-controller-manager", "ControllerRevision"),
+        ("system:node:n1", "CSINode"),
+        ("system:bootstrap:abcdef", "CertificateSigningRequest"),
+        (publisher, "ConfigMap"),
+    ] {
+        let mut review = recorded("deployment-create");
+        review["request"]["object"] = json!({"apiVersion": "v1", "kind": kind});
+        for kinds in ["", kind] {
+            assert!(!denies(kinds, ALWAYS, &by(user, review.clone())), "{kind}");
+        }
+        for other in [
+            "system:serviceaccount:kube-system:helm-controller",
+            "system:serviceaccount:team:root-ca-cert-publisher",
+            "system:apiserver-2",
+            "root-ca-cert-publisher",
+        ] {
+            assert!(denies("", ALWAYS, &by(other, review.clone())), "{other}");
+        }
+    }
+}
+
+#[test]
+fn only_a_rule_that_names_the_kind_judges_what_controllers_make_for_a_workload() {
+    let trusting = Admission {
+        controllers: vec!["rollouts".into()],
+        ..Admission::default()
+    };
+    for (kind, review) in [
+        ("Pod", recorded("pod-create-by-replicaset")),
+        ("ReplicaSet", recorded("replicaset-create-by-deployment")),
+        (
+            "Binding",
+            by("system:kube-scheduler", recorded("pod-binding")),
+        ),
+        ("Deployment", by("rollouts", recorded("deployment-create"))),
+    ] {
+        for every_kind in ["", "'*'", "'*.apps'", "'*', Service"] {
+            let answer = answer(&trusting, every_kind, ALWAYS, &review);
+            assert_eq!(answer, (None, vec![]), "{kind} under {every_kind}");
+        }
+        assert!(
+            answer(&trusting, kind, ALWAYS, &review).0.is_some(),
+            "{kind}"
+        );
+    }
+}
+
+#[test]
+fn a_rule_that_fails_stops_a_pod_but_not_the_scheduler() {
+    assert!(denies("Pod", BROKEN, &recorded("pod-create-by-replicaset")));
+    let binding = recorded("pod-binding");
+    assert!(denies("Binding", BROKEN, &by("someone", binding.clone())));
+    assert!(!denies(
+        "Binding",
+        BROKEN,
+        &by("system:kube-scheduler", binding)
+    ));
 }
 
 #[test]
@@ -237,7 +319,7 @@ fn an_evaluation_error_denies_unless_something_says_otherwise() {
         .0
         .unwrap();
     assert!(
-        denial.starts_with("\n[r] could not be evaluated: p.rego:"),
+        denial.starts_with("\n[r] could not be evaluated: r.rego:"),
         "{denial}"
     );
     let warned = (None, vec![denial.trim_start().to_owned()]);
@@ -273,7 +355,8 @@ fn an_evaluation_error_denies_unless_something_says_otherwise() {
 
 #[test]
 fn warnings_fit_what_the_api_server_passes_on() {
-    let rule = r#"warn contains sprintf("%03d\n\t\u001b %s", [n, concat("", ["é" | some _ in numbers.range(1, 150)])]) if {
+    let rule = r#"long := concat("", ["é" | some _ in numbers.range(1, 150)])
+    warn contains sprintf("%03d\n\t\u001b %s", [n, long]) if {
         some n in numbers.range(1, 100)
     }"#;
     let (_, warnings) = answer(
@@ -296,7 +379,8 @@ fn warnings_fit_what_the_api_server_passes_on() {
 
 #[test]
 fn a_fix_is_spelt_out() {
-    let rule = r#"deny contains {"msg": "one replica", "fix": [{"op": "set", "path": ["spec", "replicas"], "value": 2}]} if input.kind"#;
+    let rule = r#"edit := {"op": "set", "path": ["spec", "replicas"], "value": 2}
+    deny contains {"msg": "one replica", "fix": [edit]} if input.kind"#;
     let review = recorded("deployment-create");
     assert_eq!(
         answer(&Admission::default(), "", rule, &review).0.unwrap(),

@@ -35,7 +35,8 @@ pub struct Answer {
 }
 
 impl Server {
-    /// Runs a `moorline serve ...` command on a free port with a certificate of its own, and waits until it is ready.
+    /// Runs a `moorline serve ...` command on a free port with a certificate of its own, and waits
+    /// until it is ready.
     pub fn start(command: &mut Command) -> Self {
         let server = Self::start_unready(command);
         server.wait_until_ready();
@@ -43,7 +44,8 @@ impl Server {
     }
 
     pub fn start_unready(command: &mut Command) -> Self {
-        let (folder, (certificate, key)) = (TempDir::new().unwrap(), certificate());
+        let folder = TempDir::new().unwrap();
+        let (certificate, key) = certificate();
         for (flag, text) in [("tls-cert", &certificate), ("tls-key", &key)] {
             fs::write(folder.path().join(flag), text).unwrap();
             command
@@ -53,7 +55,8 @@ impl Server {
         Self::spawn(command, folder, &certificate)
     }
 
-    /// For a command that says where its certificate comes from. Call [`Self::trust`] before any request.
+    /// For a command that says where its certificate comes from. Call [`Self::trust`] before any
+    /// request.
     pub fn start_with_own_certificate(command: &mut Command) -> Self {
         Self::spawn(command, TempDir::new().unwrap(), &certificate().0)
     }
@@ -85,7 +88,8 @@ impl Server {
 
     /// Also drops the open connections.
     pub fn trust(&mut self, authority: &str) {
-        (self.authority, self.client) = (authority.into(), client(authority));
+        self.authority = authority.into();
+        self.client = client(authority);
     }
 
     pub fn wait_until_ready(&self) {
@@ -199,21 +203,24 @@ impl Drop for Server {
 }
 
 pub fn creation(object: &Value) -> Value {
+    let metadata = &object["metadata"];
     let request = json!({
-        "uid": "1", "operation": "CREATE", "namespace": object["metadata"]["namespace"], "name": object["metadata"]["name"],
-        "userInfo": {"username": "someone"}, "object": object,
+        "uid": "1", "operation": "CREATE", "userInfo": {"username": "someone"},
+        "namespace": metadata["namespace"], "name": metadata["name"], "object": object,
     });
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
 }
 
 /// A certificate for 127.0.0.1 that is its own authority, and its key, both as PEM.
 pub fn certificate() -> (String, String) {
+    certificate_for(&["127.0.0.1"])
+}
+
+pub fn certificate_for(names: &[&str]) -> (String, String) {
     let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
-    let made = rcgen::CertificateParams::new(["127.0.0.1".to_owned()])
-        .unwrap()
-        .self_signed(&key)
-        .unwrap();
-    (made.pem(), key.serialize_pem())
+    let names = Vec::from_iter(names.iter().copied().map(String::from));
+    let params = rcgen::CertificateParams::new(names).unwrap();
+    (params.self_signed(&key).unwrap().pem(), key.serialize_pem())
 }
 
 /// For a test that writes its requests byte by byte.
@@ -249,9 +256,10 @@ pub fn client(authority: &str) -> Client {
         .unwrap()
 }
 
-/// Fills a folder as the kubelet fills a ConfigMap's or a Secret's volume: one rename changes every file.
+/// Fills a folder as the kubelet fills a ConfigMap's volume: one rename changes every file.
 pub fn mount(volume: &Path, files: &[(&str, &str)]) {
-    let (version, data) = (format!("..{}", fastrand::u64(..)), volume.join("..data"));
+    let version = format!("..{}", fastrand::u64(..));
+    let data = volume.join("..data");
     for (name, text) in files {
         let path = volume.join(&version).join(name);
         fs::create_dir_all(path.parent().unwrap())

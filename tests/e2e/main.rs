@@ -11,6 +11,7 @@ mod harness;
 mod html;
 mod kubeconfig;
 mod opa;
+mod pods;
 mod policies;
 mod render;
 mod signatures;

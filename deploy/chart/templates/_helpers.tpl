@@ -43,3 +43,37 @@ clientConfig:
   caBundle: {{ b64enc . }}
   {{- end }}
 {{- end }}
+
+{{/* The control plane's users, without the starts of their names. */}}
+{{- define "moorline.controlPlane" -}}
+components: [apiserver, cloud-controller-manager, kube-controller-manager, kube-scheduler]
+kubeSystem: [
+  attachdetach-controller, bootstrap-signer, certificate-controller, cloud-controller-manager, cloud-provider,
+  clusterrole-aggregation-controller, cronjob-controller, daemon-set-controller, deployment-controller,
+  device-taint-eviction-controller, disruption-controller, endpoint-controller, endpointslice-controller,
+  endpointslicemirroring-controller, ephemeral-volume-controller, expand-controller, generic-garbage-collector,
+  horizontal-pod-autoscaler, job-controller, kube-apiserver-serving-clustertrustbundle-publisher,
+  legacy-service-account-token-cleaner, namespace-controller, node-controller, persistent-volume-binder,
+  pod-garbage-collector, podcertificaterequestcleaner, pv-protection-controller, pvc-protection-controller,
+  replicaset-controller, replication-controller, resource-claim-controller, resourcequota-controller,
+  root-ca-cert-publisher, route-controller, selinux-warning-controller, service-account-controller,
+  service-cidrs-controller, service-controller, statefulset-controller, storage-version-migrator-controller,
+  token-cleaner, ttl-after-finished-controller, ttl-controller, validatingadmissionpolicy-status-controller,
+  volumeattributesclass-protection-controller]
+openshift: [
+  default-rolebindings-controller, deploymentconfig-controller, namespace-security-allocation-controller,
+  serviceaccount-controller, serviceaccount-pull-secrets-controller]
+{{- end }}
+
+{{/* A webhook's own match condition, and the one that narrows a wildcard among its resources. */}}
+{{- define "moorline.conditions" -}}
+- {name: {{ .name }}, expression: {{ quote .expression }}}
+{{- $hasWildcard := false }}
+{{- range .resources }}{{ if has "*" .resources }}{{ $hasWildcard = true }}{{ end }}{{ end }}
+{{- if $hasWildcard }}
+- name: manifest
+  expression: >-
+    !(request.resource.resource in ['events', 'nodes'] && request.resource.group in ['', 'events.k8s.io'])
+    && !(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io', 'coordination.k8s.io'])
+{{- end }}
+{{- end }}

@@ -1,21 +1,21 @@
 {{- $judged := .Values.policies.judged }}
+{{- $named := ternary .Values.policies.named $judged (hasKey .Values.policies "named") }}
 {{- $excluded := prepend .Values.excludeNamespaces .Release.Namespace }}
-{{- $controllers := list "system:kube-controller-manager" }}
-{{- range list "cronjob" "daemon-set" "deployment" "job" "replicaset" "replication" "statefulset" }}
-{{- $controllers = append $controllers (printf "system:serviceaccount:kube-system:%s-controller" .) }}
-{{- end }}
-{{- $controllers = append $controllers "system:serviceaccount:openshift-infra:deploymentconfig-controller" }}
-{{- $byController := include "moorline.userIs" (dict "names" (concat $controllers .Values.controllers) "starts" (list "system:node:")) }}
+{{- $names := include "moorline.controlPlane" . | fromYaml }}
+{{- $users := list }}
+{{- range $names.components }}{{ $users = append $users (print "system:" .) }}{{ end }}
+{{- range $names.kubeSystem }}{{ $users = append $users (print "system:serviceaccount:kube-system:" .) }}{{ end }}
+{{- range $names.openshift }}{{ $users = append $users (print "system:serviceaccount:openshift-infra:" .) }}{{ end }}
+{{- $onNodes := list "system:node:" "system:bootstrap:" }}
+{{- $byControlPlane := include "moorline.userIs" (dict "names" $users "starts" $onNodes) }}
+{{- $byController := include "moorline.userIs" (dict "names" (concat $users .Values.controllers) "starts" $onNodes) }}
+{{- $byUser := dict "name" "not-a-controller" "expression" (printf "!(%s)" $byController) "resources" $judged }}
+{{- $delegated := list "Binding" "Eviction" "Job" "PersistentVolumeClaim" "Pod" "ReplicaSet" "ReplicationController" "ResourceClaim" "Scale" }}
+{{- $forWorkloads := printf "request.userInfo.username in %s || (request.kind.kind in %s && (%s))" (toRawJson .Values.controllers) (toRawJson $delegated) $byControlPlane }}
 {{- $keepers := list "system:node:" "system:kube-controller-manager" "system:cloud-controller-manager" "system:serviceaccount:kube-system:" "system:serviceaccount:openshift-" }}
 {{- $byKeeper := include "moorline.userIs" (dict "names" .Values.controllers "starts" $keepers) }}
-{{- $manifests := list }}
-{{- range $judged }}
-{{- if has "*" .resources }}
-{{- $manifests = list (dict "name" "manifest" "expression" "!(request.resource.resource in ['events', 'nodes'] && request.resource.group in ['', 'events.k8s.io']) && !(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io', 'coordination.k8s.io'])") }}
-{{- end }}
-{{- end }}
 # A request reaches at most one of these webhooks, and only the first can fail closed: the others carry what a
-# cluster needs in order to recover while Moorline is down.
+# cluster needs in order to recover while Moorline is down. What the control plane writes for itself reaches none.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
@@ -36,16 +36,16 @@ webhooks:
   namespaceSelector:
     matchExpressions:
     - {key: kubernetes.io/metadata.name, operator: NotIn, values: {{ toJson (append $excluded "kube-system") }}}
-  matchConditions: {{ toRawJson (prepend $manifests (dict "name" "not-a-controller" "expression" (printf "!(%s)" $byController))) }}
+  matchConditions: {{- include "moorline.conditions" $byUser | nindent 2 }}
 - name: controllers.moorline.webhook
   {{- include "moorline.client" . | nindent 2 }}
   failurePolicy: Ignore
   timeoutSeconds: 3
-  rules: {{- include "moorline.rules" (dict "resources" $judged "scope" "*") | trim | nindent 2 }}
+  rules: {{- include "moorline.rules" (dict "resources" $named "scope" "*") | trim | nindent 2 }}
   namespaceSelector:
     matchExpressions:
-    - {key: kubernetes.io/metadata.name, operator: NotIn, values: {{ toJson (append $excluded "kube-system") }}}
-  matchConditions: {{ toRawJson (prepend $manifests (dict "name" "controller" "expression" $byController)) }}
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: {{ toJson $excluded }}}
+  matchConditions: {{- include "moorline.conditions" (dict "name" "controller" "expression" $forWorkloads "resources" $named) | nindent 2 }}
 - name: kube-system.moorline.webhook
   {{- include "moorline.client" . | nindent 2 }}
   failurePolicy: Ignore
@@ -55,7 +55,7 @@ webhooks:
     matchExpressions:
     - {key: kubernetes.io/metadata.name, operator: In, values: [kube-system]}
     - {key: kubernetes.io/metadata.name, operator: NotIn, values: {{ toJson $excluded }}}
-  matchConditions: {{ toRawJson $manifests }}
+  matchConditions: {{- include "moorline.conditions" $byUser | nindent 2 }}
 {{- end }}
 {{- if .Values.policies.judgesNodes }}
 - name: nodes.moorline.webhook

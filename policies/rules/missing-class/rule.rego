@@ -11,11 +11,22 @@
 package moorline.rules.missing_class
 
 import data.moorline.lib
+import data.moorline.shared.cluster
 import data.moorline.shared.field
 import data.moorline.shared.finding
 import data.moorline.shared.say
 
-deny contains finding.in_pod({
+deny contains result if {
+	not cluster.at_admission
+	some result in _missing
+}
+
+warn contains result if {
+	cluster.at_admission
+	some result in _missing
+}
+
+_missing contains finding.in_pod({
 	"path": [key],
 	"key": concat("/", [kind, name]),
 	"msg": say.sentence("%s: the cluster has no %s named %s", [say.refused, kind, name]),

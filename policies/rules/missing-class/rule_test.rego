@@ -28,3 +28,12 @@ test_a_bare_pod_is_refused if {
 	pod := a.namespaced("v1", "Pod", {"priorityClassName": "gone", "containers": [a.container({})]})
 	a.each(_errors(pod, _cluster), "msg") == {"Pod it will be refused: the cluster has no PriorityClass named gone"}
 }
+
+test_at_admission_the_class_may_be_next if {
+	subject := a.deployment({"runtimeClassName": "next"})
+	admitting := object.union(_cluster, {"request": {"object": subject}})
+	_errors(subject, admitting) == set()
+	expected := _errors(subject, _cluster)
+	count(expected) == 1
+	rule.warn == expected with input as subject with lib.fixture as admitting
+}

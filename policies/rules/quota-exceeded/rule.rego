@@ -10,6 +10,7 @@
 package moorline.rules.quota_exceeded
 
 import data.moorline.lib
+import data.moorline.shared.cluster
 import data.moorline.shared.field
 import data.moorline.shared.finding
 import data.moorline.shared.quotas
@@ -28,7 +29,18 @@ deny contains finding.at_root({
 	charge.each > charge.hard
 }
 
-deny contains finding.at_root({
+deny contains result if {
+	not cluster.at_admission
+	some result in _unset
+}
+
+# A LimitRange with a default may be next in the same apply.
+warn contains result if {
+	cluster.at_admission
+	some result in _unset
+}
+
+_unset contains finding.at_root({
 	"path": array.concat(paths[0], ["resources", side]),
 	"key": concat(" ", [say.name(quota), key, "unset"]),
 	"msg": say.sentence("%s: %s counts %s, and there is no %s.%s on %s", [

@@ -10,6 +10,7 @@ pub fn tool(name: &str) -> Command {
         .find(|path| path.is_file());
     let package = match name {
         "kubectl" => "kubernetes-client",
+        "kubelet" | "kube-proxy" => "kubernetes-node",
         "etcdctl" => "etcd",
         "helm" => "kubernetes-helm",
         _ if name.starts_with("kube-") => "kubernetes-server",

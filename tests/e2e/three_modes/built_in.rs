@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::modes::{self, Line};
+use super::modes::{self, Finding, Line};
 use crate::harness::{Cluster, Webhook};
 
 /// The API server refuses what the first two report. The third judges changes, and the tests of
@@ -40,6 +40,14 @@ fn admit(cluster: &Cluster, object: &Value) -> Vec<Line> {
     }
 }
 
+/// An object that is merely absent never denies, since it may be next in the same apply.
+fn at_admission(mut finding: Finding) -> Finding {
+    if finding.rule == "missing-class" {
+        finding.severity = "warning".into();
+    }
+    finding
+}
+
 /// Returns the rules that reported something.
 fn compare(scenario: &Path) -> Vec<String> {
     let cluster = Cluster::start();
@@ -51,6 +59,7 @@ fn compare(scenario: &Path) -> Vec<String> {
     let checked = modes::check(&cluster, &objects, &[]);
     assert_eq!(modes::audit(&cluster, &[]), checked, "{scenario:?}");
     let _webhook = Webhook::start(&cluster, &[]);
+    let checked: Vec<Finding> = checked.into_iter().map(at_admission).collect();
     for object in &objects {
         let what = format!("{scenario:?}: {}", modes::kind_and_name(object));
         modes::assert_start_with(

@@ -1,12 +1,10 @@
 //! What a replica writes, beside the server-side applies of Helm 4.
 
-use super::{MANAGED, managed};
+use super::{CHART, MANAGED, managed};
 use crate::harness::server::certificate;
 use crate::harness::{Cluster, serve};
 use crate::support::Run;
 use crate::tool;
-
-const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/chart");
 
 fn upgrade(cluster: &Cluster, flags: &str) -> Run {
     let mut helm = tool("helm");

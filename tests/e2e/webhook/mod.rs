@@ -1,45 +1,58 @@
 //! `serve` and `install` behind a real API server.
 
 mod admission;
+mod control_plane;
 mod install;
 mod managers;
 mod overload;
 mod replicas;
+pub mod traffic;
 
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::harness::server::Server;
-use crate::harness::{Cluster, eventually_ok};
+use crate::harness::{Cluster, eventually_ok, tool};
+use crate::support::Run;
 
-/// A Deployment or a DaemonSet, with these fields in its pod.
-fn workload(kind: &str, namespace: &str, name: &str, mut pod: Value) -> Value {
-    pod["containers"] = json!([{"name": "main", "image": "example.com/main:1"}]);
+pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/chart");
+const MANAGED: [&str; 2] = ["--tls-secret=moorline/moorline-tls", "--tls-name=127.0.0.1"];
+const SECRET: &str = "/api/v1/namespaces/moorline/secrets/moorline-tls";
+
+/// A Deployment, a StatefulSet or a DaemonSet, with these fields in its pod.
+pub fn workload(kind: &str, namespace: &str, name: &str, mut pod: Value) -> Value {
+    if pod["containers"].is_null() {
+        pod["containers"] = json!([{"name": "main", "image": "example.com/main:1"}]);
+    }
     let labels = json!({"app": name});
+    let template = json!({"metadata": {"labels": labels}, "spec": pod});
     json!({
         "apiVersion": "apps/v1", "kind": kind, "metadata": {"namespace": namespace, "name": name},
-        "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}},
+        "spec": {"selector": {"matchLabels": labels}, "template": template},
     })
 }
 
 /// Critical, and so denied unless it tolerates every taint.
-fn agent(namespace: &str, name: &str, tolerant: bool) -> Value {
+pub fn agent(namespace: &str, name: &str, tolerant: bool) -> Value {
     let tolerations = if tolerant {
         json!([{"operator": "Exists"}])
     } else {
         json!([])
     };
-    workload(
-        "DaemonSet",
-        namespace,
-        name,
-        json!({"priorityClassName": "system-node-critical", "tolerations": tolerations}),
-    )
+    let pod = json!({"priorityClassName": "system-node-critical", "tolerations": tolerations});
+    workload("DaemonSet", namespace, name, pod)
 }
 
-const MANAGED: [&str; 2] = ["--tls-secret=moorline/moorline-tls", "--tls-name=127.0.0.1"];
-const SECRET: &str = "/api/v1/namespaces/moorline/secrets/moorline-tls";
+/// Runs Helm as the administrator. It must succeed.
+#[track_caller]
+pub fn helm(cluster: &Cluster, args: &[&str]) {
+    let mut command = tool("helm");
+    command.env_clear().env("HOME", cluster.folder());
+    command.arg("--kubeconfig").arg(cluster.kubeconfig());
+    let run = Run::of(command.args(args));
+    assert_eq!(run.status, 0, "{run:?}");
+}
 
 /// What the replicas have issued their certificate under.
 fn authority(cluster: &Cluster) -> String {

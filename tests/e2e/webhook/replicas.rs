@@ -1,20 +1,15 @@
 //! Several replicas, while things break around them.
 
 use std::net::SocketAddr;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
 
 use serde_json::json;
 use tokio::net::{TcpListener, TcpStream};
 
+use super::traffic::{CLIENTS, POLICY, Traffic};
 use super::{MANAGED, SECRET, agent, authority, managed};
 use crate::harness::server::{Server, certificate, mount};
-use crate::harness::{Api, Cluster, eventually, serve};
-
-const POLICY: &str =
-    "package main\ndeny contains \"forbidden name\" if input.metadata.name == \"forbidden\"";
+use crate::harness::{Cluster, eventually, serve};
 
 /// Stands for a Service: each connection goes to the next endpoint that takes it.
 struct Service {
@@ -31,10 +26,8 @@ impl Service {
             .build()
             .unwrap();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let (address, endpoints) = (
-            listener.local_addr().unwrap(),
-            Arc::new(Mutex::new(Vec::<String>::new())),
-        );
+        let address = listener.local_addr().unwrap();
+        let endpoints = Arc::new(Mutex::new(Vec::<String>::new()));
         let shared = endpoints.clone();
         runtime.spawn(async move {
             while let Ok((mut client, _)) = listener.accept().await {
@@ -67,71 +60,10 @@ impl Service {
     }
 }
 
-#[derive(Default)]
-struct Tally {
-    right: AtomicUsize,
-    wrong: Mutex<Vec<String>>,
-    /// Calls that failed, which is no verdict.
-    failed: Mutex<Vec<String>>,
-    stop: AtomicBool,
-}
-
-/// Steady requests through the API server, each with a known verdict.
-struct Traffic(Arc<Tally>, Vec<JoinHandle<()>>);
-
-impl Traffic {
-    fn start(api: &Api) -> Self {
-        let tally = Arc::new(Tally::default());
-        let cases = [
-            ("fine", true, true),
-            ("intolerant", false, false),
-            ("forbidden", true, false),
-        ];
-        let clients = cases.map(|(name, tolerant, is_admitted)| {
-            let (api, tally) = (api.clone(), tally.clone());
-            std::thread::spawn(move || {
-                while !tally.stop.load(Relaxed) {
-                    let path = "/apis/apps/v1/namespaces/default/daemonsets?dryRun=All";
-                    match api.create(path, &agent("default", name, tolerant)) {
-                        Err(failure) if !failure.contains("denied the request") => {
-                            tally.failed.lock().unwrap().push(failure)
-                        }
-                        verdict if verdict.is_ok() == is_admitted => {
-                            tally.right.fetch_add(1, Relaxed);
-                        }
-                        verdict => tally
-                            .wrong
-                            .lock()
-                            .unwrap()
-                            .push(format!("{name}: {verdict:?}")),
-                    }
-                    std::thread::sleep(std::time::Duration::from_millis(20));
-                }
-            })
-        });
-        Self(tally, clients.into())
-    }
-
-    /// Waits for more verdicts, none of which may be wrong. Returns the calls that failed since the last time.
-    #[track_caller]
-    fn settle(&self) -> Vec<String> {
-        let before = self.0.right.load(Relaxed);
-        eventually("verdicts come", || self.0.right.load(Relaxed) > before + 30);
-        assert_eq!(*self.0.wrong.lock().unwrap(), [""; 0]);
-        std::mem::take(&mut self.0.failed.lock().unwrap())
-    }
-}
-
-impl Drop for Traffic {
-    fn drop(&mut self) {
-        self.0.stop.store(true, Relaxed);
-        self.1.drain(..).for_each(|client| drop(client.join()));
-    }
-}
-
 #[test]
 fn two_replicas_give_no_wrong_verdict_whatever_breaks() {
-    let (mut cluster, service) = (Cluster::start(), Service::start());
+    let mut cluster = Cluster::start();
+    let service = Service::start();
     cluster.api.create_namespace("moorline");
     let volume = cluster.folder().join("volume");
     mount(&volume, &[("p.rego", POLICY)]);
@@ -177,7 +109,7 @@ fn two_replicas_give_no_wrong_verdict_whatever_breaks() {
 
     second.child.kill().unwrap();
     let in_flight = traffic.settle();
-    assert!(in_flight.len() <= 3, "{in_flight:?}");
+    assert!(in_flight.len() <= CLIENTS, "{in_flight:?}");
 
     cluster.stop_api_server();
     third.wait_for_metric("inventory_age_seconds", |age| age > 0.0);
@@ -195,6 +127,10 @@ fn two_replicas_give_no_wrong_verdict_whatever_breaks() {
     assert_eq!(traffic.settle(), [""; 0], "after the API server came back");
 }
 
+fn time(event: &serde_json::Value, key: &str) -> jiff::Timestamp {
+    event[key].as_str().unwrap().parse().unwrap()
+}
+
 #[test]
 fn replicas_that_race_share_one_certificate_and_renew_it_in_time() {
     let cluster = Cluster::start();
@@ -206,13 +142,6 @@ fn replicas_that_race_share_one_certificate_and_renew_it_in_time() {
         });
         starts.map(|start| start.join().unwrap())
     });
-    let time = |event: &serde_json::Value, key: &str| {
-        event[key]
-            .as_str()
-            .unwrap()
-            .parse::<jiff::Timestamp>()
-            .unwrap()
-    };
     let served = replicas.each_ref().map(|replica| {
         eventually("it is renewed", || {
             replica.events("certificate loaded").len() > 1
@@ -238,7 +167,8 @@ fn replicas_that_race_share_one_certificate_and_renew_it_in_time() {
     drop(replicas);
     cluster.api.delete(SECRET).unwrap();
     let (own, key) = certificate();
-    let secret = json!({"metadata": {"name": "moorline-tls"}, "stringData": {"tls.crt": own, "tls.key": key}});
+    let data = json!({"tls.crt": own, "tls.key": key});
+    let secret = json!({"metadata": {"name": "moorline-tls"}, "stringData": data});
     let created = cluster
         .api
         .create("/api/v1/namespaces/moorline/secrets", &secret)
