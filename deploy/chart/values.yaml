@@ -26,6 +26,11 @@ certificate:
   # PEM that vouches for the certificate which you put in the Secret moorline-tls.
   caBundle: ""
 
+# PEM of the authorities that sign the API server's client certificate. Empty to answer anyone.
+clientCA: ""
+# The common names that this certificate may have. Empty for any.
+clientNames: []
+
 priorityClassName: system-cluster-critical
 nodeSelector:
   kubernetes.io/os: linux

@@ -1,28 +1,33 @@
-//! `moorline install`.
+//! `moorline install`: its flags, and those that it hands on to `serve`.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::{Args, ValueEnum};
+use jiff::SignedDuration;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
 use super::audit::namespace;
 use super::failure::Problems;
 use super::policy_args::{PolicyArgs, Settled};
-use super::serve::AdmissionArgs;
+use super::serve::{AdmissionArgs, ClientArgs};
+use crate::config::Config;
 use crate::engine::Engine;
 use crate::install::{Files, Installation, Issuer, Kinds};
 use crate::manifest::read_text;
 use crate::model::text::one_line;
-use crate::webhook::Mode;
+use crate::webhook::{Mode, client_verifier};
 
 const EXAMPLES: &str = "\
 Examples:
-  moorline install --image IMAGE --mode warn | kubectl apply -f -     warn first
-  moorline install --image IMAGE -p policy/ | kubectl apply -f -      enforce, with your own policies too
-  moorline install -p policy/ --helm-values > policies.yaml           the same policies for the Helm chart
+  Warn first:
+    moorline install --image IMAGE --mode warn | kubectl apply -f -
+  Enforce, with your own policies too:
+    moorline install --image IMAGE -p policy/ | kubectl apply -f -
+  The same policies for the Helm chart:
+    moorline install -p policy/ --helm-values > policies.yaml
 
 In an emergency: kubectl delete validatingwebhookconfiguration moorline";
 
@@ -38,13 +43,14 @@ pub struct InstallArgs {
     image: String,
 
     /// How many pods answer requests
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 2)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     replicas: u16,
 
     #[command(flatten)]
     admission: AdmissionArgs,
 
-    /// What becomes of a request that no replica answers [default: fail, or ignore with --mode warn]
+    /// What becomes of a request that no replica answers [default: fail; in warn mode ignore]
     #[arg(long, value_enum, value_name = "POLICY")]
     failure_policy: Option<FailurePolicy>,
 
@@ -62,12 +68,16 @@ pub struct InstallArgs {
 
     /// Print the Helm chart's values for these policies instead
     #[arg(long, conflicts_with_all = [
-        "namespace", "image", "replicas", "AdmissionArgs", "failure_policy", "exclude_namespace", "registry_secret", "IssuerArgs",
+        "namespace", "image", "replicas", "AdmissionArgs", "failure_policy", "exclude_namespace",
+        "registry_secret", "IssuerArgs", "ClientArgs",
     ])]
     helm_values: bool,
 
     #[command(flatten)]
     issuer: IssuerArgs,
+
+    #[command(flatten)]
+    clients: ClientArgs,
 
     #[command(flatten)]
     policies: PolicyArgs,
@@ -118,38 +128,52 @@ impl IssuerArgs {
     fn issuer(self) -> anyhow::Result<Issuer> {
         Ok(match (self.cert_manager, self.ca_bundle) {
             (Some((kind, name)), _) => Issuer::CertManager { kind, name },
-            (_, Some(file)) => {
-                let (ca_bundle, file) = (read_text(&file)?, file.display());
-                let has_certificate = CertificateDer::from_pem_slice(ca_bundle.as_bytes()).is_ok();
-                ensure!(has_certificate, "{file} holds no certificate in PEM form");
-                ensure!(
-                    !ca_bundle.contains("PRIVATE KEY"),
-                    "{file} holds a private key, which the registration would publish"
-                );
-                Issuer::User { ca_bundle }
-            }
+            (_, Some(file)) => Issuer::User {
+                ca_bundle: read_authorities(&file)?,
+            },
             _ if self.openshift_ca => Issuer::OpenShift,
             _ => Issuer::Moorline,
         })
     }
 }
 
-pub fn run(args: InstallArgs) -> anyhow::Result<u8> {
-    let settled = args.policies.settle()?;
-    let (config, config_file) = (&settled.config, settled.config_file.as_deref());
-    if let Some(path) = config
-        .policies
-        .iter()
-        .chain(&config.data)
-        .find(|path| Path::new(path).is_absolute())
-    {
+/// A PEM file that is to be published in the cluster.
+fn read_authorities(file: &Path) -> anyhow::Result<String> {
+    let text = read_text(file)?;
+    let file = file.display();
+    let has_certificate = CertificateDer::from_pem_slice(text.as_bytes()).is_ok();
+    ensure!(has_certificate, "{file} holds no certificate in PEM form");
+    ensure!(
+        !text.contains("PRIVATE KEY"),
+        "{file} holds a private key, which the manifests would publish"
+    );
+    Ok(text)
+}
+
+/// Refuses now what would keep the pods from starting.
+fn read_client_ca(file: &Path) -> anyhow::Result<String> {
+    let text = read_authorities(file)?;
+    client_verifier(&text).with_context(|| file.display().to_string())?;
+    Ok(text)
+}
+
+fn ensure_relative_paths(config: &Config) -> anyhow::Result<()> {
+    let mut paths = config.policies.iter().chain(&config.data);
+    if let Some(path) = paths.find(|path| Path::new(path).is_absolute()) {
         bail!(
-            "the configuration names {path}, which a pod will not have; write it relative to the configuration"
+            "the configuration names {path}, which a pod will not have; \
+             write it relative to the configuration"
         );
     }
+    Ok(())
+}
+
+pub fn run(args: InstallArgs) -> anyhow::Result<u8> {
+    let settled = args.policies.settle()?;
+    ensure_relative_paths(&settled.config)?;
     let policies = settled.read().map_err(Problems)?;
     let files = Files::gather(&policies, settled.verification.as_ref())?;
-    let policy_args = policy_flags(&args.policies, config_file, &files)?;
+    let policy_args = policy_flags(&args.policies, settled.config_file.as_deref(), &files)?;
     let Settled {
         config, options, ..
     } = settled;
@@ -159,27 +183,24 @@ pub fn run(args: InstallArgs) -> anyhow::Result<u8> {
         "every rule takes all objects at once, which only `check` does"
     );
 
-    let AdmissionArgs {
-        mode,
-        audit_interval,
-        ..
-    } = args.admission;
-    let kinds = Kinds::of(
-        &engine,
-        &args.resource.into_iter().collect(),
-        audit_interval.is_some(),
-    );
+    let plurals = args.resource.into_iter().collect();
+    let kinds = Kinds::of(&engine, &plurals, args.admission.audit_interval.is_some());
     for notice in kinds.notices.iter().chain(&files.notice()) {
         writeln!(std::io::stderr(), "note: {}", one_line(notice))?;
     }
+    let fails_closed = match args.failure_policy {
+        Some(policy) => policy == FailurePolicy::Fail,
+        None => args.admission.mode == Mode::Enforce,
+    };
+    let client_ca = args.clients.client_ca.as_deref().map(read_client_ca);
     let installation = Installation {
         namespace: args.namespace,
         image: args.image,
         replicas: args.replicas,
         issuer: args.issuer.issuer()?,
-        fails_closed: args.failure_policy.map_or(mode == Mode::Enforce, |policy| {
-            policy == FailurePolicy::Fail
-        }),
+        client_ca: client_ca.transpose()?,
+        client_names: args.clients.client_name,
+        fails_closed,
         excluded_namespaces: args.exclude_namespace,
         registry_secret: args.registry_secret,
         admission_args: admission_flags(&args.admission),
@@ -197,22 +218,19 @@ pub fn run(args: InstallArgs) -> anyhow::Result<u8> {
     Ok(0)
 }
 
+/// As `serve` reads it, such as `1h30m`.
 fn spelling(duration: std::time::Duration) -> String {
-    format!(
-        "{:#}",
-        jiff::SignedDuration::try_from(duration).unwrap_or(jiff::SignedDuration::MAX)
-    )
-    .replace(' ', "")
+    let duration = SignedDuration::try_from(duration).unwrap_or(SignedDuration::MAX);
+    format!("{duration:#}").replace(' ', "")
 }
 
-fn admission_flags(
-    AdmissionArgs {
+fn admission_flags(args: &AdmissionArgs) -> Vec<String> {
+    let AdmissionArgs {
         mode,
         on_error,
         controller,
         audit_interval,
-    }: &AdmissionArgs,
-) -> Vec<String> {
+    } = args;
     let mut flags = vec![
         format!("--mode={mode:?}").to_lowercase(),
         format!("--on-error={on_error:?}").to_lowercase(),
@@ -239,18 +257,17 @@ fn policy_flags(
         eval_timeout,
         signatures,
     } = args;
-    let mut flags = Vec::from_iter(
-        config_file.map(|file| format!("--config={}", files.mounted(&file.to_string_lossy()))),
-    );
-    flags.extend(
-        policy
-            .iter()
-            .map(|path| format!("--policy={}", files.mounted(path))),
-    );
-    flags.extend(
-        data.iter()
-            .map(|path| format!("--data={}", files.mounted(path))),
-    );
+    let mut flags = Vec::new();
+    if let Some(file) = config_file {
+        let file = files.mounted(&file.to_string_lossy());
+        flags.push(format!("--config={file}"));
+    }
+    for path in policy {
+        flags.push(format!("--policy={}", files.mounted(path)));
+    }
+    for path in data {
+        flags.push(format!("--data={}", files.mounted(path)));
+    }
     flags.extend(rule.iter().map(|id| format!("--rule={id}")));
     flags.extend(package.iter().map(|name| format!("--package={name}")));
     flags.extend(no_builtin.then(|| "--no-builtin".to_owned()));

@@ -1,4 +1,4 @@
-//! `moorline serve`.
+//! `moorline serve`: its flags, and the webhook that they describe.
 
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use clap::Args;
+use tokio::runtime::{Builder, Handle};
 
 use super::cluster_args::ClusterArgs;
 use super::failure::Problems;
@@ -17,14 +18,16 @@ use crate::engine::{Engine, Policies};
 use crate::model::Problem;
 use crate::model::limits::STACK_BYTES;
 use crate::webhook::{
-    Admission, Audit, Certificates, Cluster, Inputs, InventorySource, Managed, Mode, OnError,
-    Registration, Reloader, Webhook,
+    Admission, Audit, Certificates, Clients, Cluster, Inputs, InventorySource, Managed, Mode,
+    OnError, Registration, Reloader, Webhook,
 };
 
 const EXAMPLES: &str = "\
 Examples:
-  moorline serve --tls-cert tls.crt --tls-key tls.key                          against the cluster of your kubeconfig
-  moorline serve --tls-cert tls.crt --tls-key tls.key --inventory nodes.yaml   with no cluster at all
+  Against the cluster of your kubeconfig:
+    moorline serve --tls-cert tls.crt --tls-key tls.key
+  With no cluster at all:
+    moorline serve --tls-cert tls.crt --tls-key tls.key --inventory nodes.yaml
 
 `moorline install` prints the manifests that run this in a cluster.";
 
@@ -39,7 +42,8 @@ pub struct ServeArgs {
     admission: AdmissionArgs,
 
     /// Take the inventory from a file, a folder or a snapshot, and use no cluster
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["tls_secret", "audit_interval", "kubeconfig", "context"])]
+    #[arg(long, value_name = "PATH")]
+    #[arg(conflicts_with_all = ["tls_secret", "audit_interval", "kubeconfig", "context"])]
     inventory: Vec<PathBuf>,
 
     /// How often to look for changes to policy, configuration, inventory and certificate files
@@ -69,6 +73,9 @@ pub struct ServeArgs {
     tls: TlsArgs,
 
     #[command(flatten)]
+    clients: ClientArgs,
+
+    #[command(flatten)]
     policies: PolicyArgs,
 }
 
@@ -83,7 +90,8 @@ pub struct AdmissionArgs {
     #[arg(long, value_enum, value_name = "ACTION", default_value_t)]
     pub on_error: OnError,
 
-    /// A user to trust as a built-in controller: to make pods of judged workloads, and to change Nodes
+    /// A user to trust as a controller: it may change Nodes, and only rules that name a kind
+    /// judge what it writes
     #[arg(long, value_name = "USER")]
     pub controller: Vec<String>,
 
@@ -109,7 +117,8 @@ struct TlsArgs {
     tls_key: Option<PathBuf>,
 
     /// Or issue and renew a certificate, kept in this Secret
-    #[arg(long, value_name = "NAMESPACE/NAME", value_parser = qualified, conflicts_with = "tls_cert", requires = "tls_name")]
+    #[arg(long, value_name = "NAMESPACE/NAME", value_parser = qualified)]
+    #[arg(conflicts_with = "tls_cert", requires = "tls_name")]
     tls_secret: Option<(String, String)>,
 
     /// A DNS name or address for that certificate; repeat for several
@@ -121,13 +130,54 @@ struct TlsArgs {
     tls_registration: String,
 
     /// How long it is valid; it is renewed when a third is left
-    #[arg(long, value_name = "DURATION", default_value = "2160h", value_parser = lifetime, requires = "tls_secret")]
+    #[arg(long, value_name = "DURATION", default_value = "2160h", value_parser = lifetime)]
+    #[arg(requires = "tls_secret")]
     tls_lifetime: Duration,
+}
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Clients (by default anyone may ask for a verdict)")]
+pub struct ClientArgs {
+    /// Demand a client certificate that an authority in this PEM file has signed
+    #[arg(long, value_name = "FILE")]
+    pub client_ca: Option<PathBuf>,
+
+    /// A common name that the certificate must have; repeat to allow several
+    #[arg(long, value_name = "NAME", requires = "client_ca")]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub client_name: Vec<String>,
 }
 
 impl ServeArgs {
     pub fn log_format(&self) -> LogFormat {
         self.log_format.unwrap_or_else(LogFormat::for_stderr)
+    }
+
+    /// Nothing with `--inventory`, or if there is no cluster and nothing needs one.
+    fn connect(&self, runtime: Handle) -> anyhow::Result<Option<Cluster>> {
+        if !self.inventory.is_empty() {
+            return Ok(None);
+        }
+        match runtime.block_on(self.cluster.connect()) {
+            Ok(connection) => Ok(Some(Cluster {
+                connection,
+                runtime,
+            })),
+            Err(_) if !self.needs_cluster()? => Ok(None),
+            Err(problem) => Err(problem).context("serve needs a cluster, or --inventory"),
+        }
+    }
+
+    fn needs_cluster(&self) -> Result<bool, Problems> {
+        let is_asked_for = self.tls.tls_secret.is_some()
+            || self.admission.audit_interval.is_some()
+            || self.cluster.kubeconfig.is_some()
+            || self.cluster.context.is_some();
+        if is_asked_for {
+            return Ok(true);
+        }
+        let engine = self.policies.load().map_err(Problems)?;
+        Ok(!engine.needs().kinds().is_empty())
     }
 }
 
@@ -190,73 +240,15 @@ impl TlsArgs {
 }
 
 pub fn run(args: ServeArgs) -> anyhow::Result<u8> {
-    let mut background = tokio::runtime::Builder::new_multi_thread();
-    background
-        .worker_threads(1)
-        .thread_stack_size(STACK_BYTES)
-        .thread_name("cluster")
-        .enable_all();
-    // Snapshots are built on these. Each has a heap of its own, and a busy machine would start dozens.
-    background.max_blocking_threads(2);
-    // Never dropped: other threads use it until the process ends.
-    let background = &*Box::leak(Box::new(background.build()?));
-    let connect = || {
-        let connection = background.block_on(args.cluster.connect())?;
-        Ok::<_, Problem>(Cluster {
-            connection,
-            runtime: background.handle().clone(),
-        })
+    let cluster = args.connect(start_cluster_runtime()?)?;
+    let source = match &cluster {
+        Some(cluster) => InventorySource::Cluster(cluster.clone()),
+        None => InventorySource::Files(args.inventory),
     };
-    let AdmissionArgs {
-        mode,
-        on_error,
-        controller,
-        audit_interval,
-    } = args.admission;
-    let uses_cluster = args.tls.tls_secret.is_some() || audit_interval.is_some();
-    let looks_up = || {
-        args.policies
-            .load()
-            .map(|engine| !engine.needs().kinds().is_empty())
-            .map_err(Problems)
-    };
-    let cluster = match args.inventory.is_empty().then(connect) {
-        // Policies that look nothing up can be served with no cluster.
-        Some(Err(_))
-            if !uses_cluster
-                && args.cluster.kubeconfig.is_none()
-                && args.cluster.context.is_none()
-                && !looks_up()? =>
-        {
-            None
-        }
-        connected => connected
-            .transpose()
-            .context("serve needs a cluster, or --inventory")?,
-    };
-    let origin = cluster.clone().map_or(
-        InventorySource::Files(args.inventory),
-        InventorySource::Cluster,
-    );
     let read = Box::new(move |with_remote| read(&args.policies, with_remote));
-    let reloader = Reloader::new(read, origin, args.poll, args.bundle_poll).map_err(Problems)?;
-    let audit = audit_interval.zip(cluster.clone()).map(
-        |(
-            interval,
-            Cluster {
-                connection,
-                runtime,
-            },
-        )| {
-            let run = move |engine: &Engine| {
-                runtime.block_on(audit::run(&connection, engine, &Scope::default()))
-            };
-            Audit {
-                interval,
-                run: Box::new(run),
-            }
-        },
-    );
+    let reloader = Reloader::new(read, source, args.poll, args.bundle_poll).map_err(Problems)?;
+    let audit = args.admission.audit_interval.zip(cluster.clone());
+    let threads = args.threads.map(NonZeroUsize::get);
     let webhook = Webhook {
         listen: args.listen,
         registration: Registration {
@@ -264,18 +256,44 @@ pub fn run(args: ServeArgs) -> anyhow::Result<u8> {
             cluster: cluster.clone(),
         },
         certificates: args.tls.certificates(cluster),
-        admission: Admission {
-            mode,
-            on_error,
-            controllers: controller,
+        clients: Clients {
+            authorities: args.clients.client_ca,
+            names: args.clients.client_name,
         },
-        threads: args
-            .threads
-            .map_or_else(rayon::current_num_threads, NonZeroUsize::get),
+        admission: Admission {
+            mode: args.admission.mode,
+            on_error: args.admission.on_error,
+            controllers: args.admission.controller,
+        },
+        threads: threads.unwrap_or_else(rayon::current_num_threads),
         drain_delay: args.drain_delay,
-        audit,
+        audit: audit.map(|(interval, cluster)| periodic_audit(interval, cluster)),
     };
     webhook.run(reloader).map(|()| 0)
+}
+
+/// The runtime that talks to the cluster. Other threads use it until the process ends.
+fn start_cluster_runtime() -> std::io::Result<Handle> {
+    let runtime = Builder::new_multi_thread()
+        .worker_threads(1)
+        // Snapshots are built on these. Each has its own heap, and a busy machine would start many.
+        .max_blocking_threads(2)
+        .thread_stack_size(STACK_BYTES)
+        .thread_name("cluster")
+        .enable_all()
+        .build()?;
+    Ok(Box::leak(Box::new(runtime)).handle().clone())
+}
+
+fn periodic_audit(interval: Duration, cluster: Cluster) -> Audit {
+    Audit {
+        interval,
+        run: Box::new(move |engine: &Engine| {
+            let scope = Scope::default();
+            let audit = audit::run(&cluster.connection, engine, &scope);
+            cluster.runtime.block_on(audit)
+        }),
+    }
 }
 
 fn read(args: &PolicyArgs, with_remote: bool) -> Result<Inputs, Vec<Problem>> {

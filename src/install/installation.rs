@@ -8,6 +8,7 @@ use super::kinds::Kinds;
 /// The name of nearly every object. A cluster has one installation.
 pub(super) const NAME: &str = "moorline";
 pub(super) const TLS_SECRET: &str = "moorline-tls";
+pub(super) const CLIENT_CA_CONFIG_MAP: &str = "moorline-client-ca";
 
 /// Who issues the certificate. It is always kept in [`TLS_SECRET`].
 pub enum Issuer {
@@ -22,6 +23,9 @@ pub struct Installation {
     pub image: String,
     pub replicas: u16,
     pub issuer: Issuer,
+    /// PEM that vouches for the API server's client certificate, if one is demanded.
+    pub client_ca: Option<String>,
+    pub client_names: Vec<String>,
     pub fails_closed: bool,
     pub excluded_namespaces: Vec<String>,
     /// Users that are treated like Kubernetes' own controllers.

@@ -16,7 +16,7 @@ pub use kinds::Kinds;
 
 use crate::model::value::from_json;
 use crate::yaml::write::block;
-use installation::{NAME, TLS_SECRET, cluster_scoped};
+use installation::{CLIENT_CA_CONFIG_MAP, NAME, TLS_SECRET, cluster_scoped};
 
 /// These belong to the cluster, so `kubectl delete -f` must not try to delete them.
 const BUILT_IN_NAMESPACES: [&str; 3] = ["default", "kube-public", "kube-system"];
@@ -29,6 +29,7 @@ impl Installation {
         objects.extend(self.rbac());
         objects.extend(self.certificate());
         objects.extend(self.policy_config_map());
+        objects.extend(self.client_ca_config_map());
         objects.extend(self.workload());
         objects.push(self.registration());
         objects
@@ -82,6 +83,11 @@ impl Installation {
             }
             Issuer::OpenShift | Issuer::User { .. } => None,
         }
+    }
+
+    fn client_ca_config_map(&self) -> Option<Json> {
+        let fields = json!({"data": {"ca.crt": self.client_ca.as_ref()?}});
+        Some(self.namespaced("v1", "ConfigMap", CLIENT_CA_CONFIG_MAP, fields))
     }
 
     fn policy_config_map(&self) -> Option<Json> {

@@ -3,11 +3,12 @@
 use serde_json::{Value as Json, json};
 
 use super::files::MOUNT;
-use super::installation::{Installation, Issuer, NAME, TLS_SECRET, labels};
+use super::installation::{CLIENT_CA_CONFIG_MAP, Installation, Issuer, NAME, TLS_SECRET, labels};
 
 const PORT: u16 = 8443;
 const PRIORITY_CLASS: &str = "system-cluster-critical";
 const TLS_MOUNT: &str = "/var/run/moorline/tls";
+const CLIENT_CA_MOUNT: &str = "/var/run/moorline/client-ca";
 const REGISTRY_MOUNT: &str = "/var/run/moorline/registry";
 
 /// A volume of the pod, and where the container sees it.
@@ -112,6 +113,13 @@ impl Installation {
                 source: json!({"secret": {"secretName": TLS_SECRET}}),
             });
         }
+        if self.client_ca.is_some() {
+            volumes.push(Volume {
+                name: "client-ca",
+                mount_path: CLIENT_CA_MOUNT,
+                source: json!({"configMap": {"name": CLIENT_CA_CONFIG_MAP}}),
+            });
+        }
         if let Some(secret) = &self.registry_secret {
             let items = json!([{"key": ".dockerconfigjson", "path": "config.json"}]);
             volumes.push(Volume {
@@ -150,16 +158,6 @@ impl Installation {
     }
 
     fn args(&self) -> Vec<String> {
-        let tls = match self.issuer {
-            Issuer::Moorline => [
-                format!("--tls-secret={}/{TLS_SECRET}", self.namespace),
-                format!("--tls-name={}", self.service_host()),
-            ],
-            _ => [
-                format!("--tls-cert={TLS_MOUNT}/tls.crt"),
-                format!("--tls-key={TLS_MOUNT}/tls.key"),
-            ],
-        };
         // The pod has no CPU limit, so without `--threads` it would start an interpreter for each
         // CPU of the node.
         let own = [
@@ -167,6 +165,7 @@ impl Installation {
             format!("--listen=:{PORT}"),
             "--threads=4".to_owned(),
         ];
+        let tls = self.tls_args();
         let args = own
             .iter()
             .chain(&tls)
@@ -174,6 +173,26 @@ impl Installation {
             .chain(&self.policy_args);
         // The kubelet would expand `$(NAME)` in an argument.
         args.map(|arg| arg.replace('$', "$$")).collect()
+    }
+
+    fn tls_args(&self) -> Vec<String> {
+        let mut args = match self.issuer {
+            Issuer::Moorline => vec![
+                format!("--tls-secret={}/{TLS_SECRET}", self.namespace),
+                format!("--tls-name={}", self.service_host()),
+            ],
+            _ => vec![
+                format!("--tls-cert={TLS_MOUNT}/tls.crt"),
+                format!("--tls-key={TLS_MOUNT}/tls.key"),
+            ],
+        };
+        if self.client_ca.is_some() {
+            args.push(format!("--client-ca={CLIENT_CA_MOUNT}/ca.crt"));
+        }
+        for name in &self.client_names {
+            args.push(format!("--client-name={name}"));
+        }
+        args
     }
 }
 

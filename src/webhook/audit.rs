@@ -24,25 +24,29 @@ impl Audit {
         let thread = std::thread::Builder::new()
             .name("audit".into())
             .stack_size(STACK_BYTES);
-        thread.spawn(move || {
-            loop {
-                let engine = state
-                    .in_force
-                    .load()
-                    .as_ref()
-                    .map(|in_force| in_force.engine.clone());
-                let audited = engine.map(|engine| publish(&state.metrics, &(self.run)(&engine)));
-                sleep(audited.map_or(UNTIL_READY, |()| self.interval));
-            }
-        })?;
+        thread.spawn(move || self.repeat(&state))?;
         Ok(())
+    }
+
+    fn repeat(&self, state: &State) {
+        loop {
+            // Only the engine is held, so that a reload can free the caches meanwhile.
+            let Some(engine) = state.in_force.load_full().map(|set| set.engine.clone()) else {
+                sleep(UNTIL_READY);
+                continue;
+            };
+            publish(&state.metrics, &(self.run)(&engine));
+            drop(engine);
+            sleep(self.interval);
+        }
     }
 }
 
 fn publish(metrics: &Metrics, report: &Report) {
     metrics.audit_errors.set(report.errors.len() as i64);
     if let Some(error) = report.errors.first() {
-        tracing::warn!(errors = report.errors.len(), %error, "the audit could not check everything");
+        let errors = report.errors.len();
+        tracing::warn!(errors, %error, "the audit could not check everything");
         // Zeros would read as a clean cluster.
         if report.objects == 0 {
             return;

@@ -36,9 +36,8 @@ impl BodyReader {
     pub async fn read(&self, mut incoming: Incoming) -> Result<Body, Refusal> {
         let received = timeout(BODY_TIME, self.receive(&mut incoming)).await;
         let received = received.map_err(|_| Refusal::TooSlow)?;
-        // A client that is cut off while it writes sees a broken pipe, and never the refusal.
         if received.is_err() {
-            tokio::spawn(timeout(BODY_TIME, discard(incoming)));
+            discard(incoming);
         }
         received
     }
@@ -83,6 +82,10 @@ impl BodyReader {
     }
 }
 
-async fn discard(mut incoming: Incoming) {
-    while let Some(Ok(_)) = incoming.frame().await {}
+/// Reads a refused body to its end. A client that is cut off while it writes would see a broken
+/// pipe, and never the refusal.
+pub fn discard(mut incoming: Incoming) {
+    tokio::spawn(timeout(BODY_TIME, async move {
+        while let Some(Ok(_)) = incoming.frame().await {}
+    }));
 }

@@ -49,7 +49,8 @@ impl InventorySource {
                 )))
             }
             Self::Files(paths) if paths.is_empty() && !needs.kinds().is_empty() => {
-                let cause = "these policies look up other objects, so serve needs a cluster, or --inventory";
+                let cause = "these policies look up other objects, \
+                             so serve needs a cluster, or --inventory";
                 Err(Problem::new(cause).into())
             }
             Self::Files(paths) => {
@@ -68,12 +69,8 @@ impl InventorySource {
         };
         let mut stamps = Vec::new();
         for path in paths {
-            for entry in WalkDir::new(path)
-                .follow_links(true)
-                .sort_by_file_name()
-                .into_iter()
-                .flatten()
-            {
+            let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
+            for entry in walk.into_iter().flatten() {
                 if let Some(file) = entry.metadata().ok().filter(|found| found.is_file()) {
                     stamps.push((entry.into_path(), file.len(), file.modified().ok()));
                 }
@@ -118,10 +115,8 @@ impl Cache {
         };
         let mut changes = watcher.changes();
         while self.awaits_namespace(name) {
-            if !matches!(
-                timeout_at(until.into(), changes.changed()).await,
-                Ok(Ok(()))
-            ) {
+            let changed = timeout_at(until.into(), changes.changed()).await;
+            if !matches!(changed, Ok(Ok(()))) {
                 return;
             }
         }

@@ -1,4 +1,4 @@
-//! What `/metrics` shows. Label values come from policies and from fixed lists, never from a request.
+//! What `/metrics` shows. Label values come from policies and fixed lists, never from a request.
 
 use std::sync::atomic::AtomicU64;
 
@@ -31,6 +31,7 @@ pub struct Metrics {
     pub inventory_age: Gauge<f64, AtomicU64>,
     pub certificate_expiry: Gauge,
     pub certificate_failing: Gauge,
+    pub client_ca_failing: Gauge,
     pub audit_findings: Family<Labels, Gauge>,
     pub audit_objects: Gauge,
     pub audit_errors: Gauge,
@@ -44,17 +45,15 @@ fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &
     metric
 }
 
-/// The encoder writes label values as they are, and a revision or a rule id is a user's text.
 pub fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> Labels {
-    let escape = |text: &str| {
-        text.replace('\\', "\\\\")
-            .replace('"', "\\\"")
-            .replace('\n', "\\n")
-    };
-    pairs
-        .into_iter()
-        .map(|(name, value)| (name, escape(value)))
-        .collect()
+    pairs.map(|(name, value)| (name, escape(value))).into()
+}
+
+/// The encoder writes label values as they are, and a revision or a rule id is a user's text.
+fn escape(text: &str) -> String {
+    text.replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace('\n', "\\n")
 }
 
 impl Default for Metrics {
@@ -125,6 +124,11 @@ impl Default for Metrics {
                 "certificate_failing",
                 "1 while the certificate cannot be read or renewed",
             ),
+            client_ca_failing: add(
+                all,
+                "client_ca_failing",
+                "1 while the authorities of clients cannot be read",
+            ),
             audit_findings: add(
                 all,
                 "audit_findings",
@@ -141,6 +145,10 @@ impl Default for Metrics {
 impl Metrics {
     pub fn count_request(&self, verdict: &'static str) {
         self.requests.get_or_create(&[("verdict", verdict)]).inc();
+    }
+
+    pub fn count_reload(&self, result: &'static str) {
+        self.reloads.get_or_create(&[("result", result)]).inc();
     }
 
     pub fn encode(&self) -> String {

@@ -7,6 +7,7 @@
 mod audit;
 mod body;
 mod cache;
+mod connections;
 mod deadline;
 mod decision;
 mod judge;
@@ -34,12 +35,13 @@ pub use cache::{Cluster, InventorySource};
 pub use decision::{Admission, Mode, OnError, POD_SUBRESOURCES, SYSTEM_NAMESPACE};
 pub use registration::Registration;
 pub use reload::{Inputs, Reloader};
-pub use tls::{Certificates, Managed};
+pub use tls::{Certificates, Clients, Managed, client_verifier};
 pub use users::{CONTROL_PLANE_PREFIXES, DELEGATED_KINDS, NODE_KEEPERS, control_plane_users};
 
 use routes::Routes;
 use server::Server;
 use state::State;
+use tls::Acceptor;
 
 /// TLS and HTTP take about this much less time than evaluation does.
 const EVALUATORS_PER_IO_THREAD: usize = 6;
@@ -47,6 +49,7 @@ const EVALUATORS_PER_IO_THREAD: usize = 6;
 pub struct Webhook {
     pub listen: SocketAddr,
     pub certificates: Certificates,
+    pub clients: Clients,
     pub registration: Registration,
     pub admission: Admission,
     pub threads: usize,
@@ -61,12 +64,9 @@ impl Webhook {
             admission: self.admission,
             ..State::default()
         });
-        match self.certificates {
-            Certificates::Files { certificate, key } => {
-                tls::follow_files(state.clone(), certificate, key, reloader.poll())?
-            }
-            Certificates::Managed(managed) => managed.start(state.clone()),
-        }
+        self.certificates.start(state.clone(), reloader.poll())?;
+        let authorities = self.clients.authorities.clone();
+        let acceptor = Acceptor::start(state.clone(), authorities, reloader.poll())?;
         let loaded = self.registration.start(state.clone())?;
         reloader.start(state.clone(), self.threads, loaded)?;
         if let Some(audit) = self.audit {
@@ -75,8 +75,8 @@ impl Webhook {
 
         let server = Server {
             routes: Routes::start(state.clone(), self.threads)?,
-            tls: tls::acceptor(state.certificate.clone())?,
-            clock: 0.into(),
+            acceptor,
+            clients: self.clients,
             state,
         };
         let runtime = tokio::runtime::Builder::new_multi_thread()

@@ -1,5 +1,5 @@
-//! A bounded channel in front of a fixed number of threads, so that evaluation never holds up I/O or
-//! the probes.
+//! A bounded channel in front of a fixed number of threads, so that evaluation never holds up I/O
+//! or the probes.
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -5,8 +5,15 @@ use http::StatusCode;
 use super::state::NOT_FILLED;
 use crate::model::limits::{BODY_BYTES, BODY_TIME, MIB};
 
-#[derive(Debug, PartialEq)]
+/// The `verdict` label of a client that may not ask.
+pub const UNAUTHORIZED: &str = "unauthorized";
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum Refusal {
+    /// Under `--client-ca`, the client showed none.
+    NoClientCertificate,
+    /// The client's certificate has this common name, which `--client-name` does not list.
+    UnknownClient(String),
     Malformed(String),
     TooLarge,
     TooSlow,
@@ -20,6 +27,7 @@ impl Refusal {
     /// Its `verdict` label in the metrics.
     pub fn label(&self) -> &'static str {
         match self {
+            Self::NoClientCertificate | Self::UnknownClient(_) => UNAUTHORIZED,
             Self::Malformed(_) => "malformed",
             Self::TooLarge => "too_large",
             Self::TooSlow => "too_slow",
@@ -31,6 +39,7 @@ impl Refusal {
 
     pub fn status(&self) -> StatusCode {
         match self {
+            Self::NoClientCertificate | Self::UnknownClient(_) => StatusCode::FORBIDDEN,
             Self::Malformed(_) => StatusCode::BAD_REQUEST,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Self::TooSlow => StatusCode::REQUEST_TIMEOUT,
@@ -42,6 +51,12 @@ impl Refusal {
 
     pub fn cause(&self) -> String {
         match self {
+            Self::NoClientCertificate => {
+                "Moorline demands a client certificate, and none was shown".into()
+            }
+            Self::UnknownClient(name) => {
+                format!("the client certificate is for {name:?}, which is no --client-name")
+            }
             Self::Malformed(cause) => cause.clone(),
             Self::TooLarge => format!(
                 "the body is larger than the limit of {} MiB",

@@ -1,4 +1,6 @@
-//! Follows policies and configuration by polling their content: a watch on a file dies at the kubelet's symlink swap.
+//! Keeps the newest policies that load in force, each with the inventory that it needs.
+//!
+//! It polls their content, because a watch on a file dies at the kubelet's symlink swap.
 
 use std::fmt::{self, Debug, Write};
 use std::sync::Arc;
@@ -9,12 +11,14 @@ use crossbeam_channel::Sender;
 use sha2::{Digest as _, Sha256};
 
 use super::cache::InventorySource;
-use super::metrics::labels;
+use super::metrics::{Metrics, labels};
 use super::state::{InForce, State};
 use crate::config::Config;
 use crate::engine::{Engine, Options, Policies};
 use crate::model::Problem;
+use crate::model::kinds::EVERY_KIND;
 use crate::model::limits::STACK_BYTES;
+use crate::policy::Rule;
 
 /// Files must stay the same for this long, so that half of a change is never put in force.
 const SETTLING: Duration = Duration::from_millis(100);
@@ -56,6 +60,12 @@ struct Candidate {
     since: Instant,
 }
 
+impl Candidate {
+    fn is_filled(&self) -> bool {
+        self.set.cache.snapshot().is_some()
+    }
+}
+
 pub struct Reloader {
     read: Read,
     source: InventorySource,
@@ -78,17 +88,16 @@ impl Reloader {
         poll: Duration,
         bundle_poll: Duration,
     ) -> Result<Self, Vec<Problem>> {
-        let (files, last_read, failure) = (Digest::default(), Instant::now(), Vec::new());
         let mut reloader = Self {
             read,
             source,
             poll,
             bundle_poll,
-            files,
-            last_read,
+            files: Digest::default(),
+            last_read: Instant::now(),
             current: None,
             next: None,
-            failure,
+            failure: Vec::new(),
         };
         reloader.files = reloader.files();
         reloader.prepare((reloader.read)(true)?)?;
@@ -118,7 +127,7 @@ impl Reloader {
                     self.promote(&state, threads, &loaded);
                 }
                 sleep(due.saturating_duration_since(Instant::now()));
-                self.look(&state);
+                self.check_for_changes(&state);
                 self.promote(&state, threads, &loaded);
             }
         })?;
@@ -129,7 +138,7 @@ impl Reloader {
         digest(&((self.read)(false), self.source.stamps()))
     }
 
-    fn look(&mut self, state: &State) {
+    fn check_for_changes(&mut self, state: &State) {
         let files = self.files();
         if files == self.files && self.last_read.elapsed() < self.bundle_poll {
             return;
@@ -139,7 +148,8 @@ impl Reloader {
         if self.files() != files {
             return;
         }
-        (self.files, self.last_read) = (files, Instant::now());
+        self.files = files;
+        self.last_read = Instant::now();
         match inputs.and_then(|inputs| self.prepare(inputs)) {
             Err(problems) => {
                 self.next = None;
@@ -151,78 +161,66 @@ impl Reloader {
         }
     }
 
-    /// Makes the next candidate, of the engine and the inventory at hand where they have not changed.
+    fn candidates(&self) -> impl Iterator<Item = &Candidate> {
+        self.current.iter().chain(&self.next)
+    }
+
+    /// Makes the next candidate. An engine or an inventory that has not changed is used again.
     fn prepare(&mut self, inputs: Inputs) -> Result<(), Vec<Problem>> {
-        let known = || self.current.iter().chain(&self.next);
         let made_from = digest(&inputs);
-        let engine = match known().find(|known| known.inputs == made_from) {
+        let engine = match self.candidates().find(|known| known.inputs == made_from) {
             Some(known) => known.set.engine.clone(),
             None => Engine::load(inputs.policies, inputs.config, &inputs.options)?.into(),
         };
         let inventory = digest(&(engine.needs(), self.source.stamps()));
-        let cache = match known().find(|known| known.inventory == inventory) {
+        let cache = match self.candidates().find(|known| known.inventory == inventory) {
             Some(known) => known.set.cache.clone(),
             None => self.source.open(engine.needs())?.into(),
         };
-        let is_same = |known: &Candidate| (known.inputs, known.inventory) == (made_from, inventory);
-        if self.current.as_ref().is_some_and(is_same) {
+        let candidate = Candidate {
+            set: InForce::new(engine, cache).into(),
+            inputs: made_from,
+            inventory,
+            since: Instant::now(),
+        };
+        if is_same(self.current.as_ref(), &candidate) {
             self.next = None;
-        } else if !self.next.as_ref().is_some_and(is_same) {
-            let set = InForce::new(engine, cache).into();
-            self.next = Some(Candidate {
-                set,
-                inputs: made_from,
-                inventory,
-                since: Instant::now(),
-            });
+        } else if !is_same(self.next.as_ref(), &candidate) {
+            self.next = Some(candidate);
         }
         Ok(())
     }
 
+    /// Puts the next candidate in force, if its caches have filled.
     fn promote(&mut self, state: &State, threads: usize, loaded: &Sender<Arc<Engine>>) {
-        let Some(next) = self
-            .next
-            .take_if(|next| next.set.cache.snapshot().is_some())
-        else {
-            if self
-                .next
-                .as_ref()
-                .is_some_and(|next| next.since.elapsed() > FILLING)
-            {
-                self.fail(
-                    state,
-                    Problem::new("the inventory that these policies need has not filled").into(),
-                );
-            }
+        let Some(next) = self.next.take_if(|next| next.is_filled()) else {
+            self.fail_if_overdue(state);
             return;
         };
-        let (engine, metrics) = (&next.set.engine, &state.metrics);
-        if self
-            .current
-            .as_ref()
-            .is_none_or(|current| current.inputs != next.inputs)
-        {
+        let engine = &next.set.engine;
+        if self.current.as_ref().map(|current| current.inputs) == Some(next.inputs) {
+            tracing::info!("inventory loaded");
+        } else {
             engine.warm(threads);
             for notice in engine.load_notices() {
                 next.set.log_notice(notice);
             }
             loaded.send(engine.clone()).ok();
-            announce(
-                state,
-                engine,
-                &data_encoding::HEXLOWER.encode(&next.inputs[..6]),
-            );
-        } else {
-            tracing::info!("inventory loaded");
+            announce(&state.metrics, engine, &next.inputs);
         }
         state.in_force.store(Some(next.set.clone()));
         if self.current.replace(next).is_some() {
-            metrics
-                .reloads
-                .get_or_create(&[("result", "success")])
-                .inc();
+            state.metrics.count_reload("success");
         }
         self.recover(state);
+    }
+
+    fn fail_if_overdue(&mut self, state: &State) {
+        let waited = self.next.as_ref().map(|next| next.since.elapsed());
+        if waited.is_some_and(|waited| waited > FILLING) {
+            let problem = Problem::new("the inventory that these policies need has not filled");
+            self.fail(state, problem.into());
+        }
     }
 
     fn recover(&mut self, state: &State) {
@@ -231,51 +229,56 @@ impl Reloader {
     }
 
     fn fail(&mut self, state: &State, problems: Vec<Problem>) {
-        if problems != self.failure {
-            let error = problems
-                .iter()
-                .map(Problem::to_string)
-                .collect::<Vec<_>>()
-                .join("; ");
-            tracing::error!(error, "not reloaded; the last good policies stay in force");
-            state
-                .metrics
-                .reloads
-                .get_or_create(&[("result", "failure")])
-                .inc();
-            state.metrics.reload_failing.set(1);
-            self.failure = problems;
+        if problems == self.failure {
+            return;
         }
+        let causes: Vec<String> = problems.iter().map(Problem::to_string).collect();
+        let error = causes.join("; ");
+        tracing::error!(error, "not reloaded; the last good policies stay in force");
+        state.metrics.count_reload("failure");
+        state.metrics.reload_failing.set(1);
+        self.failure = problems;
     }
 }
 
-fn announce(State { metrics, .. }: &State, engine: &Engine, digest: &str) {
-    let (combined, rules): (Vec<_>, Vec<_>) =
-        engine.rules().iter().partition(|rule| rule.is_combined());
-    tracing::info!(
-        rules = rules.len(),
-        revision = engine.revision(),
-        digest,
-        "policies loaded"
-    );
-    if !combined.is_empty() {
-        let rules = combined
-            .iter()
-            .map(|rule| rule.id.as_str())
-            .collect::<Vec<_>>()
-            .join(",");
+fn is_same(known: Option<&Candidate>, new: &Candidate) -> bool {
+    known.is_some_and(|known| known.inputs == new.inputs && known.inventory == new.inventory)
+}
+
+/// Says what has come into force, and what of it does not run here.
+fn announce(metrics: &Metrics, engine: &Engine, digest: &Digest) {
+    let digest = data_encoding::HEXLOWER.encode(&digest[..6]);
+    let revision = engine.revision();
+    let all = engine.rules().iter();
+    let (combined, rules): (Vec<_>, Vec<_>) = all.partition(|rule| rule.is_combined());
+    tracing::info!(rules = rules.len(), revision, digest, "policies loaded");
+    if let Some(rules) = ids(combined.into_iter()) {
         tracing::warn!(
             rules,
             "rules that take all objects at once do not run at admission"
         );
     }
+    if let Some(rules) = ids(rules.iter().copied().filter(|rule| is_for_every_kind(rule))) {
+        tracing::warn!(
+            rules,
+            "rules for every kind do not judge the pods that controllers make; name Pod in `kinds`"
+        );
+    }
+
     metrics.rules.set(rules.len() as i64);
+    let revision = revision.unwrap_or_default();
+    let labels = labels([("revision", revision), ("digest", &digest)]);
     metrics.policy.clear();
-    metrics
-        .policy
-        .get_or_create(&labels([
-            ("revision", engine.revision().unwrap_or_default()),
-            ("digest", digest),
-        ]))
-        .set(1);
+    metrics.policy.get_or_create(&labels).set(1);
+}
+
+fn is_for_every_kind(rule: &Rule) -> bool {
+    let kinds = rule.judged_kinds();
+    kinds.iter().all(|kind| kind.name == EVERY_KIND)
+}
+
+/// Nothing if there is no rule.
+fn ids<'a>(rules: impl Iterator<Item = &'a Rule>) -> Option<String> {
+    let ids: Vec<&str> = rules.map(|rule| rule.id.as_str()).collect();
+    (!ids.is_empty()).then(|| ids.join(","))
 }

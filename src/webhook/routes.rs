@@ -10,7 +10,7 @@ use http::{HeaderValue, Method, StatusCode};
 use http_body_util::Full;
 use hyper::body::Incoming;
 
-use super::body::BodyReader;
+use super::body::{self, BodyReader};
 use super::deadline::Deadline;
 use super::judge::{Job, Judged, judge};
 use super::metrics::{self, labels};
@@ -39,13 +39,22 @@ impl Routes {
         })
     }
 
-    pub async fn answer(&self, request: http::Request<Incoming>) -> Response {
+    /// `access` says whether this connection's client may ask for verdicts.
+    pub async fn answer(
+        &self,
+        request: http::Request<Incoming>,
+        access: &Result<(), Refusal>,
+    ) -> Response {
         let (head, body) = request.into_parts();
+        let query = head.uri.query().unwrap_or_default();
         let mut response = match (head.uri.path(), head.method) {
-            ("/validate", Method::POST) => {
-                self.validate(head.uri.query().unwrap_or_default(), body)
-                    .await
-            }
+            ("/validate", Method::POST) => match access {
+                Ok(()) => self.validate(query, body).await,
+                Err(refusal) => {
+                    body::discard(body);
+                    self.refuse(refusal)
+                }
+            },
             ("/healthz", Method::GET) => plain(StatusCode::OK, "ok"),
             ("/readyz", Method::GET) => match self.state.why_not_ready() {
                 Some(cause) => plain(StatusCode::SERVICE_UNAVAILABLE, cause),

@@ -172,7 +172,9 @@ fn results_are_compared_before_they_are_redacted() {
     ] {
         let [old, new] = ["owner", "team"].map(|label| {
             let metadata = json!({"name": "s", "namespace": "team", "labels": {label: "a"}});
-            json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": values})
+            json!({
+                "apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": values,
+            })
         });
         let answer = webhook.server.review(&update(&old, &new, "someone"));
         assert!(answer.denial.unwrap().contains("is required"));
@@ -241,7 +243,8 @@ fn an_expanded_object_keeps_the_operation() {
 #[test]
 fn a_namespace_is_in_no_namespace_as_in_gatekeeper() {
     let shows = r#"violation[{"msg": msg}] {
-        msg := sprintf("%v %v", [object.get(input.review, "namespace", "none"), input.review.namespaceObject])
+        namespace := object.get(input.review, "namespace", "none")
+        msg := sprintf("%v %v", [namespace, input.review.namespaceObject])
     }"#;
     let webhook = serve_template(shows, json!({}));
     let mut review =

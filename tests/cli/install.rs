@@ -133,6 +133,10 @@ fn what_could_not_run_in_a_pod_is_refused() {
         ("-d large.json", "push them to a registry"),
         ("--ca-bundle bad.rego", "holds no certificate"),
         ("--ca-bundle both.pem", "holds a private key"),
+        ("--client-ca bad.rego", "holds no certificate"),
+        ("--client-ca both.pem", "holds a private key"),
+        ("--client-name api", "--client-ca"),
+        ("--helm-values --client-ca both.pem", "cannot be used with"),
         ("--openshift-ca --cert-manager ca", "cannot be used with"),
         ("--helm-values --mode warn", "cannot be used with"),
     ] {

@@ -1,11 +1,10 @@
 //! `moorline serve` with no cluster.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-
 use serde_json::{Value, json};
 
-use crate::server::{Answer, Server, certificate, creation, mount, wait};
+use crate::server::{
+    Answer, Authority, Server, certificate, client_builder, creation, mount, wait,
+};
 use crate::support::Project;
 
 const NODE: &str = "{apiVersion: v1, kind: Node, metadata: {name: n1, labels: {pool: a}}}";
@@ -17,7 +16,8 @@ fn forbid(name: &str) -> String {
 }
 
 fn config_map(name: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": "team"}})
+    let metadata = json!({"name": name, "namespace": "team"});
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
 }
 
 fn serve(project: &Project, flags: &str) -> Server {
@@ -56,6 +56,7 @@ fn a_denial_is_answered_counted_and_logged_without_the_object() {
         ["someone", "team", "bad", "main"]
     );
     assert!(!server.log().contains("hunter2"));
+    assert_eq!(server.events("rules for every kind")[0]["rules"], "main");
 }
 
 #[test]
@@ -94,16 +95,15 @@ fn a_time_out_denies_every_time_unless_a_setting_makes_it_a_warning() {
     assert!(denial.is_none() && warnings[0].contains("could not be evaluated"));
 }
 
+fn nested(levels: usize) -> Vec<u8> {
+    let deep = format!("{}{}", "[".repeat(levels), "]".repeat(levels));
+    let review = creation(&json!({"kind": "Deep", "spec": "HERE"}));
+    review.to_string().replace("\"HERE\"", &deep).into_bytes()
+}
+
 #[test]
 fn what_is_no_review_gets_no_verdict() {
     let (_project, server) = serve_policy(&forbid("bad"), "");
-    let nested = |levels: usize| {
-        let deep = format!("{}{}", "[".repeat(levels), "]".repeat(levels));
-        creation(&json!({"kind": "Deep", "spec": "HERE"}))
-            .to_string()
-            .replace("\"HERE\"", &deep)
-            .into_bytes()
-    };
     for body in [
         b"".to_vec(),
         b"{}".to_vec(),
@@ -135,50 +135,48 @@ fn a_body_just_below_the_limit_is_judged_and_one_above_is_refused() {
     );
 }
 
+fn mount_policy(project: &Project, policy: &str) {
+    let files = [("a.rego", &*forbid("always")), ("b.rego", policy)];
+    mount(&project.path("volume"), &files);
+}
+
+fn denies(server: &Server, name: &str) -> bool {
+    server.create(&config_map(name)).denial.is_some()
+}
+
+fn change_break_and_mend(project: &Project, server: &Server) {
+    let reloads = r#"reloads_total{result="success"}"#;
+    mount_policy(project, &forbid("second"));
+    server.wait_for_metric(reloads, |count| count == 1.0);
+    assert!(denies(server, "second") && !denies(server, "first"));
+
+    mount_policy(project, "package main\n\ndeny contains if {");
+    server.wait_for_metric("reload_failing", |failing| failing == 1.0);
+    assert!(denies(server, "second"));
+    let [line] = &server.events("not reloaded")[..] else {
+        panic!("{}", server.log())
+    };
+    let error = line["error"].as_str().unwrap();
+    assert!(error.starts_with("volume/b.rego:3:"), "{line}");
+
+    mount_policy(project, &forbid("second"));
+    server.wait_for_metric("reload_failing", |failing| failing == 0.0);
+    mount_policy(project, &forbid("third"));
+    server.wait_for_metric(reloads, |count| count == 2.0);
+    assert!(denies(server, "third"));
+}
+
 #[test]
 fn policies_reload_through_a_symlink_swap_without_a_wrong_verdict() {
     let project = Project::new(&[]);
-    let set = |policy: &str| {
-        mount(
-            &project.path("volume"),
-            &[("a.rego", &forbid("always")), ("b.rego", policy)],
-        )
-    };
-    set(&forbid("first"));
+    mount_policy(&project, &forbid("first"));
     let server = serve(&project, "--no-builtin -p volume");
-    let denies = |name| server.create(&config_map(name)).denial.is_some();
-    let done = AtomicBool::new(false);
     std::thread::scope(|scope| {
-        let changes = scope.spawn(|| {
-            set(&forbid("second"));
-            server.wait_for_metric(r#"reloads_total{result="success"}"#, |count| count == 1.0);
-            assert!(denies("second") && !denies("first"));
-
-            set("package main\n\ndeny contains if {");
-            server.wait_for_metric("reload_failing", |failing| failing == 1.0);
-            assert!(denies("second"));
-            let [line] = &server.events("not reloaded")[..] else {
-                panic!("{}", server.log())
-            };
-            assert!(
-                line["error"]
-                    .as_str()
-                    .unwrap()
-                    .starts_with("volume/b.rego:3:"),
-                "{line}"
-            );
-
-            set(&forbid("second"));
-            server.wait_for_metric("reload_failing", |failing| failing == 0.0);
-            set(&forbid("third"));
-            server.wait_for_metric(r#"reloads_total{result="success"}"#, |count| count == 2.0);
-            done.store(denies("third"), Relaxed);
-        });
+        let changes = scope.spawn(|| change_break_and_mend(&project, &server));
         while !changes.is_finished() {
-            assert!(denies("always") && !denies("good"));
+            assert!(denies(&server, "always") && !denies(&server, "good"));
         }
     });
-    assert!(done.into_inner());
 }
 
 #[test]
@@ -213,7 +211,8 @@ fn the_configuration_and_an_inventory_file_reload() {
 #[test]
 fn a_certificate_reloads_once_its_key_is_there() {
     let (_project, mut server) = serve_policy(&forbid("bad"), "");
-    let (old, (new, key)) = (server.authority.clone(), certificate());
+    let old = server.authority.clone();
+    let (new, key) = certificate();
     std::fs::write(server.file("tls-cert"), &new).unwrap();
     server.wait_for_metric("certificate_failing", |failing| failing == 1.0);
     server.trust(&old);
@@ -223,6 +222,51 @@ fn a_certificate_reloads_once_its_key_is_there() {
     server.wait_for_metric("certificate_failing", |failing| failing == 0.0);
     server.trust(&new);
     assert_eq!(server.get("/healthz").unwrap().0, 200);
+}
+
+/// The status that a client with this certificate gets. Nothing if its handshake is refused.
+fn status_for(server: &Server, identity: &str) -> Option<u16> {
+    let identity = reqwest::Identity::from_pem(identity.as_bytes()).unwrap();
+    let client = client_builder(&server.authority).identity(identity);
+    let request = client.build().unwrap().post(server.url("/validate"));
+    let response = request.json(&creation(&config_map("any"))).send().ok()?;
+    Some(response.status().as_u16())
+}
+
+#[test]
+fn only_the_named_client_of_the_authority_gets_a_verdict() {
+    let authority = Authority::generate();
+    let as_saved = format!("\u{feff}{}", authority.pem().replace('\n', "\r\n"));
+    let project = Project::new(&[("p.rego", &forbid("bad")), ("ca", &as_saved)]);
+    let flags = "--no-builtin -p p.rego --client-ca ca --client-name api --client-name other";
+    let server = serve(&project, flags);
+    assert_eq!(status_for(&server, &authority.issue("api")), Some(200));
+    assert_eq!(status_for(&server, &authority.issue("kubelet")), Some(403));
+    let stranger = Authority::generate().issue("api");
+    assert_eq!(status_for(&server, &stranger), None);
+
+    let review = creation(&config_map("bad")).to_string();
+    let (status, text) = server.post(review).unwrap();
+    assert_eq!(status, 403);
+    assert!(text.contains("demands a client certificate"), "{text}");
+    let unauthorized = r#"requests_total{verdict="unauthorized"}"#;
+    server.wait_for_metric(unauthorized, |count| count == 3.0);
+}
+
+#[test]
+fn the_authorities_of_clients_reload_and_the_last_good_ones_stay() {
+    let old = Authority::generate();
+    let project = Project::new(&[("p.rego", &forbid("bad")), ("ca", &old.pem())]);
+    let server = serve(&project, "--no-builtin -p p.rego --client-ca ca");
+    project.write("ca", "");
+    server.wait_for_metric("client_ca_failing", |failing| failing == 1.0);
+    assert_eq!(status_for(&server, &old.issue("any")), Some(200));
+
+    let new = Authority::generate();
+    project.write("ca", new.pem());
+    server.wait_for_metric("client_ca_failing", |failing| failing == 0.0);
+    assert_eq!(status_for(&server, &new.issue("any")), Some(200));
+    assert_eq!(status_for(&server, &old.issue("any")), None);
 }
 
 #[test]
@@ -257,7 +301,8 @@ fn a_rule_for_all_objects_at_once_is_named_in_the_log() {
 
 #[test]
 fn it_does_not_start_on_what_it_cannot_serve() {
-    let ((cert, key), (_, other)) = (certificate(), certificate());
+    let (cert, key) = certificate();
+    let (_, other) = certificate();
     let files = [
         ("c", &*cert),
         ("k", &key),
@@ -288,6 +333,11 @@ fn it_does_not_start_on_what_it_cannot_serve() {
             "absent cannot be read",
         ),
         ("--inventory nodes.yaml", "--tls-cert"),
+        (
+            "--tls-cert c --tls-key k --inventory nodes.yaml --client-ca k",
+            "k: it holds no certificate",
+        ),
+        ("--tls-cert c --tls-key k --client-name api", "--client-ca"),
     ] {
         let run = project.run(&format!("serve --listen 127.0.0.1:0 {flags}"));
         assert!(
@@ -297,18 +347,18 @@ fn it_does_not_start_on_what_it_cannot_serve() {
     }
 }
 
+/// A certificate that is marked as an authority, and its key.
+fn authority(name: &str, last_year: i32) -> (String, String) {
+    let key = rcgen::KeyPair::generate().unwrap();
+    let mut params = rcgen::CertificateParams::new([name.to_owned()]).unwrap();
+    params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    params.not_after = rcgen::date_time_ymd(last_year, 1, 1);
+    (params.self_signed(&key).unwrap().pem(), key.serialize_pem())
+}
+
 /// The webhook stands in for an API server here: its 404 shows that the handshake passed.
 #[test]
 fn a_cluster_whose_certificate_is_its_own_authority_is_trusted_as_kubectl_trusts_it() {
-    let authority = |name: &str, last_year: i32| {
-        let (key, mut params) = (
-            rcgen::KeyPair::generate().unwrap(),
-            rcgen::CertificateParams::new([name.to_owned()]).unwrap(),
-        );
-        params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
-        params.not_after = rcgen::date_time_ymd(last_year, 1, 1);
-        (params.self_signed(&key).unwrap().pem(), key.serialize_pem())
-    };
     let [good, stranger, expired, misnamed] = [
         ("127.0.0.1", 4000),
         ("127.0.0.1", 4000),
@@ -332,9 +382,12 @@ fn a_cluster_whose_certificate_is_its_own_authority_is_trusted_as_kubectl_trusts
         ]);
         let mut command = project.command("serve --no-builtin -p p.rego --tls-cert c --tls-key k");
         let server = Server::start_with_own_certificate(&mut command);
+        let ca = project.path("ca");
+        let cluster = json!({"server": server.url(""), "certificate-authority": ca});
         let config = json!({
-            "current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
-            "clusters": [{"name": "c", "cluster": {"server": server.url(""), "certificate-authority": project.path("ca")}}],
+            "current-context": "c",
+            "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
+            "clusters": [{"name": "c", "cluster": cluster}],
             "users": [{"name": "u", "user": {"token": "t"}}],
         });
         project.write("kubeconfig", config.to_string());

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
-use reqwest::blocking::Client;
+use reqwest::blocking::{Client, ClientBuilder};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
@@ -223,6 +223,37 @@ pub fn certificate_for(names: &[&str]) -> (String, String) {
     (params.self_signed(&key).unwrap().pem(), key.serialize_pem())
 }
 
+/// Signs clients' certificates.
+pub struct Authority(rcgen::CertifiedIssuer<'static, rcgen::KeyPair>);
+
+impl Authority {
+    pub fn generate() -> Self {
+        let mut params = named(&format!("authority {}", fastrand::u64(..)));
+        params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+        let key = rcgen::KeyPair::generate().unwrap();
+        Self(rcgen::CertifiedIssuer::self_signed(params, key).unwrap())
+    }
+
+    pub fn pem(&self) -> String {
+        self.0.pem()
+    }
+
+    /// A client's certificate and its key, in one PEM text.
+    pub fn issue(&self, common_name: &str) -> String {
+        let mut params = named(common_name);
+        params.extended_key_usages = vec![rcgen::ExtendedKeyUsagePurpose::ClientAuth];
+        let key = rcgen::KeyPair::generate().unwrap();
+        params.signed_by(&key, &self.0).unwrap().pem() + &key.serialize_pem()
+    }
+}
+
+fn named(common_name: &str) -> rcgen::CertificateParams {
+    let mut params = rcgen::CertificateParams::default();
+    let subject = &mut params.distinguished_name;
+    subject.push(rcgen::DnType::CommonName, common_name);
+    params
+}
+
 /// For a test that writes its requests byte by byte.
 pub fn raw_client(authority: &str, stream: TcpStream) -> StreamOwned<ClientConnection, TcpStream> {
     let mut roots = RootCertStore::empty();
@@ -246,14 +277,16 @@ fn provider() -> rustls::crypto::CryptoProvider {
 
 /// Trusts only this PEM certificate.
 pub fn client(authority: &str) -> Client {
+    client_builder(authority).build().unwrap()
+}
+
+pub fn client_builder(authority: &str) -> ClientBuilder {
     provider().install_default().ok();
     let roots = reqwest::Certificate::from_pem_bundle(authority.as_bytes()).unwrap();
     Client::builder()
         .no_proxy()
         .tls_certs_only(roots)
         .timeout(PATIENCE)
-        .build()
-        .unwrap()
 }
 
 /// Fills a folder as the kubelet fills a ConfigMap's volume: one rename changes every file.

@@ -68,6 +68,12 @@ spec:
         - --tls-secret={{ .Release.Namespace }}/moorline-tls
         - --tls-name=moorline.{{ .Release.Namespace }}.svc
         {{- end }}
+        {{- if .Values.clientCA }}
+        - --client-ca=/var/run/moorline/client-ca/ca.crt
+        {{- end }}
+        {{- range .Values.clientNames }}
+        - {{ printf "--client-name=%s" . | replace "$" "$$" | quote }}
+        {{- end }}
         - --mode={{ .Values.mode }}
         - --on-error={{ .Values.onError }}
         {{- range .Values.controllers }}
@@ -107,6 +113,9 @@ spec:
         {{- if $mountsCertificate }}
         - {name: tls, mountPath: /var/run/moorline/tls, readOnly: true}
         {{- end }}
+        {{- if .Values.clientCA }}
+        - {name: client-ca, mountPath: /var/run/moorline/client-ca, readOnly: true}
+        {{- end }}
         {{- if .Values.registrySecret }}
         - {name: registry, mountPath: /var/run/moorline/registry, readOnly: true}
         {{- end }}
@@ -118,6 +127,10 @@ spec:
       {{- if $mountsCertificate }}
       - name: tls
         secret: {secretName: moorline-tls}
+      {{- end }}
+      {{- if .Values.clientCA }}
+      - name: client-ca
+        configMap: {name: moorline-client-ca}
       {{- end }}
       {{- with .Values.registrySecret }}
       - name: registry

@@ -24,22 +24,14 @@ pub struct Issued {
 
 /// Each certificate has an authority of its own, whose key is dropped at once and so cannot leak.
 pub fn issue(names: &[String], now: i64, lifetime: Duration) -> Result<Issued, rcgen::Error> {
-    let start = rcgen::date_time_ymd(1970, 1, 1) + Duration::from_secs(now.unsigned_abs());
-    let params = |names: &[String], common_name: String| {
-        let mut params = CertificateParams::new(names)?;
-        (params.not_before, params.not_after) = (start - BACKDATING, start + lifetime);
-        params
-            .distinguished_name
-            .push(DnType::CommonName, common_name);
-        Ok::<_, rcgen::Error>(params)
-    };
-    let mut authority = params(&[], format!("Moorline authority {now}"))?;
+    let common_name = format!("Moorline authority {now}");
+    let mut authority = params(&[], &common_name, now, lifetime)?;
     authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     authority.key_usages = vec![KeyUsagePurpose::KeyCertSign];
     let authority =
         CertifiedIssuer::self_signed(authority, KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?)?;
 
-    let mut server = params(names, "Moorline".into())?;
+    let mut server = params(names, "Moorline", now, lifetime)?;
     server.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
     server.use_authority_key_identifier_extension = true;
     let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
@@ -51,36 +43,42 @@ pub fn issue(names: &[String], now: i64, lifetime: Duration) -> Result<Issued, r
     })
 }
 
+fn params(
+    names: &[String],
+    common_name: &str,
+    now: i64,
+    lifetime: Duration,
+) -> Result<CertificateParams, rcgen::Error> {
+    let start = rcgen::date_time_ymd(1970, 1, 1) + Duration::from_secs(now.unsigned_abs());
+    let mut params = CertificateParams::new(names)?;
+    params.not_before = start - BACKDATING;
+    params.not_after = start + lifetime;
+    let subject = &mut params.distinguished_name;
+    subject.push(DnType::CommonName, common_name);
+    Ok(params)
+}
+
 /// In seconds since 1970.
 pub fn expiry(certificate: &CertificateDer) -> Option<i64> {
-    Some(
-        x509_parser::parse_x509_certificate(certificate)
-            .ok()?
-            .1
-            .validity()
-            .not_after
-            .timestamp(),
-    )
+    let (_, parsed) = x509_parser::parse_x509_certificate(certificate).ok()?;
+    Some(parsed.validity().not_after.timestamp())
 }
 
 pub fn covers(certificate: &CertificateDer, names: &[String]) -> bool {
     let Ok(parsed) = ParsedCertificate::try_from(certificate) else {
         return false;
     };
-    let is_covered = |name: ServerName| rustls::client::verify_server_name(&parsed, &name).is_ok();
-    names
-        .iter()
-        .all(|name| ServerName::try_from(name.as_str()).is_ok_and(is_covered))
+    names.iter().all(|name| {
+        ServerName::try_from(name.as_str())
+            .is_ok_and(|name| rustls::client::verify_server_name(&parsed, &name).is_ok())
+    })
 }
 
 /// The first few authorities of these bundles that have not expired, each once.
 pub fn bundle<'a>(bundles: impl IntoIterator<Item = &'a [u8]>, now: i64) -> Vec<u8> {
     let mut kept: Vec<CertificateDer> = Vec::new();
-    for authority in bundles
-        .into_iter()
-        .flat_map(CertificateDer::pem_slice_iter)
-        .flatten()
-    {
+    let authorities = bundles.into_iter().flat_map(CertificateDer::pem_slice_iter);
+    for authority in authorities.flatten() {
         if kept.len() < AUTHORITIES_KEPT
             && expiry(&authority).is_some_and(|end| end > now)
             && !kept.contains(&authority)
@@ -92,11 +90,8 @@ pub fn bundle<'a>(bundles: impl IntoIterator<Item = &'a [u8]>, now: i64) -> Vec<
         .iter()
         .map(|authority| pem::Pem::new("CERTIFICATE", authority.to_vec()))
         .collect();
-    pem::encode_many_config(
-        &blocks,
-        pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF),
-    )
-    .into()
+    let config = pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF);
+    pem::encode_many_config(&blocks, config).into()
 }
 
 #[cfg(test)]

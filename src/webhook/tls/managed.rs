@@ -1,12 +1,14 @@
-//! A certificate that the replicas issue and renew for themselves, with a Secret as their only meeting place.
+//! A certificate that the replicas issue and renew for themselves. They meet only in a Secret.
 //!
-//! Every write names the version that it read, so of replicas that race, one wins and the others take its result.
-//! A new authority joins the old in the `caBundle` a round before any replica serves under it.
+//! Every write names the version that it read, so of replicas that race, one wins and the others
+//! take its result. A new authority joins the old in the `caBundle` a round before any replica
+//! serves under it.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use jiff::Timestamp;
 use k8s_openapi::ByteString;
 use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
 use k8s_openapi::api::core::v1::Secret;
@@ -14,7 +16,9 @@ use kube::api::{Patch, PatchParams, PostParams};
 use kube::{Api, Client, ResourceExt};
 use serde_json::json;
 
-use super::{Failure, Pair, issue};
+use super::issue;
+use super::pair::Pair;
+use super::status::Status;
 use crate::webhook::cache::Cluster;
 use crate::webhook::state::State;
 
@@ -61,34 +65,42 @@ fn lost_a_race(error: &anyhow::Error) -> bool {
     matches!(error.downcast_ref(), Some(kube::Error::Api(status)) if status.code == 409)
 }
 
+/// Whether it is ours or empty, so that nothing of the user's is lost by writing it.
+fn may_replace(secret: &Secret) -> bool {
+    let mut entries = secret.data.iter().flatten();
+    secret.annotations().contains_key(ISSUED) || entries.all(|(_, bytes)| bytes.0.is_empty())
+}
+
+fn serves_nothing_valid(state: &State) -> bool {
+    state.metrics.certificate_expiry.get() <= Timestamp::now().as_second()
+}
+
 impl Managed {
-    pub(in crate::webhook) fn start(self, state: Arc<State>) {
-        self.cluster.runtime.clone().spawn(self.keep(state));
+    pub(super) fn start(self, state: Arc<State>, status: Status) {
+        let runtime = self.cluster.runtime.clone();
+        runtime.spawn(self.keep(state, status));
     }
 
-    async fn keep(self, state: Arc<State>) {
+    async fn keep(self, state: Arc<State>, mut status: Status) {
         let round = ROUND.min(self.lifetime / 20);
-        let (mut failure, mut trusted) = (Failure::default(), None);
+        // The chain that the registration trusted in the last round.
+        let mut trusted = None;
         loop {
-            let result =
-                tokio::time::timeout(ROUND, self.reconcile(&self.cluster.connection.client()))
-                    .await;
+            let client = self.cluster.connection.client();
+            let result = tokio::time::timeout(ROUND, self.reconcile(&client)).await;
             let pause = match result.context("the API server did not answer").flatten() {
                 Ok(pair) => {
-                    let has_spread = trusted
-                        .replace(pair.key.cert.clone())
-                        .is_some_and(|last| last == pair.key.cert);
-                    let has_none = state.metrics.certificate_expiry.get()
-                        <= jiff::Timestamp::now().as_second();
-                    if has_spread || has_none {
+                    let has_spread = trusted.as_ref() == Some(&pair.key.cert);
+                    trusted = Some(pair.key.cert.clone());
+                    if has_spread || serves_nothing_valid(&state) {
                         pair.serve(&state);
                     }
-                    failure.note(&state, None);
+                    status.record(Ok(()));
                     round
                 }
                 Err(error) if lost_a_race(&error) => RETRY / 10,
                 Err(error) => {
-                    failure.note(&state, Some(error));
+                    status.record(Err(error));
                     if trusted.is_some() { round } else { RETRY }
                 }
             };
@@ -99,41 +111,57 @@ impl Managed {
     /// The pair in the Secret, once the registration trusts it.
     async fn reconcile(&self, client: &Client) -> anyhow::Result<Pair> {
         let registrations = Api::<ValidatingWebhookConfiguration>::all(client.clone());
-        let about = || format!("ValidatingWebhookConfiguration {}", self.registration);
-        // Read before the Secret, so that a bundle from an older Secret can never be written over a newer one.
+        // Read before the Secret, so that an older bundle is never written over a newer one.
         let registration = registrations
             .get_opt(&self.registration)
             .await
-            .with_context(about)?;
-        let secret = self.current_secret(client, registration.as_ref()).await;
-        let secret =
-            secret.with_context(|| format!("Secret {}/{}", self.namespace, self.secret))?;
+            .with_context(|| self.registration_title())?;
+        let secret = self
+            .current_secret(client, registration.as_ref())
+            .await
+            .with_context(|| format!("Secret {}/{}", self.namespace, self.secret))?;
 
-        // With no registration, as after an emergency removal, there is nobody to convince.
+        // After an emergency removal there is no registration to update.
         let bundle = entry(&secret, "ca.crt");
-        if let Some(registration) =
-            registration.filter(|found| bundles(found).any(|held| held != bundle))
+        if let Some(registration) = registration
+            && bundles(&registration).any(|held| held != bundle)
         {
-            let config = json!({"caBundle": ByteString(bundle.to_vec())});
-            let webhooks = registration.webhooks.iter().flatten();
-            let webhooks: Vec<_> = webhooks
-                .map(|webhook| json!({"name": webhook.name, "clientConfig": config}))
-                .collect();
-            let patch = json!({"metadata": {"resourceVersion": registration.resource_version()}, "webhooks": webhooks});
-            let patch = Patch::Strategic(patch);
-            let params = PatchParams {
-                field_manager: Some(FIELD_MANAGER.into()),
-                ..PatchParams::default()
-            };
-            registrations
-                .patch(&self.registration, &params, &patch)
+            self.set_bundle(&registrations, &registration, bundle)
                 .await
-                .with_context(about)?;
-            tracing::info!(registration = self.registration, "caBundle updated");
+                .with_context(|| self.registration_title())?;
         }
         pair(&secret)
     }
 
+    fn registration_title(&self) -> String {
+        format!("ValidatingWebhookConfiguration {}", self.registration)
+    }
+
+    async fn set_bundle(
+        &self,
+        api: &Api<ValidatingWebhookConfiguration>,
+        registration: &ValidatingWebhookConfiguration,
+        bundle: &[u8],
+    ) -> kube::Result<()> {
+        let config = json!({"caBundle": ByteString(bundle.to_vec())});
+        let webhooks = registration.webhooks.iter().flatten();
+        let webhooks: Vec<_> = webhooks
+            .map(|webhook| json!({"name": webhook.name, "clientConfig": config}))
+            .collect();
+        let patch = Patch::Strategic(json!({
+            "metadata": {"resourceVersion": registration.resource_version()},
+            "webhooks": webhooks,
+        }));
+        let params = PatchParams {
+            field_manager: Some(FIELD_MANAGER.into()),
+            ..PatchParams::default()
+        };
+        api.patch(&self.registration, &params, &patch).await?;
+        tracing::info!(registration = self.registration, "caBundle updated");
+        Ok(())
+    }
+
+    /// The Secret, with a new certificate if one was due.
     async fn current_secret(
         &self,
         client: &Client,
@@ -142,45 +170,15 @@ impl Managed {
         let secrets = Api::<Secret>::namespaced(client.clone(), &self.namespace);
         let mut secret = secrets.get_opt(&self.secret).await?.unwrap_or_default();
         ensure!(
-            secret.annotations().contains_key(ISSUED)
-                || secret
-                    .data
-                    .iter()
-                    .flatten()
-                    .all(|(_, held)| held.0.is_empty()),
-            "it holds data that Moorline did not issue and will not replace; mount it, and pass --tls-cert and --tls-key"
+            may_replace(&secret),
+            "it holds data that Moorline did not issue and will not replace; \
+             mount it, and pass --tls-cert and --tls-key"
         );
-        let now = jiff::Timestamp::now();
-        let renewal = now.as_second() + (self.lifetime / 3).as_secs() as i64;
-        let is_good =
-            |pair: Pair| pair.expiry > renewal && issue::covers(&pair.key.cert[0], &self.names);
-        if pair(&secret).is_ok_and(is_good) && !entry(&secret, "ca.crt").is_empty() {
+        if self.is_fresh(&secret) {
             return Ok(secret);
         }
 
-        let issued = issue::issue(&self.names, now.as_second(), self.lifetime)?;
-        // If the Secret was emptied, only the registration remembers what the replicas are serving under.
-        let known = [issued.authority.as_bytes(), entry(&secret, "ca.crt")];
-        let bundle = issue::bundle(
-            known
-                .into_iter()
-                .chain(registration.into_iter().flat_map(bundles)),
-            now.as_second(),
-        );
-        let data = [
-            ("ca.crt", bundle),
-            ("tls.crt", issued.certificate.into()),
-            ("tls.key", issued.key.into()),
-        ];
-        secret.data = Some(
-            data.into_iter()
-                .map(|(key, bytes)| (key.to_owned(), ByteString(bytes)))
-                .collect(),
-        );
-        secret
-            .annotations_mut()
-            .insert(ISSUED.into(), now.to_string());
-        secret.metadata.name = Some(self.secret.clone());
+        self.issue_into(&mut secret, registration)?;
         let params = PostParams {
             field_manager: Some(FIELD_MANAGER.into()),
             ..PostParams::default()
@@ -191,5 +189,38 @@ impl Managed {
         };
         tracing::info!(secret = self.secret, "certificate issued");
         Ok(written)
+    }
+
+    fn is_fresh(&self, secret: &Secret) -> bool {
+        let Ok(pair) = pair(secret) else {
+            return false;
+        };
+        let renewal = Timestamp::now().as_second() + (self.lifetime / 3).as_secs() as i64;
+        pair.expiry > renewal
+            && issue::covers(&pair.key.cert[0], &self.names)
+            && !entry(secret, "ca.crt").is_empty()
+    }
+
+    fn issue_into(
+        &self,
+        secret: &mut Secret,
+        registration: Option<&ValidatingWebhookConfiguration>,
+    ) -> Result<(), rcgen::Error> {
+        let now = Timestamp::now();
+        let issued = issue::issue(&self.names, now.as_second(), self.lifetime)?;
+        let mut authorities = vec![issued.authority.as_bytes(), entry(secret, "ca.crt")];
+        // If the Secret was emptied, only the registration knows what the replicas serve under.
+        authorities.extend(registration.into_iter().flat_map(bundles));
+        let data = [
+            ("ca.crt", issue::bundle(authorities, now.as_second())),
+            ("tls.crt", issued.certificate.into()),
+            ("tls.key", issued.key.into()),
+        ];
+        let data = data.map(|(key, bytes)| (key.to_owned(), ByteString(bytes)));
+        secret.data = Some(data.into());
+        secret.metadata.name = Some(self.secret.clone());
+        let annotations = secret.annotations_mut();
+        annotations.insert(ISSUED.into(), now.to_string());
+        Ok(())
     }
 }

@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 
 use super::node::{IMAGE, Node, PAUSE_IMAGE, on_a_node};
-use super::{items, name, ready_pods};
-use crate::harness::eventually_ok;
+use super::{items, name, ready_pods, wait_for_refusal};
 use crate::support::Project;
 use crate::webhook::workload;
 
@@ -51,17 +50,6 @@ fn scale_webhook(node: &Node, replicas: usize) {
 fn metrics(node: &Node, pod: &Value) -> String {
     let path = format!("/api/v1/namespaces/moorline/pods/https:{}:8443", name(pod));
     node.kubectl(&["get", "--raw", &format!("{path}/proxy/metrics")])
-}
-
-/// Waits until the administrator's requests are refused for this cause.
-#[track_caller]
-fn wait_for_refusal(node: &Node, cause: &str) {
-    let path = "/api/v1/namespaces/default/configmaps?dryRun=All";
-    let object = json!({"metadata": {"name": "any"}});
-    eventually_ok(cause, || match node.api.create(path, &object) {
-        Err(refusal) if refusal.contains(cause) => Ok(()),
-        other => Err(other),
-    });
 }
 
 #[track_caller]

@@ -209,7 +209,7 @@ impl Drop for Node {
     }
 }
 
-/// The API server's flags. It gets a second certificate, for requests that come to the node's address.
+/// The API server's flags. It gets a second certificate, for the requests of pods.
 fn reachable_by_pods(folder: &Path) -> Vec<String> {
     let (certificate, key) = certificate_for(&[ADDRESS, API_SERVICE_ADDRESS]);
     fs::write(folder.join("pods.crt"), certificate).unwrap();

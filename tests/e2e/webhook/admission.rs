@@ -79,7 +79,8 @@ fn kubectl_is_denied_only_what_it_brings_in() {
 fn an_operand_is_judged_by_what_its_operator_is_now() {
     let cluster = Cluster::start();
     let _webhook = Webhook::start(&cluster, &[]);
-    let placed = json!({"tolerations": [{"key": "dedicated", "operator": "Exists", "effect": "NoSchedule"}]});
+    let toleration = json!({"key": "dedicated", "operator": "Exists", "effect": "NoSchedule"});
+    let placed = json!({"tolerations": [toleration]});
     let mut operand = workload("Deployment", "default", "operand", json!({}));
     operand["metadata"]["annotations"] = json!({"moorline/operator": "operator"});
 
@@ -104,6 +105,17 @@ fn an_operand_is_judged_by_what_its_operator_is_now() {
     eventually_ok("the operand is admitted", || dry_run(&cluster, &operand));
 }
 
+fn pods(cluster: &Cluster) -> Vec<Value> {
+    let list = cluster.api.get("/api/v1/namespaces/default/pods").unwrap();
+    list["items"].as_array().unwrap().clone()
+}
+
+fn scale(cluster: &Cluster, replicas: usize) {
+    let flag = format!("--replicas={replicas}");
+    cluster.kubectl(&["scale", "deployment", "web", &flag]);
+    eventually("the pods exist", || pods(cluster).len() == replicas);
+}
+
 #[test]
 fn controllers_make_pods_of_an_old_violator_even_while_the_webhook_is_down() {
     let cluster = Cluster::with(Options {
@@ -119,24 +131,9 @@ fn controllers_make_pods_of_an_old_violator_even_while_the_webhook_is_down() {
     violator["spec"]["replicas"] = 0.into();
     apply(&cluster, &violator).unwrap();
     let webhook = Webhook::start(&cluster, &[]);
-    let pods = || {
-        cluster.api.get("/api/v1/namespaces/default/pods").unwrap()["items"]
-            .as_array()
-            .unwrap()
-            .clone()
-    };
-    let scale = |replicas: usize| {
-        cluster.kubectl(&[
-            "scale",
-            "deployment",
-            "web",
-            &format!("--replicas={replicas}"),
-        ]);
-        eventually("the pods exist", || pods().len() == replicas);
-    };
-    scale(1);
+    scale(&cluster, 1);
 
-    let real = &pods()[0];
+    let real = &pods(&cluster)[0];
     let metadata =
         json!({"name": "forged", "ownerReferences": real["metadata"]["ownerReferences"]});
     let forged = cluster.api.create(
@@ -150,7 +147,7 @@ fn controllers_make_pods_of_an_old_violator_even_while_the_webhook_is_down() {
     );
 
     drop(webhook);
-    scale(2);
+    scale(&cluster, 2);
     cluster.api.create_namespace("moorline");
     cluster
         .api
@@ -170,6 +167,14 @@ fn controllers_make_pods_of_an_old_violator_even_while_the_webhook_is_down() {
     apply(&cluster, &agent("default", "cni", false)).unwrap();
 }
 
+/// Whether it was admitted, and kubectl's standard error.
+fn taint(cluster: &Cluster, user: &str, taint: &str) -> (bool, String) {
+    let command = format!("taint node n1 {taint} --as={user} --as-group=system:masters");
+    let output = cluster.try_kubectl(&Vec::from_iter(command.split(' ')), "");
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    (output.status.success(), stderr)
+}
+
 #[test]
 fn the_configuration_can_deny_a_node_change_but_never_the_clusters_own() {
     let cluster = Cluster::start();
@@ -185,26 +190,8 @@ fn the_configuration_can_deny_a_node_change_but_never_the_clusters_own() {
     )
     .unwrap();
     let webhook = Webhook::start(&cluster, &["--config", config.to_str().unwrap()]);
-    let taint = |user: &str, taint: &str| {
-        let output = cluster.try_kubectl(
-            &[
-                "taint",
-                "node",
-                "n1",
-                taint,
-                "--as",
-                user,
-                "--as-group=system:masters",
-            ],
-            "",
-        );
-        (
-            output.status.success(),
-            String::from_utf8(output.stderr).unwrap(),
-        )
-    };
 
-    let (admitted, denial) = taint("someone", "a=b:NoSchedule");
+    let (admitted, denial) = taint(&cluster, "someone", "a=b:NoSchedule");
     assert!(
         !admitted && denial.contains("[node-change-impact]") && denial.contains("default/cni"),
         "{denial}"
@@ -216,7 +203,7 @@ fn the_configuration_can_deny_a_node_change_but_never_the_clusters_own() {
         ("system:serviceaccount:kube-system:node-controller", "c"),
     ] {
         assert_eq!(
-            taint(user, &format!("{key}=v:NoSchedule")),
+            taint(&cluster, user, &format!("{key}=v:NoSchedule")),
             (true, String::new())
         );
     }
@@ -240,10 +227,12 @@ fn a_rule_without_kinds_sees_every_manifest_once_and_no_lease() {
         ("rbac.authorization.k8s.io/v1", "ClusterRole", "", 1.0),
         ("coordination.k8s.io/v1", "Lease", "default", 0.0),
     ] {
-        let warned = || webhook.metric(r#"requests_total{verdict="warned"}"#);
-        let before = warned();
-        let object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "seen", "namespace": namespace}});
+        let warned = r#"requests_total{verdict="warned"}"#;
+        let before = webhook.metric(warned);
+        let metadata = json!({"name": "seen", "namespace": namespace});
+        let object = json!({"apiVersion": api_version, "kind": kind, "metadata": metadata});
         apply(&cluster, &object).unwrap();
-        assert_eq!(warned() - before, calls, "{kind} in {namespace}");
+        let after = webhook.metric(warned);
+        assert_eq!(after - before, calls, "{kind} in {namespace}");
     }
 }

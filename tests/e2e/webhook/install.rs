@@ -1,16 +1,18 @@
 //! The manifests of `install` and of the Helm chart.
 
 use std::fs;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{MANAGED, agent, authority, managed};
+use super::{CHART, MANAGED, agent, authority, helm, managed};
 use crate::harness::server::{certificate, mount};
 use crate::harness::{Cluster, eventually, eventually_ok, install, moorline, serve};
 use crate::support::{Project, Run};
 use crate::tool;
 
-const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/chart");
+const DEPLOYMENT: &str = "/apis/apps/v1/namespaces/moorline/deployments/moorline";
+const CONFIG_MAP: &str = "/api/v1/namespaces/moorline/configmaps/moorline";
 const RULE: &str = "# METADATA\n# custom:\n#   id: names\n#   kinds: [ConfigMap]\npackage names
 deny contains \"the name is taken\" if input.metadata.name in data.names.taken";
 
@@ -26,7 +28,7 @@ fn policies() -> Project {
     ])
 }
 
-fn helm(project: &Project, namespace: &str, values: &[String]) -> String {
+fn helm_template(project: &Project, namespace: &str, values: &[String]) -> Run {
     let mut command = tool("helm");
     command
         .env_clear()
@@ -38,14 +40,15 @@ fn helm(project: &Project, namespace: &str, values: &[String]) -> String {
             .arg("-f")
             .arg(project.path(&format!("values-{index}.yaml")));
     }
-    let run = Run::of(&mut command);
-    assert_eq!(run.status, 0, "{}", run.stderr);
-    run.stdout
+    Run::of(&mut command)
+}
+
+fn is_empty(value: &Value) -> bool {
+    [json!(null), json!([]), json!({})].contains(value)
 }
 
 /// Without the empty lists and maps, which mean what their absence means.
 fn pruned(value: Value) -> Value {
-    let is_empty = |value: &Value| [json!(null), json!([]), json!({})].contains(value);
     match value {
         Value::Array(items) => items.into_iter().map(pruned).collect(),
         Value::Object(fields) => fields
@@ -57,9 +60,27 @@ fn pruned(value: Value) -> Value {
     }
 }
 
+/// The objects of a manifest, which `check` and the API server must both accept with no warning.
+fn accepted(cluster: &Cluster, yaml: &str) -> Vec<Value> {
+    let check = Project::new(&[]).pipe(yaml, "check - --fail-on warning");
+    assert_eq!(check.status, 0, "{check:?}");
+    let yaml = without_namespace(yaml);
+    // Without cert-manager the API server has no Certificate.
+    if !yaml.contains("kind: Certificate\n") {
+        let applied = cluster.try_kubectl(&["create", "--dry-run=server", "-f", "-"], &yaml);
+        assert_eq!(String::from_utf8_lossy(&applied.stderr), "");
+        assert!(applied.status.success());
+    }
+    let mut objects: Vec<Value> = cluster.parse(&yaml).into_iter().map(pruned).collect();
+    objects.sort_by_key(|object| format!("{} {}", object["kind"], object["metadata"]["name"]));
+    objects
+}
+
 #[test]
 fn the_chart_renders_what_install_prints_and_both_are_accepted() {
-    let (cluster, project, (ca, _)) = (Cluster::start(), policies(), certificate());
+    let cluster = Cluster::start();
+    let project = policies();
+    let (ca, _) = certificate();
     project.write("ca.pem", &ca);
     let restricted =
         json!({"name": "moorline", "labels": {"pod-security.kubernetes.io/warn": "restricted"}});
@@ -68,11 +89,13 @@ fn the_chart_renders_what_install_prints_and_both_are_accepted() {
         .create("/api/v1/namespaces", &json!({"metadata": restricted}))
         .unwrap();
     let tuned = json!({
-        "mode": "warn", "replicas": 3, "image": "example.com/m:1", "excludeNamespaces": ["a"], "controllers": ["c$1"],
-        "auditInterval": "1h30m", "registrySecret": "login", "certificate": {"caBundle": ca},
+        "mode": "warn", "replicas": 3, "image": "example.com/m:1", "excludeNamespaces": ["a"],
+        "controllers": ["c$1"], "auditInterval": "1h30m", "registrySecret": "login",
+        "certificate": {"caBundle": ca}, "clientCA": ca, "clientNames": ["api", "a$2"],
     });
-    let tuning = "--mode warn --replicas 3 --image example.com/m:1 --exclude-namespace a --controller c$1 \
-                  --audit-interval 90m --registry-secret login --ca-bundle ca.pem";
+    let tuning = "--mode warn --replicas 3 --image example.com/m:1 --exclude-namespace a
+                  --controller c$1 --audit-interval 90m --registry-secret login
+                  --ca-bundle ca.pem --client-ca ca.pem --client-name api --client-name a$2";
     for (namespace, policies, flags, values) in [
         ("moorline", "", "", json!({})),
         ("moorline", "--config conf/moorline.yaml", tuning, tuned),
@@ -89,44 +112,33 @@ fn the_chart_renders_what_install_prints_and_both_are_accepted() {
             json!({"certificate": {"certManager": "ClusterIssuer/ca"}}),
         ),
     ] {
-        let printed = project
-            .run(&format!("install -n {namespace} {policies} {flags}"))
-            .stdout;
-        let for_policies = (!policies.is_empty()).then(|| {
-            project
-                .run(&format!("install --helm-values {policies}"))
-                .stdout
-        });
-        let rendered = helm(
-            &project,
-            namespace,
-            &Vec::from_iter(for_policies.into_iter().chain([values.to_string()])),
-        );
-        let [from_install, from_chart] = [&printed, &rendered].map(|yaml| {
-            let check = project.pipe(yaml, "check - --fail-on warning");
-            assert_eq!(check.status, 0, "{check:?}");
-            // Without cert-manager the API server has no Certificate.
-            if !flags.contains("--cert-manager") {
-                let applied = cluster.try_kubectl(
-                    &["create", "--dry-run=server", "-f", "-"],
-                    &without_namespace(yaml),
-                );
-                assert_eq!(String::from_utf8_lossy(&applied.stderr), "", "{flags}");
-                assert!(applied.status.success());
-            }
-            let mut objects: Vec<Value> = cluster
-                .parse(&without_namespace(yaml))
-                .into_iter()
-                .map(pruned)
-                .collect();
-            objects.sort_by_key(|object| object["kind"].to_string());
-            objects
-        });
+        let printed = project.run(&format!("install -n {namespace} {policies} {flags}"));
+        let mut files = vec![values.to_string()];
+        if !policies.is_empty() {
+            let for_policies = project.run(&format!("install --helm-values {policies}"));
+            files.push(for_policies.stdout);
+        }
+        let rendered = helm_template(&project, namespace, &files);
+        assert_eq!(rendered.status, 0, "{rendered:?}");
+        let from_install = accepted(&cluster, &printed.stdout);
+        let from_chart = accepted(&cluster, &rendered.stdout);
         assert_eq!(from_install.len(), from_chart.len(), "{flags}");
-        from_install
-            .iter()
-            .zip(&from_chart)
-            .for_each(|(printed, rendered)| assert_eq!(printed, rendered, "{flags}"));
+        for (printed, rendered) in from_install.iter().zip(&from_chart) {
+            assert_eq!(printed, rendered, "{flags}");
+        }
+    }
+}
+
+#[test]
+fn the_chart_refuses_client_settings_that_could_not_work() {
+    let (ca, key) = certificate();
+    for (values, cause) in [
+        (json!({"clientNames": ["api"]}), "needs clientCA"),
+        (json!({"clientCA": "ca.pem"}), "holds no certificate"),
+        (json!({"clientCA": ca + &key}), "holds a private key"),
+    ] {
+        let run = helm_template(&Project::new(&[]), "moorline", &[values.to_string()]);
+        assert!(run.status != 0 && run.stderr.contains(cause), "{run:?}");
     }
 }
 
@@ -138,9 +150,41 @@ fn without_namespace(yaml: &str) -> String {
         .join("---\n")
 }
 
+/// The kubelet's part: the volume, the arguments and the account.
+fn command_of_the_pod(cluster: &Cluster) -> Command {
+    let deployment = cluster.api.get(DEPLOYMENT).unwrap();
+    let pod = &deployment["spec"]["template"]["spec"];
+    let config_map = cluster.api.get(CONFIG_MAP).unwrap();
+    let mut files = Vec::new();
+    for item in pod["volumes"][0]["configMap"]["items"].as_array().unwrap() {
+        let text = &config_map["data"][item["key"].as_str().unwrap()];
+        files.push((item["path"].as_str().unwrap(), text.as_str().unwrap()));
+    }
+    let volume = cluster.folder().join("volume");
+    mount(&volume, &files);
+
+    let mut command = moorline();
+    for arg in pod["containers"][0]["args"].as_array().unwrap() {
+        let arg = arg.as_str().unwrap();
+        if !arg.starts_with("--listen") {
+            command.arg(arg.replace("/etc/moorline", volume.to_str().unwrap()));
+        }
+    }
+    command.args(["--tls-name=127.0.0.1", "--kubeconfig"]);
+    command.arg(cluster.kubeconfig_of("moorline", "moorline"));
+    command
+}
+
+fn create_config_map(cluster: &Cluster, name: &str) -> Result<Value, String> {
+    let path = "/api/v1/namespaces/default/configmaps";
+    let object = json!({"metadata": {"name": name}});
+    cluster.api.create(path, &object)
+}
+
 #[test]
 fn it_runs_as_installed_under_its_own_account() {
-    let (cluster, project) = (Cluster::start(), policies());
+    let cluster = Cluster::start();
+    let project = policies();
     cluster.apply(&agent("default", "old", false).to_string());
     let manifests = install(&[
         "--config",
@@ -150,41 +194,9 @@ fn it_runs_as_installed_under_its_own_account() {
     ]);
     cluster.apply(&manifests);
 
-    // The kubelet's part: the volume, the arguments and the account.
-    let pod = &cluster
-        .api
-        .get("/apis/apps/v1/namespaces/moorline/deployments/moorline")
-        .unwrap()["spec"]["template"]["spec"];
-    let data = &cluster
-        .api
-        .get("/api/v1/namespaces/moorline/configmaps/moorline")
-        .unwrap()["data"];
-    let items = pod["volumes"][0]["configMap"]["items"]
-        .as_array()
-        .unwrap()
-        .iter();
-    let files = items.map(|item| {
-        (
-            item["path"].as_str().unwrap(),
-            data[item["key"].as_str().unwrap()].as_str().unwrap(),
-        )
-    });
-    let volume = cluster.folder().join("volume");
-    mount(&volume, &files.collect::<Vec<_>>());
     fs::remove_dir_all(project.path("policy")).unwrap();
-    let args = pod["containers"][0]["args"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|arg| arg.as_str().unwrap());
-    let args = args
-        .filter(|arg| !arg.starts_with("--listen"))
-        .map(|arg| arg.replace("/etc/moorline", volume.to_str().unwrap()));
-    let mut command = moorline();
-    command
-        .args(args)
-        .args(["--tls-name=127.0.0.1", "--kubeconfig"])
-        .arg(cluster.kubeconfig_of("moorline", "moorline"));
+
+    let mut command = command_of_the_pod(&cluster);
     let server = managed(&cluster, &mut command);
     cluster.register_as(
         cluster.parse(&manifests).pop().unwrap(),
@@ -192,18 +204,11 @@ fn it_runs_as_installed_under_its_own_account() {
         "",
     );
 
-    let name = |name| {
-        cluster.api.create(
-            "/api/v1/namespaces/default/configmaps",
-            &json!({"metadata": {"name": name}}),
-        )
-    };
-    eventually_ok("the caBundle is patched", || name("free"));
-    assert!(
-        name("mine")
-            .unwrap_err()
-            .contains("[names] the name is taken")
-    );
+    eventually_ok("the caBundle is patched", || {
+        create_config_map(&cluster, "free")
+    });
+    let denial = create_config_map(&cluster, "mine").unwrap_err();
+    assert!(denial.contains("[names] the name is taken"), "{denial}");
     let denial = cluster
         .try_apply(&agent("default", "new", false).to_string())
         .unwrap_err();
@@ -232,53 +237,47 @@ fn it_runs_as_installed_under_its_own_account() {
     }
 }
 
+fn deploy_with_kubectl(cluster: &Cluster, mode: &str) {
+    cluster.apply(&install(&["--mode", mode]));
+}
+
+fn deploy_with_helm(cluster: &Cluster, mode: &str) {
+    let mode = format!("--set=mode={mode}");
+    let release = ["moorline", CHART, "--namespace=moorline", &mode];
+    helm(cluster, &[&["upgrade", "--install"], &release[..]].concat());
+}
+
+fn ca_bundles(cluster: &Cluster) -> String {
+    let path = "-o=jsonpath={.webhooks[*].clientConfig.caBundle}";
+    cluster.kubectl(&["get", "validatingwebhookconfiguration", "moorline", path])
+}
+
+fn create_agent(cluster: &Cluster) -> Result<Value, String> {
+    let path = "/apis/apps/v1/namespaces/default/daemonsets?dryRun=All";
+    cluster.api.create(path, &agent("default", "a", true))
+}
+
+/// The Service has no endpoints, so no replica ever answers.
 #[test]
 fn going_from_warn_to_enforce_keeps_the_certificate_and_the_emergency_exit_works() {
     let cluster = Cluster::start();
-    let with_kubectl = |mode: &str| drop(cluster.apply(&install(&["--mode", mode])));
-    let with_helm = |mode: &str| {
-        let mut helm = tool("helm");
-        helm.env_clear()
-            .env("HOME", cluster.folder())
-            .arg("--kubeconfig")
-            .arg(cluster.kubeconfig());
-        helm.args([
-            "upgrade",
-            "--install",
-            "moorline",
-            CHART,
-            "-n",
-            "moorline",
-            "--set",
-            &format!("mode={mode}"),
-        ]);
-        let run = Run::of(&mut helm);
-        assert_eq!(run.status, 0, "{run:?}");
-    };
-    let bundle = || {
-        let path = "-o=jsonpath={.webhooks[*].clientConfig.caBundle}";
-        cluster.kubectl(&["get", "validatingwebhookconfiguration", "moorline", path])
-    };
-    // The Service has no endpoints, so no replica answers.
-    let create = || {
-        cluster.api.create(
-            "/apis/apps/v1/namespaces/default/daemonsets?dryRun=All",
-            &agent("default", "a", true),
-        )
-    };
     cluster.api.create_namespace("moorline");
-    for deploy in [&with_helm as &dyn Fn(&str), &with_kubectl] {
-        deploy("warn");
+    for deploy in [deploy_with_helm, deploy_with_kubectl] {
+        deploy(&cluster, "warn");
         let replica = managed(&cluster, &mut serve(&cluster, &MANAGED));
-        let issued = (authority(&cluster), bundle());
-        assert!(!issued.1.trim().is_empty());
+        let issued = authority(&cluster);
+        let bundles = eventually_ok("the caBundle is patched", || {
+            let bundles = ca_bundles(&cluster);
+            (!bundles.trim().is_empty()).then_some(bundles).ok_or(())
+        });
         drop(replica);
-        create().unwrap();
+        create_agent(&cluster).unwrap();
 
-        deploy("enforce");
-        assert_eq!((authority(&cluster), bundle()), issued);
-        eventually("it fails closed", || create().is_err());
+        deploy(&cluster, "enforce");
+        assert_eq!(authority(&cluster), issued);
+        assert_eq!(ca_bundles(&cluster), bundles);
+        eventually("it fails closed", || create_agent(&cluster).is_err());
         cluster.kubectl(&["delete", "validatingwebhookconfiguration", "moorline"]);
-        eventually_ok("requests pass again", create);
+        eventually_ok("requests pass again", || create_agent(&cluster));
     }
 }

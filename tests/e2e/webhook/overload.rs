@@ -6,6 +6,7 @@ use std::net::TcpStream;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use futures_util::future::join_all;
 use rustls::{ClientConnection, StreamOwned};
 use serde_json::{Value, json};
 
@@ -15,7 +16,11 @@ use crate::support::Project;
 
 /// On a heavy object it runs until the time limit, which fixes the capacity whatever the machine.
 const POLICY: &str = "package main\ndeny contains \"never\" if {
-    input.metadata.name == \"heavy\"\n some a in numbers.range(1, 30000)\n some b in numbers.range(1, 30000)\n a + b == 0\n}";
+    input.metadata.name == \"heavy\"
+    some a in numbers.range(1, 30000)
+    some b in numbers.range(1, 30000)
+    a + b == 0
+}";
 const FLAGS: &str = "serve --no-builtin -p p.rego --threads 1 --eval-timeout 100ms";
 /// More than the queue holds, and forty times what the one thread answers in a second.
 const CLIENTS: usize = 400;
@@ -26,7 +31,8 @@ const BROKEN: u16 = 0;
 type Tls = StreamOwned<ClientConnection, TcpStream>;
 
 fn object(name: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": "team"}})
+    let metadata = json!({"name": name, "namespace": "team"});
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
 }
 
 fn connect(server: &Server) -> TcpStream {
@@ -56,7 +62,28 @@ fn status(mut stream: Tls) -> String {
     String::from_utf8_lossy(&line[9..]).into_owned()
 }
 
-/// How often each status came. Every verdict must be a denial.
+/// The statuses that one client got. Every verdict must be a denial.
+async fn keep_asking(client: &reqwest::Client, server: &Server, end: Instant) -> Vec<u16> {
+    let review = creation(&object("heavy"));
+    let mut statuses = Vec::new();
+    while Instant::now() < end {
+        let request = client.post(server.url("/validate")).json(&review);
+        let Ok(response) = request.send().await else {
+            statuses.push(BROKEN);
+            continue;
+        };
+        let status = response.status().as_u16();
+        let text = response.text().await.unwrap();
+        let is_denial = text.contains(r#""allowed":false"#);
+        assert_eq!(is_denial, status == 200, "{status}: {text}");
+        assert!(!text.contains(r#""allowed":true"#), "{text}");
+        statuses.push(status);
+        tokio::time::sleep(Duration::from_millis(250)).await;
+    }
+    statuses
+}
+
+/// How often each status came.
 fn flood(server: &Server) -> BTreeMap<u16, usize> {
     let roots = reqwest::Certificate::from_pem_bundle(server.authority.as_bytes()).unwrap();
     let client = reqwest::Client::builder()
@@ -64,43 +91,14 @@ fn flood(server: &Server) -> BTreeMap<u16, usize> {
         .tls_certs_only(roots)
         .build()
         .unwrap();
-    let (body, end) = (
-        creation(&object("heavy")).to_string(),
-        Instant::now() + FLOOD,
-    );
-    let one = || async {
-        let mut statuses = Vec::new();
-        while Instant::now() < end {
-            let Ok(response) = client
-                .post(server.url("/validate"))
-                .body(body.clone())
-                .send()
-                .await
-            else {
-                statuses.push(BROKEN);
-                continue;
-            };
-            let (status, text) = (response.status().as_u16(), response.text().await.unwrap());
-            assert_eq!(
-                text.contains(r#""allowed":false"#),
-                status == 200,
-                "{status}: {text}"
-            );
-            assert!(!text.contains(r#""allowed":true"#), "{text}");
-            statuses.push(status);
-            tokio::time::sleep(Duration::from_millis(250)).await;
-        }
-        statuses
-    };
+    let end = Instant::now() + FLOOD;
+    let clients = (0..CLIENTS).map(|_| keep_asking(&client, server, end));
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
         .unwrap();
     let mut counts = BTreeMap::new();
-    for status in runtime
-        .block_on(futures_util::future::join_all((0..CLIENTS).map(|_| one())))
-        .concat()
-    {
+    for status in runtime.block_on(join_all(clients)).concat() {
         *counts.entry(status).or_default() += 1;
     }
     counts
