@@ -39,7 +39,8 @@ lint:
 	CONDA_PREFIX="$$(dirname "$$(command -v tsc)")/.." tsc --noEmit --strict --allowJs --checkJs --target es2022 \
 		--moduleDetection force src/report/html/page.js
 
-# One at a time: each test may start a control plane. The tests in pods need root, and Debian's packages from .ci/run.
+# One at a time: each test may start a control plane.
+# The tests in pods need root, and Debian's packages from .ci/run.
 e2e:
 	$(call provide,$(E2E_TOOLS))
 	cargo test --locked --test e2e -- --test-threads=1 $(ONLY)
