@@ -40,8 +40,12 @@ fn built_in_controllers(cluster: &Cluster) -> Vec<String> {
 
 #[test]
 fn no_controller_that_the_api_server_knows_is_sent() {
+    let all_beta = [
+        "--feature-gates=AllBeta=true",
+        "--runtime-config=api/beta=true",
+    ];
     let cluster = Cluster::with(Options {
-        flags: vec![("kube-apiserver", "--feature-gates=AllBeta=true".into())],
+        flags: all_beta.map(|flag| ("kube-apiserver", flag.into())).into(),
         ..Options::default()
     });
     let policy = cluster.folder().join("p.rego");
