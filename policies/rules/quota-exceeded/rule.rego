@@ -40,6 +40,22 @@ warn contains result if {
 	some result in _unset
 }
 
+warn contains finding.at_root({
+	"path": _replicas_path,
+	"key": concat(" ", [charge.quota, charge.key, "replicas"]),
+	"msg": say.sentence("will get at most %v of its %v pods: each needs %s of %s, and %s allows %s", [
+		floor(_thousandths(charge.hard) / _thousandths(charge.each)), replicas, lib.format_quantity(charge.key, charge.each),
+		charge.key, charge.quota, lib.format_quantity(charge.key, charge.hard),
+	]),
+	"help": "Run fewer replicas, ask for less, or raise the quota.",
+}) if {
+	some charge in _charges
+	charge.each <= charge.hard
+	replicas := object.get(input, _replicas_path, 1)
+	is_number(replicas)
+	_thousandths(charge.each) * replicas > _thousandths(charge.hard)
+}
+
 _unset contains finding.at_root({
 	"path": array.concat(paths[0], ["resources", side]),
 	"key": concat(" ", [say.name(quota), key, "unset"]),
@@ -63,22 +79,6 @@ _unset contains finding.at_root({
 		not field.templated(field.whole(container, "resources", ""))
 	]
 	paths != []
-}
-
-warn contains finding.at_root({
-	"path": _replicas_path,
-	"key": concat(" ", [charge.quota, charge.key, "replicas"]),
-	"msg": say.sentence("will get at most %v of its %v pods: each needs %s of %s, and %s allows %s", [
-		floor(_thousandths(charge.hard) / _thousandths(charge.each)), replicas, lib.format_quantity(charge.key, charge.each),
-		charge.key, charge.quota, lib.format_quantity(charge.key, charge.hard),
-	]),
-	"help": "Run fewer replicas, ask for less, or raise the quota.",
-}) if {
-	some charge in _charges
-	charge.each <= charge.hard
-	replicas := object.get(input, _replicas_path, 1)
-	is_number(replicas)
-	_thousandths(charge.each) * replicas > _thousandths(charge.hard)
 }
 
 # In floating point, three times 100m is more than 300m.

@@ -31,6 +31,13 @@ test_cpu_and_memory_must_be_set if {
 	_errors(a.deployment({"resources": {"limits": {"memory": "1Gi"}}}), quota) == set()
 }
 
+test_at_admission_a_limit_range_may_be_next if {
+	subject := a.deployment({})
+	admitting := object.union(_quota({"hard": {"requests.cpu": "4"}}), {"request": {"object": subject}})
+	_errors(subject, admitting) == set()
+	a.each(_warnings(subject, admitting), "key") == {"ResourceQuota/it requests.cpu unset"}
+}
+
 test_a_limit_range_fills_and_can_overfill if {
 	defaults := a.namespaced("v1", "LimitRange", {"limits": [{"type": "Container", "default": {"cpu": "2"}}]})
 	_errors(a.deployment({}), {"inventory": [defaults, _quota({"hard": {"cpu": "4"}}).inventory[0]]}) == set()
