@@ -1,5 +1,6 @@
 //! Moorline: a Kubernetes policy engine that knows where pods can run.
 
+mod allocator;
 mod audit;
 mod author;
 mod bundle;

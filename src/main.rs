@@ -1,6 +1,3 @@
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> std::process::ExitCode {
     // regorus backtracks by making errors. Under RUST_BACKTRACE=1 each would record the stack, at many times the cost.
     // SAFETY: no other thread has started.

@@ -18,10 +18,14 @@ pub const BUNDLE_FILES: usize = 10_000;
 pub const BUILTIN_BYTES: usize = 32 * MIB;
 /// The longest collection that one builtin call may build.
 pub const BUILTIN_ITEMS: usize = 1_000_000;
-/// The comparisons that one builtin call may make between the members of two arguments.
-pub const BUILTIN_STEPS: usize = 1_000_000_000;
-/// What the large results of builtin calls may add up to in one evaluation.
+/// The work that one builtin call may do without a look at the clock.
+pub const BUILTIN_STEPS: usize = 50_000_000;
+/// A regular expression or a glob.
+pub const PATTERN_BYTES: usize = MIB / 2;
+/// The memory that one evaluation may hold.
 pub const EVALUATION_BYTES: usize = 256 * MIB;
+/// The memory that all the evaluations of a webhook may hold at one time.
+pub const EVALUATIONS_BYTES: usize = 512 * MIB;
 pub const EVALUATION_TIME: Duration = Duration::from_secs(2);
 /// `whatif` judges every workload in one evaluation.
 pub const FORECAST_TIME: Duration = Duration::from_secs(60);
@@ -62,7 +66,9 @@ fn the_docs_state_them() {
             "one builtin call",
             format!("{}, {BUILTIN_ITEMS} items", mib(BUILTIN_BYTES)),
         ),
-        ("each of another", BUILTIN_STEPS.to_string()),
+        ("be interrupted", format!("{BUILTIN_STEPS} steps")),
+        ("or glob", format!("{} KiB", PATTERN_BYTES >> 10)),
+        ("evaluations under way", mib(EVALUATIONS_BYTES)),
         ("one evaluation", mib(EVALUATION_BYTES)),
         ("timeout`)", format!("{} s", EVALUATION_TIME.as_secs())),
         ("every workload", format!("{} s", FORECAST_TIME.as_secs())),

@@ -10,12 +10,13 @@ use std::num::NonZeroU32;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use regorus::Engine;
 use regorus::utils::limits::ExecutionTimerConfig;
 
 use super::ast::RuleId;
+use super::budget::{self, Exceeded, Reservation};
 use super::builtins::{self, Effects};
 use super::cache::{Cache, CacheKey, CachedValue};
 use super::code::{Caching, Callable, Change, Code, Evaluated};
@@ -29,6 +30,8 @@ use crate::model::value::with_field;
 use crate::model::{Fields, Problem, Value};
 
 const STEPS_BETWEEN_CLOCK_READS: NonZeroU32 = NonZeroU32::new(64).unwrap();
+/// A host function reports no work of its own, so the clock is read after every few calls.
+const HOST_CALL_STEPS: usize = 4096;
 
 thread_local! {
     /// The evaluator that is running. regorus gives an extension nothing but its arguments.
@@ -42,7 +45,7 @@ pub fn answer(extension: Extension, args: Vec<Value>) -> anyhow::Result<Value> {
     };
     // regorus goes on to a function's other definitions after an error in one.
     if evaluator.problem.borrow().is_none() {
-        match evaluator.extension(extension, args) {
+        match evaluator.extension(extension, args).and_then(within_memory) {
             Ok(value) => return Ok(value),
             Err(problem) => evaluator.problem.replace(Some(problem)),
         };
@@ -75,7 +78,6 @@ pub struct Evaluator {
     worker: RefCell<Worker>,
     /// The entry that is being evaluated.
     entry: Cell<usize>,
-    started: Cell<Instant>,
     limit: Cell<Duration>,
     /// How many interpreters are waiting for another's answer.
     depth: Cell<usize>,
@@ -88,6 +90,8 @@ pub struct Evaluator {
     /// The problem that an extension met, kept here while regorus unwinds.
     problem: RefCell<Option<Box<Problem>>>,
     effects: Effects,
+    /// The memory that earlier entries have left in the cache.
+    kept_memory: RefCell<Reservation>,
 }
 
 impl Evaluator {
@@ -97,7 +101,6 @@ impl Evaluator {
             host,
             worker: RefCell::new(worker),
             entry: Cell::new(0),
-            started: Cell::new(Instant::now()),
             limit: Cell::new(Duration::ZERO),
             depth: Cell::new(0),
             depends_on_entry: Cell::default(),
@@ -111,6 +114,7 @@ impl Evaluator {
             arguments: RefCell::new(Value::Undefined),
             problem: RefCell::default(),
             effects: Effects::default(),
+            kept_memory: RefCell::default(),
         }
     }
 
@@ -124,14 +128,14 @@ impl Evaluator {
         self.begin_entry(entry, limit);
         let document = self.code.entries[entry];
         let outer = CURRENT.replace(Some(self.clone()));
-        let result = match definition {
-            Some(definition) => self.definition(document, definition),
-            None => self.document(document),
-        };
+        let result = budget::with_limits(limit, &mut self.kept_memory.borrow_mut(), || {
+            within_limits(match definition {
+                Some(definition) => self.definition(document, definition)?,
+                None => self.document(document)?,
+            })
+        });
         CURRENT.set(outer);
-        result
-            .and_then(within_size_limits)
-            .map_err(|problem| self.located_in_document(problem, document))
+        result.map_err(|problem| self.located_in_document(problem, document))
     }
 
     pub fn take_prints(&self) -> Vec<String> {
@@ -150,12 +154,10 @@ impl Evaluator {
     /// Clears whatever the previous entry left behind, however that entry ended.
     fn begin_entry(&self, entry: usize, limit: Duration) {
         self.entry.set(entry);
-        self.started.set(Instant::now());
         self.limit.set(limit);
         self.depth.set(0);
         self.depends_on_entry.take();
         self.problem.take();
-        self.effects.reset_memory_budget();
         while !self.outer_scopes.borrow().is_empty() {
             self.leave_scope();
         }
@@ -173,11 +175,7 @@ impl Evaluator {
     }
 
     fn time_out_message(&self) -> String {
-        time_out_message(self.limit.get())
-    }
-
-    fn time_left(&self) -> Option<Duration> {
-        self.limit.get().checked_sub(self.started.get().elapsed())
+        Exceeded::Time(self.limit.get()).to_string()
     }
 
     fn extension(&self, extension: Extension, mut args: Vec<Value>) -> Evaluated {
@@ -207,7 +205,7 @@ impl Evaluator {
 
     /// Runs a rule or function on its own interpreter.
     fn run_unit(&self, unit: usize) -> Evaluated {
-        let Some(limit) = self.time_left() else {
+        let Ok(limit) = budget::time_left() else {
             return self.fail(unit, None, self.time_out_message());
         };
         if self.depth.get() >= NESTING {
@@ -345,7 +343,9 @@ impl Evaluator {
 
     fn call_host(&self, name: &str, args: &[Value]) -> Result<Value, String> {
         self.note_dependence(self.host.depends_on_entry(name));
-        self.host.call(name, self.entry.get(), args)
+        let answer = self.host.call(name, self.entry.get(), args)?;
+        budget::spend(HOST_CALL_STEPS).map_err(|limit| limit.to_string())?;
+        Ok(answer)
     }
 
     fn call_or_mock(&self, callable: usize, args: &[Value]) -> Evaluated {
@@ -416,11 +416,18 @@ impl Scope {
     }
 }
 
-pub fn time_out_message(limit: Duration) -> String {
-    format!("evaluation took longer than the time limit of {limit:?}")
+fn exceeded(limit: Exceeded) -> Box<Problem> {
+    Box::new(Problem::new(limit.to_string()))
 }
 
-fn within_size_limits(result: Value) -> Evaluated {
+fn within_memory(value: Value) -> Evaluated {
+    budget::reserve(0).map_err(exceeded)?;
+    Ok(value)
+}
+
+/// The last step may have taken an evaluation past a limit, and then its result does not count.
+fn within_limits(result: Value) -> Evaluated {
+    budget::check().map_err(exceeded)?;
     match builtins::measure(&result) {
         Ok(_) => Ok(result),
         Err(excess) => Err(Box::new(Problem::new(format!("its result is {excess}")))),

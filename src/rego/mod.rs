@@ -8,6 +8,7 @@
 //! An entry is a rule that the caller can evaluate, which OPA calls an entrypoint.
 
 mod ast;
+mod budget;
 mod builtins;
 mod cache;
 mod capabilities;
@@ -37,14 +38,14 @@ mod syntax;
 mod uses;
 mod worker;
 
+pub use budget::limit_joint_memory;
 pub use builtins::{go_escaped, go_quoted};
 pub use capabilities::capabilities;
 pub use host::{Host, HostFunction, Type};
 pub use modules::{Modules, parse};
 pub use options::{Link, Source};
 pub use outline::{Package, RuleInfo};
-#[allow(unused_imports)]
-pub use program::{FileCoverage, Program, Run};
+pub use program::{FileCoverage, Program};
 pub use reach::Reach;
 #[allow(unused_imports)]
 pub use reads::{Read, Root};

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
 
 use super::code::Code;
 use super::evaluator;
 use super::host::Host;
-use super::session::{Failure, Session};
+use super::session::Session;
 use super::worker::{Worker, WorkerPool};
 use crate::model::{Problem, Value};
 
@@ -17,14 +16,6 @@ use crate::model::{Problem, Value};
 pub struct Program {
     code: Arc<Code>,
     pool: WorkerPool,
-}
-
-/// The outcome of [`Program::run`].
-#[allow(dead_code)]
-#[derive(Debug, Default)]
-pub struct Run {
-    pub results: Vec<(usize, Result<Value, Failure>)>,
-    pub prints: Vec<String>,
 }
 
 /// The lines of one file that evaluations have and have not come to.
@@ -48,34 +39,6 @@ impl Program {
     /// Starts evaluating entries on this input. It is cheap when a worker is idle.
     pub fn session(&self, input: &Value, host: Rc<dyn Host>) -> Session<'_> {
         Session::new(&self.code, &self.pool, input, host)
-    }
-
-    /// The entries share one time limit. A time-out is the last result: later entries have none.
-    #[allow(dead_code)]
-    pub fn run(
-        &self,
-        input: &Value,
-        entries: &[usize],
-        host: Rc<dyn Host>,
-        limit: Duration,
-    ) -> Run {
-        let mut session = self.session(input, host);
-        let mut run = Run::default();
-        let started = Instant::now();
-        for entry in entries {
-            let left = limit.saturating_sub(started.elapsed());
-            let mut evaluation = session.evaluate(*entry, left);
-            run.prints.extend(evaluation.prints);
-            if let Err(failure) = &mut evaluation.value
-                && failure.timed_out
-            {
-                failure.problem.message = evaluator::time_out_message(limit);
-                run.results.push((*entry, evaluation.value));
-                break;
-            }
-            run.results.push((*entry, evaluation.value));
-        }
-        run
     }
 
     /// Builds interpreters now, so that this many threads need not wait for theirs.

@@ -60,6 +60,7 @@ pub struct Webhook {
 impl Webhook {
     /// Returns once a signal has stopped it.
     pub fn run(self, reloader: Reloader) -> anyhow::Result<()> {
+        crate::rego::limit_joint_memory();
         let state = Arc::new(State {
             admission: self.admission,
             ..State::default()

@@ -1,278 +1,146 @@
-//! JSON, YAML, base64, query strings and hashes.
+//! base64, hexadecimal, query strings and hashes.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::sync::LazyLock;
 
 use data_encoding::{BASE64, BASE64URL, Encoding, HEXLOWER, HEXLOWER_PERMISSIVE};
 use hmac::digest::Digest;
 use hmac::digest::block_api::BlockSizeUser;
 use hmac::{KeyInit, Mac, SimpleHmac};
 
-use super::{Answer, OrUndefined, Stop, measured, room_for_bytes, texts};
-use crate::model::value::{Json, array, object, to_json};
+use super::answer::{Answer, OrUndefined, is_defined, require};
+use super::bounds::{measured, room_for_bytes, room_for_items};
+use super::json;
+use super::kinds::TypeSet;
+use super::strings::one_or_more;
+use crate::model::value::object;
 use crate::model::{Fields, Value};
-use crate::yaml::{self, SyntaxError};
 
-fn read<T>(result: Result<T, SyntaxError>) -> Answer<T> {
-    result.map_err(|error| {
-        if error.past_limit {
-            Stop::Fatal(error.message)
-        } else {
-            Stop::Undefined
-        }
-    })
+static STANDARD: LazyLock<Encoding> = LazyLock::new(|| lenient(&BASE64));
+static URL_SAFE: LazyLock<Encoding> = LazyLock::new(|| lenient(&BASE64URL));
+
+/// Go does not mind stray bits at the end.
+fn lenient(encoding: &Encoding) -> Encoding {
+    let mut specification = encoding.specification();
+    specification.check_trailing_bits = false;
+    specification.encoding().expect("only a check is dropped")
 }
 
-pub fn is_readable(args: &[Value], reader: fn(&[Value]) -> Answer) -> Answer {
-    match args[0].text().defined().and_then(|_| reader(args)) {
-        Err(Stop::Fatal(reason)) => Err(Stop::Fatal(reason)),
-        other => Ok(other.is_ok().into()),
-    }
+fn lossy(bytes: &[u8]) -> Answer {
+    room_for_bytes(bytes.len())?;
+    Ok(String::from_utf8_lossy(bytes).as_ref().into())
 }
 
-pub fn json_unmarshal(args: &[Value]) -> Answer {
-    read(yaml::json::read(args[0].str().as_bytes()))
-}
-
-pub fn yaml_unmarshal(args: &[Value]) -> Answer {
-    let text = args[0].str();
-    let first = yaml::split(text).into_iter().next();
-    first.map_or(Ok(Value::Null), |(range, syntax)| {
-        read(yaml::read(text, range, syntax))
-    })
-}
-
-pub fn yaml_marshal(args: &[Value]) -> Answer {
-    Ok(yaml::write::sorted_block(measured(&args[0])?).into())
-}
-
-/// Go escapes what is special in HTML.
-pub fn go_escaped(json: String) -> String {
-    let special = ['<', '>', '&', '\u{2028}', '\u{2029}'];
-    special
-        .into_iter()
-        .fold(json, |json, next| match json.contains(next) {
-            true => json.replace(next, &format!("\\u{:04x}", next as u32)),
-            false => json,
-        })
-}
-
-pub fn json_marshal(args: &[Value]) -> Answer {
-    Ok(go_escaped(serde_json::to_string(&Json(measured(&args[0])?)).defined()?).into())
-}
-
-pub fn json_marshal_with_options(args: &[Value]) -> Answer {
-    let (mut is_pretty, mut indent, mut prefix) = (None, None, None);
-    for (key, value) in args[1].as_object().defined()?.iter() {
-        match key.str() {
-            "pretty" => is_pretty = Some(*value.as_bool().defined()?),
-            "indent" => indent = Some(value.text().defined()?),
-            "prefix" => prefix = Some(value.text().defined()?),
-            _ => return Err(Stop::Undefined),
-        }
-    }
-    if !is_pretty.unwrap_or(indent.or(prefix).is_some()) {
-        return json_marshal(args);
-    }
-    let (indent, prefix, mut out) = (
-        indent.unwrap_or("\t"),
-        prefix.unwrap_or_default(),
-        String::new(),
-    );
-    for line in go_escaped(format!("{:#}", to_json(measured(&args[0])?))).lines() {
-        let text = line.trim_start_matches(' ');
-        let depth = (line.len() - text.len()) / 2;
-        room_for_bytes(out.len() + depth * indent.len())?;
-        out.extend([
-            if out.is_empty() { "" } else { "\n" },
-            prefix,
-            &indent.repeat(depth),
-            text,
-        ]);
-    }
-    Ok(out.into())
-}
-
-fn lossy(bytes: &[u8]) -> Value {
-    String::from_utf8_lossy(bytes).as_ref().into()
-}
-
-/// Go skips line breaks, and does not mind stray bits at the end.
-fn decoded(encoding: &Encoding, text: &str) -> Answer {
-    let mut lenient = encoding.specification();
-    lenient.check_trailing_bits = false;
+/// Go skips line breaks, and takes padding at the end only.
+fn decoded(encoding: &Encoding, text: &str) -> Answer<Vec<u8>> {
+    room_for_bytes(text.len() / 4 * 3)?;
     let text = text.replace(['\r', '\n'], "");
-    (!text.trim_end_matches('=').contains('='))
-        .then_some(())
-        .defined()?;
-    Ok(lossy(
-        &lenient
-            .encoding()
-            .defined()?
-            .decode(text.as_bytes())
-            .defined()?,
-    ))
+    require(!text.trim_end_matches('=').contains('='))?;
+    encoding.decode(text.as_bytes()).defined()
+}
+
+pub fn base64_bytes(text: &str) -> Answer<Vec<u8>> {
+    decoded(&STANDARD, text)
+}
+
+/// The padding may be left out.
+pub fn base64url_bytes(text: &str) -> Answer<Vec<u8>> {
+    if text.ends_with('=') {
+        return decoded(&URL_SAFE, text);
+    }
+    let padding = "=".repeat(text.len().next_multiple_of(4) - text.len());
+    decoded(&URL_SAFE, &format!("{text}{padding}"))
 }
 
 pub fn base64_decode(args: &[Value]) -> Answer {
-    decoded(&BASE64, args[0].str())
+    lossy(&base64_bytes(args[0].str())?)
+}
+
+pub fn base64_is_valid(args: &[Value]) -> Answer {
+    is_defined(args[0].text().defined().and_then(base64_bytes))
 }
 
 pub fn base64url_decode(args: &[Value]) -> Answer {
-    let text = args[0].str();
-    let padding = if text.ends_with('=') {
-        0
-    } else {
-        text.len().next_multiple_of(4) - text.len()
-    };
-    decoded(&BASE64URL, &format!("{text}{}", "=".repeat(padding)))
+    lossy(&base64url_bytes(args[0].str())?)
+}
+
+fn hex_bytes(digits: &[u8]) -> Answer<Vec<u8>> {
+    HEXLOWER_PERMISSIVE.decode(digits).defined()
 }
 
 pub fn hex_decode(args: &[Value]) -> Answer {
-    Ok(lossy(
-        &HEXLOWER_PERMISSIVE
-            .decode(args[0].str().as_bytes())
-            .defined()?,
-    ))
+    lossy(&hex_bytes(args[0].str().as_bytes())?)
 }
 
-pub fn query_escape(text: &str) -> String {
-    form_urlencoded::byte_serialize(text.as_bytes())
-        .collect::<String>()
-        .replace('*', "%2A")
-        .replace("%7E", "~")
+fn write_query_escaped(out: &mut String, text: &str) -> Answer<()> {
+    for piece in form_urlencoded::byte_serialize(text.as_bytes()) {
+        *out += &piece.replace('*', "%2A").replace("%7E", "~");
+        room_for_bytes(out.len())?;
+    }
+    Ok(())
 }
 
-pub fn query_unescape(text: &str) -> Answer {
+fn query_unescaped(text: &str) -> Answer {
+    room_for_bytes(text.len())?;
     let text = text.replace('+', " ");
     let mut pieces = text.split('%');
     let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
     for piece in pieces {
         let (code, rest) = piece.as_bytes().split_at_checked(2).defined()?;
-        bytes.extend(
-            HEXLOWER_PERMISSIVE
-                .decode(code)
-                .defined()?
-                .iter()
-                .chain(rest),
-        );
+        bytes.extend(hex_bytes(code)?);
+        bytes.extend(rest);
+        room_for_bytes(bytes.len())?;
     }
-    Ok(lossy(&bytes))
+    lossy(&bytes)
+}
+
+pub fn query_encode(args: &[Value]) -> Answer {
+    let mut out = String::new();
+    write_query_escaped(&mut out, args[0].str())?;
+    Ok(out.into())
+}
+
+pub fn query_decode(args: &[Value]) -> Answer {
+    query_unescaped(args[0].str())
 }
 
 pub fn query_encode_object(args: &[Value]) -> Answer {
-    let mut pairs = Vec::new();
-    for (key, value) in measured(&args[0])?.as_object().defined()?.iter_sorted() {
-        let values = match value {
-            Value::String(only) => vec![&**only],
-            Value::Array(_) | Value::Set(_) => texts(value)?,
-            _ => return Err(Stop::Undefined),
-        };
-        let key = query_escape(
-            &key.text()
-                .map_or_else(|| to_json(key).to_string(), str::to_owned),
-        );
-        room_for_bytes(key.len() * values.len())?;
-        pairs.extend(
-            values
-                .into_iter()
-                .map(|value| format!("{key}={}", query_escape(value))),
-        );
+    let mut out = String::new();
+    for (key, values) in measured(&args[0])?.as_object().defined()?.iter_sorted() {
+        require(TypeSet::of(values).overlaps(TypeSet::STRING.with(b'a').with(b't')))?;
+        let mut escaped_key = String::new();
+        write_query_escaped(&mut escaped_key, json::name(key)?.str())?;
+        for value in one_or_more(values)? {
+            out.extend([if out.is_empty() { "" } else { "&" }, &escaped_key, "="]);
+            room_for_bytes(out.len())?;
+            write_query_escaped(&mut out, value)?;
+        }
     }
-    Ok(pairs.join("&").into())
+    Ok(out.into())
 }
 
 pub fn query_decode_object(args: &[Value]) -> Answer {
     let mut fields = BTreeMap::<Value, Vec<Value>>::new();
-    for pair in args[0].str().split('&').filter(|pair| !pair.is_empty()) {
-        let (key, value) = (!pair.contains(';'))
-            .then(|| pair.split_once('=').unwrap_or((pair, "")))
-            .defined()?;
-        fields
-            .entry(query_unescape(key)?)
-            .or_default()
-            .push(query_unescape(value)?);
+    let pairs = args[0].str().split('&').filter(|pair| !pair.is_empty());
+    for (index, pair) in pairs.enumerate() {
+        room_for_items(index + 1)?;
+        require(!pair.contains(';'))?;
+        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+        let values = fields.entry(query_unescaped(key)?).or_default();
+        values.push(query_unescaped(value)?);
     }
-    Ok(object(
-        fields.into_iter().map(|(key, values)| (key, values.into())),
-    ))
+    let fields = fields.into_iter().map(|(key, values)| (key, values.into()));
+    Ok(object(fields))
 }
 
 pub fn digest<Hash: Digest>(args: &[Value]) -> Answer {
-    Ok(HEXLOWER.encode(&Hash::digest(args[0].str())).into())
+    let text = measured(&args[0])?.str();
+    Ok(HEXLOWER.encode(&Hash::digest(text)).into())
 }
 
 pub fn hmac<Hash: Digest + BlockSizeUser>(args: &[Value]) -> Answer {
-    let mac = SimpleHmac::<Hash>::new_from_slice(args[1].str().as_bytes())
-        .defined()?
-        .chain_update(args[0].str());
+    let key = measured(&args[1])?.str().as_bytes();
+    let mut mac = SimpleHmac::<Hash>::new_from_slice(key).defined()?;
+    mac.update(measured(&args[0])?.str().as_bytes());
     Ok(HEXLOWER.encode(&mac.finalize().into_bytes()).into())
-}
-
-/// A path, or an array of paths, as seen from a policy's file.
-pub fn beside(args: &[Value]) -> Answer {
-    let folder = Path::new(args[0].str()).parent().unwrap_or(Path::new(""));
-    let join = |path: &str| folder.join(path).to_string_lossy().into_owned();
-    args[1].text().map_or_else(
-        || Ok(array(texts(&args[1])?.into_iter().map(join))),
-        |path| Ok(join(path).into()),
-    )
-}
-
-/// As in conftest, several documents are an array. A test's own fixture that cannot be read is an error.
-pub fn parse_config(args: &[Value]) -> Answer {
-    let text = args[1].str().trim_start_matches('\u{feff}');
-    if !matches!(args[0].str(), "yaml" | "yml" | "json") {
-        return Err(Stop::Fatal(format!(
-            "only YAML and JSON can be read, not {:?}",
-            args[0].str()
-        )));
-    }
-    let located = |error: SyntaxError| {
-        Stop::Fatal(format!(
-            "line {}: {}",
-            yaml::line_at(text, error.offset),
-            error.message
-        ))
-    };
-    let mut documents = yaml::read_all(text).map_err(located)?;
-    Ok(if documents.len() > 1 {
-        documents.into()
-    } else {
-        documents.pop().unwrap_or(Value::Null)
-    })
-}
-
-pub fn parse_config_file(args: &[Value]) -> Answer {
-    let path = Path::new(args[0].str());
-    let failed =
-        |reason: &dyn std::fmt::Display| Stop::Fatal(format!("{}: {reason}", path.display()));
-    let length = std::fs::metadata(path)
-        .map_err(|error| failed(&error))?
-        .len();
-    room_for_bytes(length.try_into().unwrap_or(usize::MAX))?;
-    let text = std::fs::read_to_string(path).map_err(|error| failed(&error))?;
-    let syntax = path.extension().map_or("yaml".into(), |extension| {
-        extension.to_string_lossy().to_lowercase()
-    });
-    parse_config(&[syntax.into(), text.into()]).map_err(|stop| match stop {
-        Stop::Fatal(reason) => failed(&reason),
-        other => other,
-    })
-}
-
-pub fn parse_combined_config_files(args: &[Value]) -> Answer {
-    let mut all = Vec::new();
-    for path in super::collections::sorted(&args[0]) {
-        let contents = parse_config_file(std::slice::from_ref(path))?;
-        let documents = contents
-            .as_array()
-            .map_or(std::slice::from_ref(&contents), |each| each.as_slice());
-        all.extend(
-            documents
-                .iter()
-                .map(|document| object([("path", path.clone()), ("contents", document.clone())])),
-        );
-    }
-    Ok(all.into())
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::answer::{Answer, OrUndefined};
 use crate::model::Value;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,17 +69,25 @@ impl TypeSet {
 
 impl fmt::Display for TypeSet {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let with_article = |name: &str| match name {
-            "null" => name.to_owned(),
-            "array" | "object" => format!("an {name}"),
-            _ => format!("a {name}"),
-        };
-        out.write_str(
-            &self
-                .names()
-                .map(with_article)
-                .collect::<Vec<_>>()
-                .join(" or "),
-        )
+        let names: Vec<_> = self.names().map(with_article).collect();
+        out.write_str(&names.join(" or "))
     }
+}
+
+fn with_article(name: &str) -> String {
+    match name {
+        "null" => name.to_owned(),
+        "array" | "object" => format!("an {name}"),
+        _ => format!("a {name}"),
+    }
+}
+
+/// `is_string` and its like. The type is given by its letter.
+pub fn is<const LETTER: u8>(args: &[Value]) -> Answer {
+    let wanted = TypeSet::NONE.with(LETTER);
+    Ok(TypeSet::of(&args[0]).overlaps(wanted).into())
+}
+
+pub fn type_name(args: &[Value]) -> Answer {
+    Ok(TypeSet::of(&args[0]).names().next().defined()?.into())
 }

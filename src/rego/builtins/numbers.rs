@@ -1,16 +1,31 @@
 //! Arithmetic, and numbers in text.
 
-use super::{Answer, OrUndefined, Stop, borrowed, integer, room_for_items};
+use std::mem::discriminant;
+
+use super::answer::{Answer, OrUndefined, Stop, fatal, integer, require};
+use super::borrowed::borrowed;
+use super::bounds::room_for_items;
+use super::sets;
 use crate::model::value::{array, number};
 use crate::model::{Fields, Value};
+use crate::rego::budget;
 
 /// Every float is smaller, so this stops only integers, which would otherwise grow without bound.
 const MOST_BITS: i64 = 1024;
 
 fn too_large() -> Stop {
-    Stop::Fatal(format!(
+    fatal(format!(
         "the result would be larger than the limit of {MOST_BITS} bits"
     ))
+}
+
+/// Whether a number was written as a float, as `2.0` and `1e6` are. `sprintf` tells them apart.
+pub fn is_float(value: &Value) -> bool {
+    // regorus does not export the type of its numbers, so its variants cannot be named.
+    match (value, &Value::from(0.5)) {
+        (Value::Number(own), Value::Number(float)) => discriminant(own) == discriminant(float),
+        _ => false,
+    }
 }
 
 pub fn float(value: &Value) -> f64 {
@@ -23,129 +38,139 @@ pub fn float(value: &Value) -> f64 {
         .unwrap_or(f64::NAN)
 }
 
-/// OPA calculates with more precision than it reads, so that there 0.1 + 0.2 is 0.3.
+/// The number without its fraction, as an integer of any size.
+pub fn truncated(value: &Value) -> Answer {
+    if !is_float(value) {
+        return Ok(value.clone());
+    }
+    Value::from_numeric_string(&float(value).trunc().to_string()).defined()
+}
+
+/// A result as OPA would have it. That is an integer if it is whole. OPA also calculates with more
+/// precision than it reads, so that there 0.1 + 0.2 is 0.3.
 fn settled(result: anyhow::Result<impl Into<Value>>) -> Answer {
     let value = result.map_err(|_| too_large())?.into();
-    if value.as_i64().is_ok() {
+    if !is_float(&value) && value.as_i64().is_ok() {
         return Ok(value);
     }
     let exact = float(&value);
-    let short: f64 = format!("{exact:.14e}").parse().defined()?;
-    match exact {
-        _ if !exact.is_finite() => Err(too_large()),
-        _ if exact.fract() != 0.0 && (short - exact).abs() <= 2.0 * f64::EPSILON * exact.abs() => {
-            Ok(number(short))
-        }
-        _ => Ok(value),
+    if !exact.is_finite() {
+        return Err(too_large());
     }
+    if exact.fract() == 0.0 {
+        return truncated(&value);
+    }
+    let short: f64 = format!("{exact:.14e}").parse().defined()?;
+    let is_rounding_error = (short - exact).abs() <= 2.0 * f64::EPSILON * exact.abs();
+    Ok(if is_rounding_error {
+        number(short)
+    } else {
+        value
+    })
 }
 
 pub fn plus(args: &[Value]) -> Answer {
-    settled(
-        args[0]
-            .as_number()
-            .defined()?
-            .add(args[1].as_number().defined()?),
-    )
+    let left = args[0].as_number().defined()?;
+    settled(left.add(args[1].as_number().defined()?))
 }
 
 pub fn minus(args: &[Value]) -> Answer {
     match args {
         [Value::Number(left), Value::Number(right)] => settled(left.sub(right)),
-        [Value::Set(left), Value::Set(right)] => Ok(left.difference(right).into_value()),
+        [Value::Set(_), Value::Set(_)] => sets::difference(args),
         _ => Err(Stop::Undefined),
     }
 }
 
 pub fn multiply(args: &[Value]) -> Answer {
-    settled(
-        args[0]
-            .as_number()
-            .defined()?
-            .mul(args[1].as_number().defined()?),
-    )
+    let left = args[0].as_number().defined()?;
+    settled(left.mul(args[1].as_number().defined()?))
 }
 
 pub fn divide(args: &[Value]) -> Answer {
-    let quotient = Value::from(
-        args[0]
-            .as_number()
-            .defined()?
-            .clone()
-            .divide(args[1].as_number().defined()?)
-            .defined()?,
-    );
-    if args.iter().all(|arg| arg.as_i64().is_ok()) {
-        Ok(quotient)
-    } else {
-        settled(Ok(quotient))
+    let left = args[0].as_number().defined()?.clone();
+    let quotient = Value::from(left.divide(args[1].as_number().defined()?).defined()?);
+    let has_exact_operands = args.iter().all(|arg| arg.as_i64().is_ok());
+    if has_exact_operands && float(&quotient).fract() != 0.0 {
+        return Ok(quotient);
     }
+    settled(Ok(quotient))
 }
 
 pub fn remainder(args: &[Value]) -> Answer {
-    Ok(args[0]
-        .as_number()
-        .defined()?
-        .clone()
+    let left = args[0].as_number().defined()?.clone();
+    Ok(left
         .modulo(args[1].as_number().defined()?)
         .defined()?
         .into())
 }
 
+pub fn abs(args: &[Value]) -> Answer {
+    let size = args[0].as_number().defined()?.abs().into();
+    if float(&size).fract() == 0.0 {
+        return truncated(&size);
+    }
+    Ok(size)
+}
+
+pub fn ceil(args: &[Value]) -> Answer {
+    truncated(&args[0].as_number().defined()?.ceil().into())
+}
+
+pub fn floor(args: &[Value]) -> Answer {
+    truncated(&args[0].as_number().defined()?.floor().into())
+}
+
+pub fn round(args: &[Value]) -> Answer {
+    truncated(&args[0].as_number().defined()?.round().into())
+}
+
 pub fn sum(args: &[Value]) -> Answer {
-    args[0]
-        .members()
-        .try_fold(0.into(), |total, next| plus(&[total, next.clone()]))
+    fold(&args[0], 0, plus)
 }
 
 pub fn product(args: &[Value]) -> Answer {
-    args[0]
-        .members()
-        .try_fold(1.into(), |total, next| multiply(&[total, next.clone()]))
+    fold(&args[0], 1, multiply)
+}
+
+fn fold(numbers: &Value, start: i64, operator: fn(&[Value]) -> Answer) -> Answer {
+    numbers.members().try_fold(start.into(), |total, next| {
+        budget::spend(1)?;
+        operator(&[total, next.clone()])
+    })
 }
 
 pub fn shift_left(args: &[Value]) -> Answer {
     if float(&args[1]) > MOST_BITS as f64 {
         return Err(too_large());
     }
-    borrowed("bits.lsh", args).and_then(|shifted| {
-        if float(&shifted).is_infinite() {
-            Err(too_large())
-        } else {
-            Ok(shifted)
-        }
-    })
+    let shifted = borrowed("bits.lsh", args)?;
+    settled(Ok(shifted.as_number().defined()?.clone()))
 }
 
 pub fn range(args: &[Value]) -> Answer {
-    let whole = |value: &Value| value.as_i128().defined();
-    let (from, to, step) = (
-        whole(&args[0])?,
-        whole(&args[1])?,
-        args.get(2).map_or(Ok(1), whole)?,
-    );
-    let steps = from.abs_diff(to)
-        / u128::try_from(step)
-            .ok()
-            .filter(|step| *step > 0)
-            .defined()?;
+    let from = args[0].as_i128().defined()?;
+    let to = args[1].as_i128().defined()?;
+    let step = args.get(2).map_or(Ok(1), Value::as_i128).defined()?;
+    require(step > 0)?;
+    let steps = from.abs_diff(to) / step.unsigned_abs();
     room_for_items(usize::try_from(steps).map_or(usize::MAX, |steps| steps.saturating_add(1)))?;
     let step = if from <= to { step } else { -step };
-    Ok(array(
-        (0..=steps as i128).map(|index| from.wrapping_add(index.wrapping_mul(step))),
-    ))
+    let offsets = (0..=steps as i128).map(|index| index.wrapping_mul(step));
+    Ok(array(offsets.map(|offset| from.wrapping_add(offset))))
 }
 
 /// A decimal number as Go reads one.
-fn decimal(text: &str) -> Answer {
-    if let Ok(whole) = text.parse::<i128>() {
+pub fn decimal(text: &str) -> Answer {
+    if let Ok(whole) = text.parse::<i64>() {
         return Ok(whole.into());
     }
-    text.parse::<f64>()
-        .ok()
-        .filter(|float| float.is_finite())
-        .map(number)
-        .defined()
+    let float = text.parse::<f64>().defined()?;
+    require(float.is_finite())?;
+    if text.contains(['.', 'e', 'E']) {
+        return Ok(float.into());
+    }
+    Value::from_numeric_string(text).defined()
 }
 
 pub fn to_number(args: &[Value]) -> Answer {
@@ -156,66 +181,14 @@ pub fn to_number(args: &[Value]) -> Answer {
     }
 }
 
-fn truncated(value: &Value) -> i128 {
-    value.as_i128().unwrap_or_else(|_| float(value) as i128)
+/// The digits of an integer of any size, after a `-` if it is negative.
+pub fn in_base(whole: &Value, base: u32) -> Answer<String> {
+    let big = whole.as_number().defined()?.to_big().defined()?;
+    Ok(big.to_str_radix(base))
 }
 
 pub fn format_int(args: &[Value]) -> Answer {
-    let whole = truncated(&args[0]);
-    let (sign, size) = (if whole < 0 { "-" } else { "" }, whole.unsigned_abs());
-    Ok(match integer(&args[1])? {
-        2 => format!("{sign}{size:b}"),
-        8 => format!("{sign}{size:o}"),
-        10 => format!("{sign}{size}"),
-        16 => format!("{sign}{size:x}"),
-        _ => return Err(Stop::Undefined),
-    }
-    .into())
-}
-
-/// The amount and the unit of `1.5e3Ki`.
-fn amount_and_unit(text: &str) -> Answer<(Value, &str)> {
-    let bytes = text.as_bytes();
-    let is_numeric = |at: usize| match bytes[at..] {
-        [b'e' | b'E', next, ..] => next.is_ascii_digit() || matches!(next, b'+' | b'-'),
-        [byte, ..] => byte.is_ascii_digit() || matches!(byte, b'.' | b'+' | b'-'),
-        [] => false,
-    };
-    let (amount, unit) = text.split_at((0..).take_while(|at| is_numeric(*at)).count());
-    Ok((decimal(amount)?, unit))
-}
-
-fn multiplier(unit: &str) -> Answer {
-    let (letter, base) = unit
-        .strip_suffix('i')
-        .map_or((unit, 1000u64), |letter| (letter, 1024));
-    let power = ["k", "m", "g", "t", "p", "e"]
-        .iter()
-        .position(|known| *known == letter)
-        .map(|index| index + 1);
-    Ok(base
-        .pow(if unit.is_empty() {
-            0
-        } else {
-            power.defined()? as u32
-        })
-        .into())
-}
-
-pub fn units(args: &[Value]) -> Answer {
-    let text = args[0].str().replace('"', "");
-    match amount_and_unit(&text)? {
-        (amount, "m") => settled(divide(&[amount, 1000.into()]).map(Ok)?),
-        (amount, unit) => multiply(&[amount, multiplier(&unit.to_lowercase())?]),
-    }
-}
-
-pub fn bytes(args: &[Value]) -> Answer {
-    let text = args[0].str().replace('"', "").to_lowercase();
-    let (amount, unit) = amount_and_unit(&text)?;
-    let unit = unit
-        .strip_suffix('b')
-        .filter(|rest| !rest.is_empty())
-        .unwrap_or(unit);
-    multiply(&[amount, multiplier(unit)?]).map(|bytes| truncated(&bytes).into())
+    let base = integer(&args[1])?;
+    require(matches!(base, 2 | 8 | 10 | 16))?;
+    Ok(in_base(&truncated(&args[0])?, base as u32)?.into())
 }

@@ -1,6 +1,7 @@
 //! The constants that are written out. Any other is fetched from a table.
 
 use crate::model::Value;
+use crate::rego::builtins::is_float;
 
 const LONGEST_STRING: usize = 200;
 pub const MOST_ITEMS: usize = 3;
@@ -10,6 +11,7 @@ pub fn scalar(value: &Value) -> Option<String> {
     match value {
         Value::Null => Some("null".to_owned()),
         Value::Bool(flag) => Some(flag.to_string()),
+        Value::Number(_) if is_float(value) => None,
         Value::Number(number) => number.as_i64().map(|whole| whole.to_string()),
         Value::String(text) if is_plain(text) => serde_json::to_string(&**text).ok(),
         _ => None,

@@ -155,7 +155,7 @@ impl Emitter<'_> {
     }
 
     /// The term inside a call that gives it back, so that regorus does not see its shape.
-    fn opaque(&mut self, term: &Term, depth: usize) {
+    pub(super) fn opaque(&mut self, term: &Term, depth: usize) {
         let identity = Callee::Builtin("internal.same".to_owned());
         self.call(&identity, std::slice::from_ref(term), depth);
     }

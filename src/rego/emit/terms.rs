@@ -4,7 +4,7 @@ use super::calls::operator;
 use super::emitter::Emitter;
 use super::literals;
 use crate::model::Value;
-use crate::rego::ast::{Callee, Collection, RuleId, Statement, Target, Term};
+use crate::rego::ast::{Callee, Collection, Expr, RuleId, Statement, Target, Term};
 use crate::rego::builtins::{self, Builtin, TypeSet};
 use crate::rego::code::extension;
 use crate::rego::documents;
@@ -203,14 +203,36 @@ impl Emitter<'_> {
         if collection == Collection::Object {
             self.item(&part_of_pair(head, 0), true, depth + 3);
             self.put(": ");
-            self.term(&part_of_pair(head, 1), depth + 3);
+            self.member(&part_of_pair(head, 1), body, depth + 3);
         } else {
-            self.term(head, depth + 3);
+            self.member(head, body, depth + 3);
         }
         self.put(if body.is_empty() { " | true" } else { " |" });
         self.put_captured(statements);
         self.start_line(line);
         self.put(if is_array { "]" } else { "}" });
+    }
+
+    /// What a comprehension collects. Memory is looked at only when regorus calls back, so a member
+    /// goes through a call if the members could outgrow what they are taken from.
+    fn member(&mut self, head: &Term, body: &[Statement], depth: usize) {
+        if can_outgrow_its_source(head, body) {
+            self.opaque(head, depth);
+        } else {
+            self.term(head, depth);
+        }
+    }
+}
+
+fn can_outgrow_its_source(head: &Term, body: &[Statement]) -> bool {
+    let mut loops = body.iter().filter_map(|statement| match &statement.expr {
+        Expr::SomeIn { key, value, .. } => Some([key.var(), value.var()]),
+        _ => None,
+    });
+    match (loops.next(), loops.next(), head) {
+        (None, ..) | (_, None, Term::Const(_)) => false,
+        (Some(bound), None, Term::Var(var)) => !bound.contains(&Some(*var)),
+        _ => true,
     }
 }
 

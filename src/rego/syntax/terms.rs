@@ -2,8 +2,8 @@
 
 use super::parser::Parser;
 use super::tokens::{Kind, too_deep};
+use crate::model::Value;
 use crate::model::limits::NESTING;
-use crate::model::{Value, value};
 use crate::rego::ast::{Callee, Collection, Compiled, Statement, Term, compile_error};
 
 /// The precedence of `in`, which is the lowest.
@@ -290,7 +290,7 @@ fn parse_number(text: &str) -> Option<Value> {
         return Value::from_numeric_string(text).ok();
     }
     let float: f64 = text.parse().ok()?;
-    float.is_finite().then(|| value::number(float))
+    float.is_finite().then(|| float.into())
 }
 
 fn unescaped(text: &str, line: usize) -> Compiled<Value> {

@@ -157,7 +157,6 @@ fn a_collection_that_would_be_too_large() {
         "numbers.range_step(1, 1000000000000, 2)",
         "net.cidr_expand(\"10.0.0.0/8\")",
         "net.cidr_expand(\"::/0\")",
-        "net.cidr_contains_matches(many, many)",
         "split(mib, \" \")",
         "array.flatten([many | some _ in numbers.range(1, 100)])",
         "graph.reachable_paths({n: numbers.range(1, 20) | some n in numbers.range(1, 20)}, [1])",
@@ -189,12 +188,10 @@ fn a_small_value_that_stands_for_a_vast_one() {
 }
 
 #[test]
-fn a_call_that_would_take_too_many_steps() {
+fn work_that_cannot_be_interrupted_is_counted_first() {
     for call in [
-        "strings.any_prefix_match(many, [\"a\" | some _ in many])",
-        "strings.replace_n({sprintf(\"k%d\", [n]): \"\" | some n in numbers.range(1, 5000)}, mib)",
-        "indexof_n(mib, substring(mib, 0, 500000))",
-        "object.subset(array.concat(many, many), array.concat(many, [1]))",
+        "regex.replace(mib, `^( *)(.{0,900})$`, \"$1\")",
+        "regex.is_valid(concat(\"\", [`(?i)[\\D]` | some _ in numbers.range(1, 100)]))",
     ] {
         assert_capped(call, "more than the limit");
     }
@@ -204,18 +201,120 @@ fn a_call_that_would_take_too_many_steps() {
 fn numbers_and_patterns_that_would_be_too_large() {
     assert_capped("bits.lsh(1, 1000000000)", "larger than the limit");
     assert_capped("product(numbers.range(1, 1000))", "larger than the limit");
-    assert_capped(
-        "regex.match(`((\\pL{1000}){1000}){1000}`, \"a\")",
-        "too large to compile",
-    );
+    for call in [
+        "regex.match(`\\pL{1000}`, \"a\")",
+        "regex.match(mib, \"a\")",
+        "glob.match(mib, [], \"a\")",
+    ] {
+        assert_capped(call, "too large to compile");
+    }
+    let stars = "glob.match(replace(kib, \" \", \"*a\"), [], \"a\")";
+    assert_capped(stars, "nested deeper than the limit");
 }
 
 #[test]
-fn many_large_results_add_up() {
-    assert_capped(
+fn what_an_evaluation_holds_is_limited() {
+    let row = ["a"; 200].join(", ");
+    for call in [
         "[concat(\"\", [mib, mib]) | some _ in many]",
-        "the evaluation has built more than the limit",
+        "[t | some _ in many; t := concat(\"\", [kib, kib, kib, kib, kib, kib, kib, kib])]",
+        "json.unmarshal(replace(mib, \" \", \"[[],\"))",
+        "[1 | some _ in many; print(mib)]",
+        // No builtin is called here.
+        &format!("[[{row}] | xs := many; some a in xs; some _ in xs]"),
+    ] {
+        assert_capped(call, "needs more than the memory limit of 256 MiB");
+    }
+}
+
+#[test]
+fn what_an_evaluation_has_freed_does_not_count() {
+    let rules = "wide := sprintf(\"%1000000s\", [\"\"])\n\
+                 r := count([n | some n in numbers.range(1, 300); concat(\"\", [wide, \"a\"])])";
+    assert_eq!(value(rules), json!(300));
+}
+
+/// The call would take hours. Its arguments are constant rules, which a first entry works out, so
+/// that the time runs out inside the call. `vast` and `twin` are equal, and share no part.
+fn assert_cut_off(call: &str) {
+    let doublings = (0..60).map(|n| {
+        let next = n + 1;
+        format!("d{next} := [d{n}, d{n}]\ne{next} := [e{n}, e{n}]\n")
+    });
+    let rules = format!(
+        r#"r := [{call}] == 0
+        given := count([text, many, vast, twin])
+        text := concat("", [part | some _ in numbers.range(1, 2000)])
+        part := concat("", [crypto.sha256(format_int(n, 10)) | some n in numbers.range(1, 200)])
+        many := numbers.range(1, 500000)
+        vast := d60
+        twin := e60
+        d0 := [1]
+        e0 := [0 + 1]
+        {}"#,
+        String::from_iter(doublings)
     );
+    let program = modules(&rules).link(settings(&["t.r", "t.given"])).unwrap();
+    let results = on_a_worker_stack(|| {
+        assert_eq!(run(&program, &[1], LONG), [Ok(json!(4))]);
+        run(&program, &[0], Duration::from_millis(300))
+    });
+    let wanted = "t.rego:2: evaluation took longer than the time limit of 300ms";
+    assert_eq!(results, [Err(wanted.to_owned())], "{call}");
+}
+
+#[test]
+fn a_search_is_cut_off_at_the_time_limit() {
+    for call in [
+        "regex.match(`[a-f].{900}[0-9].{900}z`, text)",
+        "regex.find_n(`.*z|.`, text, -1)",
+        "regex.split(`.*z|.`, text)",
+        "regex.replace(text, `.*z|.`, \"\")",
+        "glob.match(\"*z*a*b*c*\", [], text)",
+        "strings.replace_n({concat(\"\", [text, \"z\"]): \"\"}, text)",
+    ] {
+        assert_cut_off(call);
+    }
+}
+
+#[test]
+fn a_comparison_is_cut_off_at_the_time_limit() {
+    for call in [
+        "sort([vast, twin])",
+        "max([vast, twin])",
+        "vast < twin",
+        "vast in [twin]",
+    ] {
+        assert_cut_off(call);
+    }
+}
+
+#[test]
+fn a_key_that_stands_for_a_vast_value_is_refused() {
+    for call in [
+        "({vast} | {1})",
+        "{vast} & {1, 2}",
+        "{vast} - {1}",
+        "union({{vast}})",
+        "cast_set([vast])",
+        "object.get({}, [vast], 1)",
+        "object.remove({}, [vast])",
+        "object.union({}, {vast: 1})",
+        "object.subset([1], [vast])",
+        "graph.reachable({}, [vast])",
+    ] {
+        assert_capped(call, "larger than the limit");
+    }
+}
+
+#[test]
+fn a_result_that_comes_after_the_time_limit_is_an_error() {
+    let program = modules("r := 1").link(settings(&["t.r"])).unwrap();
+    assert_eq!(run(&program, &[0], LONG), [Ok(json!(1))]);
+    // The value is cached now, so nothing is evaluated that would look at the clock.
+    let late = "t.rego:2: evaluation took longer than the time limit of 1ns";
+    let results = run(&program, &[0], Duration::from_nanos(1));
+    assert_eq!(results, [Err(late.to_owned())]);
 }
 
 #[test]

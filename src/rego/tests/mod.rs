@@ -111,20 +111,23 @@ fn assert_problem(rules: &str, wanted: &str) {
     assert!(problem.contains(wanted), "{problem}");
 }
 
+/// An array that is empty if `data.t.r` is undefined.
+fn values_of_r(text: &str) -> Result<Json, Vec<crate::model::Problem>> {
+    let query = source("q.rego", "package q\nall := [r | r := data.t.r]");
+    let program = parse(vec![source("t.rego", text), query])?.link(settings(&["q.all"]))?;
+    Ok(run(&program, &[0], LONG)
+        .remove(0)
+        .unwrap_or(json!("error")))
+}
+
 #[test]
 fn recorded_answers_of_opa() {
     let cases: Vec<Json> =
         serde_json::from_str(include_str!("../../../testdata/cases/rego.json")).unwrap();
-    assert_eq!(cases.len(), 61);
+    assert_eq!(cases.len(), 66);
     for case in cases {
-        let answer = evaluate(case["source"].as_str().unwrap());
-        assert_eq!(
-            answer
-                .clone()
-                .map_or(json!("error"), |value| json!([value])),
-            case["opa"],
-            "{}: {answer:?}",
-            case["name"]
-        );
+        let answer = on_a_worker_stack(|| values_of_r(case["source"].as_str().unwrap()));
+        let shown = answer.clone().unwrap_or(json!("error"));
+        assert_eq!(shown, case["opa"], "{}: {answer:?}", case["name"]);
     }
 }

@@ -2,8 +2,10 @@
 
 use fastrand::Rng;
 
-const SCALARS: &str = r#"1 2 2 3 "a" "b" true false null input.n input.s input.t input.f input.z input.no input.o.a input.xs[1] data.base.a"#;
-const COLLECTIONS: &str = "input.xs input.xs input.ss input.o input.os input.pairs input.none input.no input.n data.base.list";
+const SCALARS: &str = "1 2 2 3 \"a\" \"b\" true false null input.n input.s input.t input.f \
+    input.z input.no input.o.a input.xs[1] data.base.a";
+const COLLECTIONS: &str = "input.xs input.xs input.ss input.o input.os input.pairs input.none \
+    input.no input.n data.base.list";
 
 struct Writer<'a> {
     random: &'a mut Rng,
@@ -49,9 +51,11 @@ impl Writer<'_> {
         format!("x{}", self.names)
     }
 
-    /// Fills `T` with a term, `C` with a collection, `F` with a function and `N` with a variable that is bound afterwards.
+    /// Fills `T` with a term, `C` with a collection, `F` with a function, `O` with an operator and
+    /// `N` with a variable that is bound afterwards.
     fn fill(&mut self, templates: &[&str], depth: u8) -> String {
-        let (mut out, mut new) = (String::new(), Vec::new());
+        let mut out = String::new();
+        let mut new = Vec::new();
         for next in self.random.choice(templates).unwrap().chars() {
             out += &match next {
                 'T' => self.term(depth),
@@ -167,10 +171,9 @@ impl Writer<'_> {
         } else {
             String::new()
         };
-        if let (0, Some(rule)) = (
-            self.random.u8(..16),
-            self.random.choice(&self.rules).cloned(),
-        ) {
+        if self.random.u8(..16) == 0
+            && let Some(rule) = self.random.choice(&self.rules).cloned()
+        {
             modifier += &format!(" with data.SELF.{rule} as {}", self.word("1 [2] false"));
         }
         let statement = match self.random.u8(..if depth == 0 { 9 } else { 10 }) {
@@ -225,13 +228,15 @@ impl Writer<'_> {
         } else {
             Vec::new()
         };
-        let (own, any) = if is_function {
-            (format!("{name}(arg)"), format!("{name}(_)"))
-        } else {
-            (name.clone(), name.clone())
-        };
+        let mut own = name.clone();
+        let mut any = name.clone();
+        if is_function {
+            own += "(arg)";
+            any += "(_)";
+        }
         let [(one, first), (two, second)] = [(); 2].map(|()| self.body(2, "json.marshal(T)"));
-        let (value, other) = (self.fill(&["opaque(T)"], 1), self.fill(&["opaque(T)"], 0));
+        let value = self.fill(&["opaque(T)"], 1);
+        let other = self.fill(&["opaque(T)"], 0);
         let [test, another] = [(); 2].map(|()| {
             self.fill(
                 &[
@@ -253,7 +258,9 @@ impl Writer<'_> {
                 "{own} := {value} if {{ {one} }} else := {other} if {{ {two} }} else := opaque(0)"
             ),
             2 => format!(
-                "default {any} := 0\n{own} := {value} if {{ {one} }}\n{own} := {value} if {{ {two} }}"
+                "default {any} := 0\n\
+                 {own} := {value} if {{ {one} }}\n\
+                 {own} := {value} if {{ {two} }}"
             ),
             3 => format!("{own} := [{first} | {one}]"),
             4 | 5 => format!(
@@ -261,15 +268,15 @@ impl Writer<'_> {
             ),
             6 => format!("{name}[{first}] := {value} if {{ {one} }}"),
             _ => format!(
-                "{name}[{first}].all contains {value} if {{ {one} }}\n{name}.fixed[{second}] if {{ {two} }}"
+                "{name}[{first}].all contains {value} if {{ {one} }}\n\
+                 {name}.fixed[{second}] if {{ {two} }}"
             ),
         };
         if is_function {
-            &mut self.functions
+            self.functions.push(name);
         } else {
-            &mut self.rules
+            self.rules.push(name);
         }
-        .push(name);
         text
     }
 }
