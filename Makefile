@@ -34,7 +34,7 @@ lint:
 	regal lint policies $(wildcard examples)
 	actionlint
 	shellcheck .ci/run .github/action/*.sh tests/e2e/pods/node.sh
-	biome lint --error-on-warnings src/report/html/page.*
+	biome lint --error-on-warnings src/report/html/*.js src/report/html/*.css
 	@# conda-forge's tsc finds its own files through CONDA_PREFIX.
 	CONDA_PREFIX="$$(dirname "$$(command -v tsc)")/.." tsc --noEmit --strict --allowJs --checkJs --target es2022 \
 		--moduleDetection force src/report/html/page.js

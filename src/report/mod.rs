@@ -5,6 +5,7 @@
 
 pub mod baseline;
 pub mod coverage;
+mod distinct;
 pub mod forecast;
 mod format;
 mod github;
@@ -137,6 +138,11 @@ impl Report {
             .sort_by(|a, b| a.finding.order().cmp(&b.finding.order()));
         self.errors.sort();
         self.errors.dedup();
+    }
+
+    /// Whether any rule has run on any object, or there is a forecast in place of that.
+    fn has_checked_something(&self) -> bool {
+        self.evaluations > 0 || !self.findings.is_empty() || self.forecast.is_some()
     }
 
     /// Counts what the report holds.

@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Report;
-use super::coverage::{Caption, Coverage, Picture};
+use super::coverage::{Caption, Picture};
 use crate::engine::{Context, EnforcementPoint, Engine, Placer, Subject};
 use crate::inventory::Inventory;
 use crate::model::{Fields, Problem, Value, Workloads};
 
-/// The page scrolls sideways, and puts the pools with gaps first.
+/// Past this many, pools share columns.
 const COLUMNS: usize = 100;
 
 /// Workloads that were judged against one inventory.
@@ -48,12 +48,9 @@ impl Report {
             for scene in &alike {
                 captions.extend(scene.captions(engine, point, &mut self.errors));
             }
-            let rows = alike
-                .iter()
-                .flat_map(|scene| scene.rows(engine))
-                .collect::<Vec<_>>();
-            let coverage = Coverage::of(&nodes, rows, COLUMNS);
-            self.pictures.push(Picture { coverage, captions });
+            let rows = alike.iter().flat_map(|scene| scene.rows(engine));
+            let picture = Picture::of(&nodes, rows, captions, COLUMNS);
+            self.pictures.push(picture);
         }
     }
 }
@@ -78,11 +75,12 @@ impl Scene {
     ) -> Vec<Caption> {
         let context = Context::new(&self.inventory, point);
         let mut captions = Vec::new();
-        for (file, workload) in &self.workloads {
+        for ((file, workload), (placer, _)) in self.workloads.iter().zip(self.rows(engine)) {
             let file_name = file.as_ref().map(|file| file.display().to_string());
             let mut caption = Caption {
                 source: self.package.clone().or(file_name),
                 critical: None,
+                unmodelled: placer.unmodelled(workload),
             };
             if workload.field("kind").str() == "DaemonSet" {
                 let subject = Subject {

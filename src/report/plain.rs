@@ -6,8 +6,8 @@ use std::hash::Hash;
 use std::path::{MAIN_SEPARATOR, Path};
 
 use super::remedy::remedies;
-use crate::model::Finding;
 use crate::model::text::one_line;
+use crate::model::{Finding, Step};
 
 /// A value as one line of text, with its control characters spelled out.
 pub fn printable(value: impl ToString) -> String {
@@ -21,6 +21,17 @@ pub fn field(finding: &Finding) -> Option<String> {
         return None;
     }
     Some(printable(&finding.path))
+}
+
+/// Says that the field is missing, if so. Its finding is then on the line of the nearest ancestor.
+pub fn missing_field(finding: &Finding) -> Option<String> {
+    let line = finding.excerpt.as_ref()?;
+    match finding.path.0.last()? {
+        Step::Key(key) if !line.contains(key) => {
+            Some(printable(format!("{} has no `{key}` here", finding.object)))
+        }
+        _ => None,
+    }
 }
 
 /// The object and what is wrong with it, and then the advice and the remedies, on several lines.

@@ -9,6 +9,8 @@ use crate::model::text::count;
 
 const PASSED: Ansi = AnsiColor::BrightGreen.on_default().bold();
 
+pub const NOTHING_CHECKED: &str = "Nothing was checked.";
+
 /// The verdict without colour.
 pub fn plain(report: &Report) -> String {
     styled(report, Style::default())
@@ -18,7 +20,7 @@ pub fn plain(report: &Report) -> String {
 pub fn styled(report: &Report, style: Style) -> String {
     let summary = report.summary();
     if summary.objects == 0 && summary.run_errors > 0 {
-        return style.paint(BAD, "Nothing was checked.");
+        return style.paint(BAD, NOTHING_CHECKED);
     }
     let mut verdict = format!("Checked {}", count(summary.objects, "object"));
     if summary.files > 0 {

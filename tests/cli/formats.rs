@@ -525,10 +525,11 @@ pools:
             ),
             (&json!("plain.yaml"), &json!(null))
         );
-        assert_eq!(picture["patterns"], json!([[[0, 0, false], [1, 1, false]]]));
+        let pattern = json!({"eligible": [0, 1], "groups": [0]});
+        assert_eq!(picture["patterns"], json!([pattern]));
         assert_eq!(
-            picture["reasons"],
-            json!(["taint gpu:NoSchedule is not tolerated", ""])
+            picture["groups"][0]["reasons"],
+            json!(["taint gpu:NoSchedule is not tolerated"])
         );
     }
 }

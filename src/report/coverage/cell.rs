@@ -1,14 +1,10 @@
 //! One workload on one pool: how many nodes it can use, and the chief reason against the rest.
 //! A node that turns the workload away always counts for more than one that it does not select.
 
-use std::sync::Arc;
-
 use serde::Serialize;
 
-use super::columns::Column;
-use crate::engine::{Placer, Question};
-use crate::model::Value;
-use crate::placement::{Answer, Cause, Constraints, NodeIndex, NodeSet};
+use super::placement::Answers;
+use crate::placement::{Answer, Cause, NodeSet};
 
 /// What one workload can use of one column.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -22,64 +18,8 @@ pub struct Cell {
     pub by_choice: bool,
 }
 
-/// All that decides a workload's cells.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Placement {
-    /// What decides where the workload gets pods.
-    constraints: Constraints,
-    /// For a DaemonSet, what the scheduler asks of a pod that the controller has created.
-    daemon_pod: Option<Constraints>,
-}
-
-impl Placement {
-    pub fn of(placer: &Placer, workload: &Value) -> Self {
-        let question = Question::about(workload);
-        let is_daemon = question == Question::Controller;
-        Self {
-            constraints: placer.constraints(workload, question),
-            daemon_pod: is_daemon.then(|| placer.constraints(workload, Question::Scheduler)),
-        }
-    }
-
-    pub fn is_daemon(&self) -> bool {
-        self.daemon_pod.is_some()
-    }
-
-    /// The nodes where a pod would start.
-    pub fn eligible(&self, index: &NodeIndex) -> NodeSet {
-        let mut eligible = index.answer(&self.constraints).eligible.clone();
-        if let Some(pod) = &self.daemon_pod {
-            eligible.intersect_with(&index.answer(pod).eligible);
-        }
-        eligible
-    }
-
-    /// One cell for each column.
-    pub fn cells(&self, index: &NodeIndex, columns: &[Column]) -> Arc<[Cell]> {
-        let answer = index.answer(&self.constraints);
-        let answers = Answers {
-            index,
-            eligible: self.eligible(index),
-            selected: answer.passing(index, Cause::is_choice),
-            answer,
-            daemon_pod: self.daemon_pod.as_ref().map(|pod| index.answer(pod)),
-        };
-        let columns = columns.iter();
-        columns.map(|column| answers.cell(&column.nodes)).collect()
-    }
-}
-
-/// What a [`Placement`] comes to on all nodes.
-struct Answers<'a> {
-    index: &'a NodeIndex,
-    answer: Arc<Answer>,
-    daemon_pod: Option<Arc<Answer>>,
-    eligible: NodeSet,
-    selected: NodeSet,
-}
-
 impl Answers<'_> {
-    fn cell(&self, nodes: &NodeSet) -> Cell {
+    pub fn cell(&self, nodes: &NodeSet) -> Cell {
         let mut cell = Cell {
             eligible: self.eligible.intersection_count(nodes),
             reason: self.why_refused(nodes).or_else(|| self.why_pending(nodes)),

@@ -3,35 +3,28 @@
 
 mod cell;
 mod columns;
+mod layout;
+mod picture;
+mod placement;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
 
 pub use cell::Cell;
+pub use layout::Pool;
+pub use picture::{Caption, Picture, PictureRow};
 
 use crate::engine::Placer;
 use crate::model::{Identity, Value};
 use crate::placement::NodeIndex;
-use cell::Placement;
-use columns::Column;
+use layout::Layout;
 
 /// A table with a row for each workload and a column for each pool.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Coverage {
     pub pools: Vec<Pool>,
     pub rows: Vec<Row>,
-}
-
-/// A column, which is one pool or, where there are too many, several.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Pool {
-    pub name: String,
-    /// A MachineSet, a NodePool or a pool in the configuration counts as one node.
-    pub nodes: usize,
-    /// The column holds only such declared pools, and no Node.
-    pub declared: bool,
 }
 
 /// What one workload can use.
@@ -44,23 +37,6 @@ pub struct Row {
     pub cells: Arc<[Cell]>,
 }
 
-/// A coverage as the HTML report draws it.
-#[derive(Clone, Debug)]
-pub struct Picture {
-    pub coverage: Coverage,
-    /// One for each row.
-    pub captions: Vec<Caption>,
-}
-
-/// What a picture says of a workload beside its name.
-#[derive(Clone, Debug)]
-pub struct Caption {
-    /// The file, chart or overlay, which tells apart variants of one object.
-    pub source: Option<String>,
-    /// Why the workload is a critical DaemonSet, if it is one.
-    pub critical: Option<String>,
-}
-
 impl Coverage {
     /// Makes a row for each workload, in the order given, with at most `max_columns` columns.
     pub fn of<'a>(
@@ -68,42 +44,23 @@ impl Coverage {
         workloads: impl IntoIterator<Item = (Placer<'a>, &'a Value)>,
         max_columns: usize,
     ) -> Self {
+        let layout = Layout::of(index, workloads, max_columns);
+        let pools = layout.pools(index);
+        let mut cells = Vec::<Arc<[Cell]>>::new();
+        for placement in &layout.placements {
+            let answers = placement.answers(index);
+            let columns = layout.columns.iter();
+            cells.push(columns.map(|column| answers.cell(&column.nodes)).collect());
+        }
         let mut rows = Vec::new();
-        let mut rows_by_placement = HashMap::<Placement, Vec<usize>>::new();
-        for (position, (placer, workload)) in workloads.into_iter().enumerate() {
-            let placement = Placement::of(&placer, workload);
+        for (object, placement) in layout.workloads {
             rows.push(Row {
-                object: Identity::of(workload),
-                daemon: placement.is_daemon(),
-                cells: Arc::default(),
+                object,
+                daemon: layout.placements[placement].is_daemon(),
+                cells: cells[placement].clone(),
             });
-            let positions = rows_by_placement.entry(placement).or_default();
-            positions.push(position);
         }
-
-        // The columns depend on all the placements, so the cells can only be filled in now.
-        let placements = rows_by_placement.keys();
-        let eligible_sets = placements.map(|placement| placement.eligible(index));
-        let columns = columns::choose(index, eligible_sets, max_columns.max(1));
-        for (placement, positions) in rows_by_placement {
-            let cells = placement.cells(index, &columns);
-            for position in positions {
-                rows[position].cells = cells.clone();
-            }
-        }
-        let columns = columns.into_iter();
-        let pools = columns.map(|column| Pool::of(index, column)).collect();
         Self { pools, rows }
-    }
-}
-
-impl Pool {
-    fn of(index: &NodeIndex, column: Column) -> Self {
-        Self {
-            name: column.name,
-            nodes: column.nodes.count_ones(..),
-            declared: index.count_nodes(&column.nodes) == 0,
-        }
     }
 }
 

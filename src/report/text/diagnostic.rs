@@ -5,8 +5,9 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Padding, Renderer, Snippet};
 
 use crate::model::text::one_line;
-use crate::model::{Finding, Location, Problem, Severity, Step};
+use crate::model::{Finding, Location, Problem, Severity};
 use crate::report::paint::{GOOD, Style};
+use crate::report::plain;
 use crate::report::remedy::{Remedy, remedies};
 
 pub fn of_finding(finding: &Finding, style: Style) -> String {
@@ -66,7 +67,7 @@ fn source_line(finding: &Finding) -> Option<Element<'static>> {
     }
     let underline = AnnotationKind::Primary
         .span(underlined(excerpt, location.column?)?)
-        .label(underline_label(finding, excerpt));
+        .label(underline_label(finding));
     let snippet = Snippet::source(excerpt.clone())
         .path(one_line(&location.file).into_owned())
         .line_start(location.line?)
@@ -82,15 +83,8 @@ fn underlined(line: &str, column: usize) -> Option<Range<usize>> {
     Some(start..start + code.trim_end().len())
 }
 
-fn underline_label(finding: &Finding, line: &str) -> String {
-    let label = match finding.path.0.last() {
-        // A field that is missing is reported on the line of its nearest ancestor.
-        Some(Step::Key(key)) if !line.contains(key) => {
-            format!("{} has no `{key}` here", finding.object)
-        }
-        _ => finding.object.to_string(),
-    };
-    one_line(&label).into_owned()
+fn underline_label(finding: &Finding) -> String {
+    plain::missing_field(finding).unwrap_or_else(|| plain::printable(&finding.object))
 }
 
 /// Names the file, the object and the field, for a finding that has no line to show.

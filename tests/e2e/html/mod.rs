@@ -1,9 +1,13 @@
 //! The HTML report, in Chromium.
 
+mod filters;
+mod findings;
+mod picture;
+
 use serde_json::{Value, json};
 
-use crate::harness::Browser;
-use crate::support::Project;
+use crate::harness::{Browser, Cluster, moorline};
+use crate::support::{Project, Run};
 
 fn node(name: &str, pool: &str, taint: Option<&str>) -> Value {
     let taints = Vec::from_iter(taint.map(|key| json!({"key": key, "effect": "NoSchedule"})));
@@ -42,6 +46,12 @@ fn open(project: &Project, arguments: &str) -> Browser {
     Browser::open(&project.path("report.html"))
 }
 
+fn open_objects(objects: impl IntoIterator<Item = Value>) -> (Project, Browser) {
+    let project = Project::new(&[("all.json", &stream(objects))]);
+    let page = open(&project, "all.json");
+    (project, page)
+}
+
 #[test]
 fn the_picture_shows_who_misses_which_pool_and_filters_narrow_the_page() {
     let objects = [
@@ -69,8 +79,7 @@ fn the_picture_shows_who_misses_which_pool_and_filters_narrow_the_page() {
         ),
         critical("cni"),
     ];
-    let project = Project::new(&[("all.json", &stream(objects))]);
-    let mut page = open(&project, "all.json");
+    let (_project, mut page) = open_objects(objects);
     assert_eq!(page.texts(".pool"), ["gpu\n1 node", "web\n2 nodes"]);
     assert_eq!(
         page.texts(".workload button"),
@@ -114,7 +123,10 @@ fn the_picture_shows_who_misses_which_pool_and_filters_narrow_the_page() {
         ["DaemonSet kube-system/cni"]
     );
     page.fill("#namespace", "shop");
-    assert_eq!(page.texts("#findings"), ["No finding matches the filters."]);
+    assert_eq!(
+        page.texts("#finding-list"),
+        ["No finding matches the filters."]
+    );
     page.fill("#rows", "all");
     assert_eq!(page.texts(".workload button"), ["shop/lost", "shop/cart"]);
     page.fill("#words", "CART");
@@ -181,19 +193,51 @@ fn five_thousand_nodes_make_a_small_page() {
             < Some(6_000)
     );
     assert_eq!(page.texts(".workload button")[0], "kube-system/cni");
-    assert_eq!(page.texts(".pool").len(), 100);
+    assert_eq!(page.texts(".workload .cell")[0], "✕ 100 pools");
     assert_eq!(page.texts("#findings .more"), ["Show more (351 left)"]);
     page.click("#findings .more");
     assert_eq!(page.texts(".finding").len(), 250);
     page.fill("#words", "app-399");
-    assert_eq!(
-        page.texts(".pool b")[0],
-        "pool-99",
-        "the pool that it misses is in view"
-    );
+    assert_eq!(page.texts(".workload .cell"), ["✕ pool-99", "· 99 pools"]);
     assert_eq!(
         (page.texts(".workload").len(), page.texts(".finding").len()),
         (1, 1)
     );
+    assert_eq!(page.complaints, [""; 0]);
+}
+
+#[test]
+fn a_page_from_audit_shows_the_cluster() {
+    let cluster = Cluster::start();
+    for node in [node("a", "gpu", Some("gpu")), node("b", "web", None)] {
+        cluster.api.create_node(&node).unwrap();
+    }
+    let mut cni = critical("cni");
+    cni["spec"]["selector"] = json!({"matchLabels": {"app": "cni"}});
+    cni["spec"]["template"]["metadata"] = json!({"labels": {"app": "cni"}});
+    cluster.apply(&cni.to_string());
+
+    let mut audit = moorline();
+    audit.args(["audit", "-o", "html=report.html", "--kubeconfig"]);
+    let run = Run::of(
+        audit
+            .arg(cluster.kubeconfig())
+            .current_dir(cluster.folder()),
+    );
+    assert_eq!(run.status, 1, "{run:?}");
+    let mut page = Browser::open(&cluster.folder().join("report.html"));
+    assert_eq!(page.texts(".workload button"), ["kube-system/cni"]);
+    assert_eq!(page.texts(".workload .cell"), ["✕", "✓"]);
+    assert_eq!(
+        page.texts(".workload .why"),
+        ["gpu: taint gpu:NoSchedule is not tolerated"]
+    );
+    page.fill("#rule", "daemonset-tolerations");
+    assert_eq!(
+        page.texts(".finding .subject"),
+        ["DaemonSet kube-system/cni"]
+    );
+    page.click(".finding summary");
+    assert!(page.texts(".advice pre")[0].ends_with("- operator: Exists"));
     assert_eq!(page.complaints, [""; 0]);
 }
