@@ -16,6 +16,7 @@ mod fix;
 pub mod fuzzing;
 mod install;
 mod inventory;
+mod jws;
 mod manifest;
 mod model;
 mod placement;

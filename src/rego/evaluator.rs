@@ -25,13 +25,16 @@ use super::host::Host;
 use super::interpreter::{self, Extension};
 use super::rules::Shape;
 use super::worker::Worker;
-use crate::model::limits::NESTING;
+use crate::allocator::thread_balance;
+use crate::model::limits::{MIB, NESTING};
 use crate::model::value::with_field;
 use crate::model::{Fields, Problem, Value};
 
 const STEPS_BETWEEN_CLOCK_READS: NonZeroU32 = NonZeroU32::new(64).unwrap();
 /// A host function reports no work of its own, so the clock is read after every few calls.
 const HOST_CALL_STEPS: usize = 4096;
+/// An idle interpreter holds on to its last value, so one that has built more is not kept.
+const MOST_IDLE_BYTES: isize = 4 * MIB as isize;
 
 thread_local! {
     /// The evaluator that is running. regorus gives an extension nothing but its arguments.
@@ -220,12 +223,16 @@ impl Evaluator {
             check_interval: STEPS_BETWEEN_CLOCK_READS,
         });
         self.depth.set(self.depth.get() + 1);
+        let balance = thread_balance();
         let result = engine.eval_rule(interpreter::ENTRY.to_owned());
+        let is_large = thread_balance().wrapping_sub(balance) > MOST_IDLE_BYTES;
         self.depth.set(self.depth.get() - 1);
         // After an error an interpreter may be in any state, so it is not used again.
         match (result, self.problem.take()) {
             (Ok(value), None) => {
-                self.worker.borrow_mut().interpreters[unit] = Some(engine);
+                if !is_large {
+                    self.worker.borrow_mut().interpreters[unit] = Some(engine);
+                }
                 Ok(value)
             }
             (result, Some(problem)) if problem.file.is_none() => {

@@ -47,11 +47,9 @@ pub use options::{Link, Source};
 pub use outline::{Package, RuleInfo};
 pub use program::{FileCoverage, Program};
 pub use reach::Reach;
-#[allow(unused_imports)]
 pub use reads::{Read, Root};
 pub use rules::Shape;
-#[allow(unused_imports)]
-pub use session::{Evaluation, Failure, Session};
+pub use session::{Evaluation, Session};
 
 #[cfg(test)]
 mod tests;

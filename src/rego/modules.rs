@@ -99,7 +99,6 @@ impl Modules {
 
     /// What each definition of a set rule uses, in the order of `Session::evaluate_definition`.
     /// A rule of any other shape counts as one definition.
-    #[allow(dead_code)]
     pub fn reach_by_definition(&self, rule_path: &[String]) -> Vec<Reach> {
         let Some(id) = self.rules.plain_set(rule_path) else {
             return vec![self.reach(rule_path)];

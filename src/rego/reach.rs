@@ -15,14 +15,12 @@ pub struct Reach {
     pub data_refs: Vec<DataPattern>,
     /// Each part of `input`, or of a host function's result, that its value can depend on. Where
     /// only the presence or the type of a part matters, reads below that part stand for it.
-    #[allow(dead_code)]
     pub reads: BTreeSet<Read>,
     /// It reads `input[_].contents` or `.path`, as policies for `conftest --combine` do.
     pub combined_input: bool,
     /// It reads `input.review`, as a ConstraintTemplate does.
     pub review_input: bool,
     /// It reads `input.parameters`, as a ConstraintTemplate does.
-    #[allow(dead_code)]
     pub parameters_input: bool,
     /// It uses `input` in a way that a ConstraintTemplate would not.
     pub other_input: bool,

@@ -21,6 +21,7 @@ mod reading;
 mod registry;
 mod render;
 mod repository;
+mod runaway;
 mod secrets;
 mod serve;
 pub mod server;

@@ -5,9 +5,11 @@
 mod calls;
 mod formats;
 mod globs;
+mod keys;
 mod networks;
 mod oracle;
 mod policies;
+mod schemas;
 mod times;
 
 use oracle::{Answers, assert_none, both, random};

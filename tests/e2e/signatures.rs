@@ -83,7 +83,7 @@ fn assert_verdict(project: &Project, flags: &str, expected: &str) {
 }
 
 #[test]
-fn every_algorithm_of_opa_verifies_with_its_own_key_only_or_is_refused() {
+fn every_algorithm_of_opa_verifies_with_its_own_key_only() {
     let project = project();
     for (name, algorithm) in [
         ("other-rsa", "RSA -pkeyopt rsa_keygen_bits:2048"),
@@ -113,14 +113,6 @@ fn every_algorithm_of_opa_verifies_with_its_own_key_only_or_is_refused() {
             );
             let flags = format!("-p bundle.tar.gz {choice} --verification-key");
             let own = format!("{flags} {key}.pub");
-            if algorithm == "ES512" {
-                assert_verdict(
-                    &project,
-                    &own,
-                    "cannot verify ES512; sign the bundle with RS256",
-                );
-                continue;
-            }
             assert_verdict(&project, &own, "verified");
             assert_verdict(&project, &format!("{flags} other-rsa.pub"), "its signature");
         }

@@ -43,9 +43,8 @@ pub fn borrowed(name: &str, args: &[Value]) -> Answer {
         room_for_bytes(measured(arg)?.str().len())?;
     }
     PLACES.with(|places| {
-        let (Some(places), Some((call, _))) = (places, BUILTINS.get(name)) else {
-            return Err(fatal("regorus lacks it"));
-        };
+        let found = places.as_ref().zip(BUILTINS.get(name));
+        let (places, (call, _)) = found.ok_or_else(|| fatal("regorus lacks it"))?;
         call(&places.call, &places.arguments[..args.len()], args, false).map_err(stop)
     })
 }

@@ -1,4 +1,4 @@
-//! base64, hexadecimal, query strings and hashes.
+//! base64, PEM, hexadecimal, query strings and hashes.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -62,6 +62,17 @@ pub fn base64_is_valid(args: &[Value]) -> Answer {
 
 pub fn base64url_decode(args: &[Value]) -> Answer {
     lossy(&base64url_bytes(args[0].str())?)
+}
+
+/// The first block of PEM, and the lines after it. As in Go, any text may stand before it.
+pub fn first_pem_block(text: &str) -> Option<(pem::Pem, &str)> {
+    const BEGIN: &str = "-----BEGIN ";
+    let mut starts = text.match_indices(BEGIN).map(|(start, _)| start);
+    let text = &text[starts.find(|start| *start == 0 || text[..*start].ends_with('\n'))?..];
+    let last_line = text.find("\n-----END ")? + 1;
+    let line_length = text[last_line..].find('\n');
+    let (block, rest) = text.split_at(line_length.map_or(text.len(), |own| last_line + own + 1));
+    Some((pem::parse(block).ok()?, rest))
 }
 
 fn hex_bytes(digits: &[u8]) -> Answer<Vec<u8>> {

@@ -15,6 +15,7 @@ mod format;
 mod glob;
 mod graphs;
 mod json;
+mod jwt;
 mod kinds;
 mod network;
 mod numbers;
@@ -22,13 +23,16 @@ mod objects;
 mod order;
 mod recent;
 mod regex;
+mod schema;
 mod sets;
 mod strings;
 mod table;
 mod text;
 mod time;
 mod units;
+mod url;
 mod versions;
+mod x509;
 
 use std::sync::LazyLock;
 

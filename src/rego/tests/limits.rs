@@ -290,6 +290,16 @@ fn a_comparison_is_cut_off_at_the_time_limit() {
 }
 
 #[test]
+fn a_schema_that_doubles_its_work_is_cut_off_at_the_time_limit() {
+    let twice = r##"{"allOf": [next, next]} | some n in numbers.range(0, 59)
+        next := {"$ref": sprintf("#/levels/%d", [n + 1])}"##;
+    let levels = format!("array.concat([{}], [true])", twice.replace('\n', ";"));
+    assert_cut_off(&format!(
+        r##"json.match_schema({{}}, {{"$ref": "#/levels/0", "levels": {levels}}})"##
+    ));
+}
+
+#[test]
 fn a_key_that_stands_for_a_vast_value_is_refused() {
     for call in [
         "({vast} | {1})",

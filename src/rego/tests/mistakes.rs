@@ -123,8 +123,8 @@ fn builtins_that_reach_outside_are_refused_by_name() {
         "parse_config_file is available only in tests",
     );
     assert_problem(
-        "r := io.jwt.decode(\"a\")",
-        "io.jwt.decode is not available",
+        "r := graphql.parse_query(\"a\")",
+        "graphql.parse_query is not available",
     );
 }
 

@@ -3,6 +3,7 @@
 mod limits;
 mod mistakes;
 mod reach;
+mod refusals;
 mod running;
 mod sessions;
 

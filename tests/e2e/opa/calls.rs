@@ -30,7 +30,9 @@ impl Pool<'_> {
 
 fn arguments(names: &[&str], pools: &BTreeMap<&str, Pool>, random: &mut Rng) -> String {
     let each = names.iter().map(|name| {
-        let name = if random.u8(..16) == 0 { "any" } else { name };
+        // OPA caches a template without its delimiters, and among the regular expressions.
+        let is_replaced = random.u8(..16) == 0 && !names.contains(&"template");
+        let name = if is_replaced { "any" } else { name };
         pools[name].draw(random)
     });
     each.collect::<Vec<_>>().join(", ")

@@ -5,9 +5,9 @@ use fastrand::Rng;
 use super::oracle::{Calls, assert_same_results, call_count, quoted, random, word};
 
 const UNUSUAL: &str = "0.0.0.0/0 ::/0 128.0.0.0/1 255.255.255.255/32 ::1 ::ffff:10.0.0.1 \
-    10.0.0.0/08 ::fffe:0:0/96 0:0:0:1::/64 fe80::1%a/64 10.0.0.0/+8 ::1.2.3.4/127";
-/// They hold IPv4 addresses in IPv6's notation. OPA crashes on some merges of these.
-const MAPPED: &str = "::ffff:10.0.0.0/104 ::ffff:0:0/96 ::/80";
+    10.0.0.0/08 fc00::/7 fd00::/8 fe80::1%a/64 10.0.0.0/+8";
+/// IPv6 networks that start with a zero byte. When OPA merges those, it may crash or lose them.
+const LOWEST: &str = "::ffff:10.0.0.0/104 ::ffff:0:0/96 ::/80 ::fffe:0:0/96 ::1.2.3.4/127";
 
 fn network(random: &mut Rng) -> String {
     let start = word(
@@ -32,7 +32,7 @@ fn list(random: &mut Rng) -> String {
 fn pair(random: &mut Rng) -> String {
     let mut both = [network(random), network(random)];
     if random.u8(..8) == 0 {
-        both[random.usize(..2)] = quoted(&word(MAPPED, random));
+        both[random.usize(..2)] = quoted(&word(LOWEST, random));
     }
     both.join(", ")
 }

@@ -1,9 +1,9 @@
 //! `glob.match` and `glob.quote_meta`.
 //!
 //! OPA's answers do not follow from what each wildcard means. Its library cuts a pattern into a
-//! tree, and takes shortcuts for some shapes: `/var/**/x` is a prefix and a suffix that may overlap,
-//! so it matches `/var/x`. Policies rely on that, so `plan` makes the same cuts and `matcher` takes
-//! the same shortcuts. The end-to-end tests hold them to the real `opa`.
+//! tree, and takes shortcuts for some shapes: `/var/**/x` is a prefix and a suffix that may
+//! overlap, so it matches `/var/x`. Policies rely on that, so `plan` makes the same cuts and
+//! `matcher` takes the same shortcuts. The end-to-end tests hold them to the real `opa`.
 
 mod matcher;
 mod plan;

@@ -6,7 +6,7 @@ mod translate;
 
 use std::ops::Range;
 
-use super::answer::{Answer, OrUndefined, Stop, integer, is_defined, require};
+use super::answer::{Answer, OrUndefined, integer, is_defined, require};
 use super::bounds::{room_for_bytes, room_for_items};
 use crate::model::value::array;
 use crate::model::{Fields, Value};
@@ -138,9 +138,8 @@ pub fn split(args: &[Value]) -> Answer {
 
 /// A template is literal text, with regular expressions between delimiters.
 pub fn template_match(args: &[Value]) -> Answer {
-    let (&[open], &[close]) = (args[2].str().as_bytes(), args[3].str().as_bytes()) else {
-        return Err(Stop::Undefined);
-    };
+    let [open]: [u8; 1] = args[2].str().as_bytes().try_into().defined()?;
+    let [close]: [u8; 1] = args[3].str().as_bytes().try_into().defined()?;
     let mut pattern = "^".to_owned();
     let mut depth = 0usize;
     for next in args[0].str().chars() {

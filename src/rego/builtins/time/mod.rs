@@ -13,7 +13,7 @@ use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{Span, Timestamp, ZonedDateTime};
 
-use super::answer::{Answer, OrUndefined, integer, require};
+use super::answer::{Answer, OrUndefined, integer, is_defined, require};
 use super::effects::Effects;
 use super::recent::Recent;
 use crate::model::value::array;
@@ -141,6 +141,11 @@ pub fn format(args: &[Value]) -> Answer {
 pub fn parse(args: &[Value]) -> Answer {
     let (time, offset) = parse::parse(layout::named(args[0].str()), args[1].str())?;
     nanoseconds(time, offset)
+}
+
+/// Whether a text can be read in a layout, whatever its year.
+pub fn fits(text: &str, layout: &str) -> Answer<bool> {
+    Ok(is_defined(parse::parse(layout::named(layout), text))?.is_true())
 }
 
 pub fn parse_rfc3339(args: &[Value]) -> Answer {
