@@ -99,9 +99,10 @@ impl Extent {
                 .iter()
                 .flat_map(|(key, value)| [key, value])
                 .try_for_each(|part| self.add(part, depth + 1)),
-            _ => value
+            Value::Array(_) | Value::Set(_) => value
                 .members()
                 .try_for_each(|member| self.add(member, depth + 1)),
+            _ => Ok(()),
         }
     }
 }
