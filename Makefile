@@ -52,10 +52,14 @@ bench:
 # The parsers are safe Rust, so no sanitizer is needed, and so no nightly toolchain.
 SECONDS_EACH := 600
 SEEDS_manifest := testdata/cases/rules testdata/incidents
+SEEDS_yaml := $(SEEDS_manifest)
 SEEDS_review := testdata/reviews
 SEEDS_rego := policies examples
-fuzz: $(addprefix fuzz-,manifest quantity review rego fix)
+SEEDS_policy := $(SEEDS_rego)
+fuzz: $(addprefix fuzz-,$(notdir $(wildcard testdata/fuzz/*)))
 fuzz-%:
 	mkdir -p .fuzz/corpus/$*
-	MOORLINE_FUZZ=$* cargo fuzz run --fuzz-dir .fuzz --target-dir target --sanitizer none --codegen-units 16 parsers \
-		.fuzz/corpus/$* testdata/fuzz/$* $(SEEDS_$*) -- -max_total_time=$(SECONDS_EACH) -max_len=8192 -timeout=20
+	@# The stack is that of the product's own threads.
+	ulimit -s 16384 && MOORLINE_FUZZ=$* cargo fuzz run --fuzz-dir .fuzz --target-dir target --sanitizer none \
+		--codegen-units 16 parsers .fuzz/corpus/$* testdata/fuzz/$* $(SEEDS_$*) -- \
+		-max_total_time=$(SECONDS_EACH) -max_len=8192 -timeout=20

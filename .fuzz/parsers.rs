@@ -1,21 +1,14 @@
-//! One binary for all targets, since each takes minutes to link. `MOORLINE_FUZZ` names the one to run.
+//! One binary for all targets, since each takes minutes to link. `MOORLINE_FUZZ` names the target.
 
 #![no_main]
 
 use std::sync::LazyLock;
 
-use moorline::fuzzing;
+use moorline::fuzzing::{Target, target};
 
-type Target = fn(&[u8]);
+static TARGET: LazyLock<Target> = LazyLock::new(|| {
+    let name = std::env::var("MOORLINE_FUZZ").unwrap_or_default();
+    target(&name).unwrap_or_else(|| panic!("MOORLINE_FUZZ names no target: {name:?}"))
+});
 
-static TARGET: LazyLock<Target> =
-    LazyLock::new(|| match std::env::var("MOORLINE_FUZZ").as_deref() {
-        Ok("manifest") => fuzzing::manifest,
-        Ok("quantity") => fuzzing::quantity,
-        Ok("review") => fuzzing::review,
-        Ok("rego") => fuzzing::rego,
-        Ok("fix") => fuzzing::fix,
-        other => panic!("MOORLINE_FUZZ names no target: {other:?}"),
-    });
-
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| fuzzing::run(*TARGET, bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(bytes));
