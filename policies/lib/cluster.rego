@@ -22,3 +22,7 @@ objects(kind, filter) := moorline.objects(fixture, kind, filter)
 param(name) := moorline.param(fixture, name)
 
 request := moorline.request(fixture)
+
+room_for(replicas) := moorline.room(fixture, input, replicas)
+
+volume_conflict := moorline.volume_conflict(fixture, input)

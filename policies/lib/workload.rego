@@ -31,6 +31,8 @@ all_containers[array.concat(pod_path, ["ephemeralContainers", index])] := contai
 	is_object(container)
 }
 
+host_ports := moorline.host_ports(pod)
+
 default tolerations := []
 
 tolerations := pod.tolerations if is_array(pod.tolerations)

@@ -19,3 +19,5 @@ node_change := moorline.node_change(lib.fixture, input)
 # An object that is absent now may be the next of the same apply, so its absence must not deny.
 # Only the request's object is read, which leaves an update's old errors excusable.
 at_admission if lib.request.object
+
+forecast := moorline.forecast(lib.fixture)

@@ -49,6 +49,10 @@ preferring(term) := {"affinity": {"nodeAffinity": {preferred: [{"weight": 1, "pr
 
 avoiding(term) := {"affinity": {"podAntiAffinity": {required: [object.union({"topologyKey": "kubernetes.io/hostname"}, term)]}}}
 
+drawn_to(term) := {"affinity": {"podAffinity": {required: [object.union({"topologyKey": "kubernetes.io/hostname"}, term)]}}}
+
+listening(port) := {"containers": [container({"ports": [port]})]}
+
 is(key, operator, values) := {"key": key, "operator": operator, "values": values}
 
 required := "requiredDuringSchedulingIgnoredDuringExecution"

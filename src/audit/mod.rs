@@ -142,6 +142,7 @@ impl Audit<'_> {
         let filter = Filter {
             namespace: self.scope.namespace.clone(),
             labels: self.scope.selector.clone().filter(|_| !may_own),
+            fields: None,
         };
         let listed = self
             .connection

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::engine::{
     Context, EnforcementPoint, Engine, Outcome, Owners, Subject, TestResult, Verdict,
+    is_later_builtin,
 };
 use crate::inventory::Inventory;
 use crate::manifest::{read_objects, read_text};
@@ -126,6 +127,10 @@ pub fn run(
         return Err(outcome.errors);
     }
 
+    outcome.findings.retain(|finding| {
+        let mut named = expectations.iter();
+        !is_later_builtin(&finding.rule) || named.any(|it| it.rule == finding.rule)
+    });
     let names = object_names(engine, &objects);
     let mut results = Vec::new();
     for expectation in expectations {

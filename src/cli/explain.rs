@@ -13,7 +13,7 @@ use super::inventory_args::InventoryArgs;
 use super::policy_args::{PolicyArgs, Settled};
 use super::render_args::{RenderArgs, is_piped_into};
 use crate::engine::Placer;
-use crate::explain::{Name, Survey};
+use crate::explain::{Name, Survey, needs_now};
 use crate::manifest::Reader;
 use crate::model::Problem;
 use crate::model::kinds::{Kind, WORKLOAD};
@@ -26,6 +26,8 @@ const EXAMPLES: &str = "\
 Examples:
   moorline explain --live                           every workload by every pool
   moorline explain --live ds/cni -n kube-system     one workload, with reasons and fixes
+  moorline explain --live pod/web-7d4b9-x2x8q       why a pod is Pending
+  moorline explain --live --now deploy/web          where one more replica can go
   moorline explain web.yaml --live                  a file, before it is applied
   moorline explain deploy/ --inventory nodes.yaml   with no cluster
 
@@ -42,6 +44,11 @@ pub struct ExplainArgs {
     /// The namespace to look in, and that of files which name none
     #[arg(short, long)]
     namespace: Option<String>,
+
+    /// Say where one more pod can go now, beside the Pods that are there [default: only for a
+    /// Pending Pod]
+    #[arg(long)]
+    now: bool,
 
     #[command(flatten)]
     inventory: InventoryArgs,
@@ -104,6 +111,7 @@ pub fn run(args: ExplainArgs) -> anyhow::Result<u8> {
             survey.write_each(style, out)
         }
         Format::Wide => survey.write_each(style, out),
+        Format::Text | Format::Table if args.now => survey.write_brief(style, out),
         Format::Text | Format::Table => survey.write_table(style, width(), out),
     };
     written
@@ -126,7 +134,13 @@ fn survey<'a>(
     names: &[Name],
 ) -> Result<Survey<'a>, Vec<Problem>> {
     let config = &settled.config;
-    let mut needs = Placer::needs(config);
+    // A Pod that is asked for by name is probably Pending, and one reading is then enough.
+    let reads_pods = args.now || names.iter().any(|name| name.kind.name == "Pod");
+    let mut needs = if reads_pods {
+        needs_now(config)
+    } else {
+        Placer::needs(config)
+    };
     if paths.is_empty() && !args.inventory.is_given() {
         paths.push(if is_piped_into() { "-" } else { "." }.into());
     }
@@ -155,13 +169,19 @@ fn survey<'a>(
         Survey::of_files(
             config,
             cluster,
-            &needs,
+            &needs_now(config),
             (found, Reader::new(args.namespace.clone()), helm),
         )
     };
     match names {
         [] => survey.keep_topmost(),
         names => survey.keep_named(names, args.namespace.as_deref().unwrap_or("default")),
+    }
+    if args.now || survey.has_pending_pods() {
+        if !reads_pods {
+            survey.replace_cluster(args.inventory.load(&needs_now(config))?);
+        }
+        survey.look_at_now(args.now);
     }
     survey.require_substance();
     Ok(survey)

@@ -12,6 +12,7 @@ use crate::model::Fields;
 use crate::model::kinds::Kind;
 use crate::model::text::{did_you_mean, one_line};
 use crate::model::value::to_json;
+use crate::policy::Judges;
 use crate::policy::Rule;
 
 #[derive(Args, Debug)]
@@ -97,7 +98,9 @@ fn column_width(rules: &[Rule], cell: fn(&Rule) -> &str) -> usize {
 }
 
 fn page(rule: &Rule, out: &mut impl Write) -> io::Result<()> {
-    let kinds = if rule.kinds.is_empty() {
+    let kinds = if rule.judges == Judges::Forecasts {
+        "the forecasts of `whatif`".to_owned()
+    } else if rule.kinds.is_empty() {
         "every kind".to_owned()
     } else {
         names(&rule.kinds).join(", ")

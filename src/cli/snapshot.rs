@@ -11,6 +11,7 @@ use super::failure::Problems;
 use super::overwrite::Inputs;
 use super::policy_args::PolicyArgs;
 use crate::engine::Placer;
+use crate::explain;
 use crate::manifest::{save, snapshot};
 use crate::model::Problem;
 use crate::model::kinds::{Kind, WORKLOAD};
@@ -28,8 +29,8 @@ pub struct SnapshotArgs {
     /// Where to write it, once all of it has been read [default: standard output]
     file: Option<PathBuf>,
 
-    /// Also keep the Pods of workloads, so that `whatif` can name them. They change with every
-    /// rollout
+    /// Also keep the Pods of workloads, and all else that `whatif` and `explain --now` read. That
+    /// changes with every rollout
     #[arg(long)]
     pods: bool,
 
@@ -60,12 +61,11 @@ fn take(args: &SnapshotArgs) -> Result<String, Vec<Problem>> {
     let engine = args.policies.load()?;
     let mut needs = engine.needs().clone();
     // `explain` and `whatif` read a snapshot too, whatever the rules are.
-    let placement = Placer::needs(engine.config()).kinds();
-    let workloads = [WORKLOAD]
-        .into_iter()
-        .chain(args.pods.then_some("Pod"))
-        .map(Kind::parse);
-    needs.add_for_placement(placement.into_iter().chain(workloads));
+    needs.merge(&Placer::needs(engine.config()));
+    needs.add_for_placement([Kind::parse(WORKLOAD)]);
+    if args.pods {
+        needs.merge(&explain::needs_now(engine.config()));
+    }
 
     // Of two objects with one identity the later is read as the cluster's own, so copies in another
     // API version come first.
@@ -85,8 +85,15 @@ fn take(args: &SnapshotArgs) -> Result<String, Vec<Problem>> {
         survey.await
     })??;
     objects.extend(preferred);
+    for kind in survey.inventory.lacking() {
+        writeln!(
+            io::stderr(),
+            "note: {kind} may not be listed, so the snapshot lacks it"
+        )
+        .ok();
+    }
     if survey.errors.is_empty() {
-        Ok(snapshot::write(&needs, objects))
+        Ok(snapshot::write(&survey.inventory, objects))
     } else {
         Err(survey.errors)
     }

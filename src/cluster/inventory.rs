@@ -48,7 +48,7 @@ impl Connection {
             survey.errors.push(problem);
         }
         for resource in discovery.resources {
-            let listing = self.list_widest(&resource, namespace, |page| {
+            let listing = self.list_widest(&resource, needs, namespace, |page| {
                 let objects = page.objects.iter();
                 let entries =
                     objects.flat_map(|object| needs.listed_entries(&resource.kind, object));
@@ -68,10 +68,14 @@ impl Connection {
     async fn list_widest(
         &self,
         resource: &Resource,
+        needs: &Needs,
         namespace: Option<&str>,
         mut visit: impl FnMut(Page),
     ) -> Listing {
-        let mut filter = Filter::default();
+        let mut filter = Filter {
+            fields: needs.field_selector(&resource.kind).map(str::to_owned),
+            ..Filter::default()
+        };
         let mut result = self.each_page(resource, &filter, &mut visit).await;
         let is_forbidden = result
             .as_ref()
@@ -92,6 +96,13 @@ struct Listing {
 
 impl Survey {
     fn record(&mut self, resource: Resource, Listing { filter, result }: Listing) {
+        let is_forbidden = result.as_ref().is_err_and(|it| it.code() == Some(403));
+        if (is_forbidden || filter.namespace.is_some())
+            && self.inventory.needs().is_optional(&resource.kind)
+        {
+            self.inventory.set_lacking(&resource.kind, true);
+            return;
+        }
         if let Err(error) = &result {
             self.errors.push(error.problem(&resource, &filter));
         }

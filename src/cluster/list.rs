@@ -23,6 +23,8 @@ pub struct Filter {
     pub namespace: Option<String>,
     /// A label selector.
     pub labels: Option<String>,
+    /// A field selector.
+    pub fields: Option<String>,
 }
 
 /// One page of a list.
@@ -154,6 +156,9 @@ impl Pager {
     fn page_path(&self) -> String {
         let mut query = form_urlencoded::Serializer::new(String::new());
         query.append_pair("limit", PAGE_SIZE);
+        if let Some(selector) = &self.filter.fields {
+            query.append_pair("fieldSelector", selector);
+        }
         if let Some(selector) = &self.filter.labels {
             query.append_pair("labelSelector", selector);
         }

@@ -47,6 +47,8 @@ const WATCH_GRACE: Duration = Duration::from_secs(15);
 const SHORTEST_HEALTHY_WATCH: Duration = Duration::from_secs(1);
 /// How often a kind that cannot be watched is listed.
 const POLL_INTERVAL: Duration = Duration::from_secs(30);
+/// How soon a right that the role gains for an optional kind is noticed.
+const FORBIDDEN_INTERVAL: Duration = Duration::from_secs(300);
 
 /// Lists and watches one resource.
 pub struct Reflector {
@@ -79,6 +81,11 @@ impl Reflector {
                 continue;
             };
             let resource = &self.resource;
+            if error.code() == Some(403) && self.needs.is_optional(&resource.kind) {
+                self.do_without().await;
+                progress = Progress::default();
+                continue;
+            }
             let since = progress.lost_at.take().unwrap_or_else(Instant::now);
             self.staleness
                 .mark_stale(Part::Kind(resource.kind.clone()), since);
@@ -91,6 +98,17 @@ impl Reflector {
             sleep(backoff::jitter(delay, 0.25)).await;
             progress.failures = progress.failures.saturating_add(1);
         }
+    }
+
+    /// Lets the inventory go on without an optional kind, until the next try.
+    async fn do_without(&self) {
+        let resource = &self.resource;
+        tracing::warn!(%resource, "the role may not list and watch this; rules do without it");
+        self.store
+            .send(Delta::Forbidden(resource.kind.clone()))
+            .await;
+        self.report_caught_up().await;
+        sleep(FORBIDDEN_INTERVAL).await;
     }
 
     /// Does one list, one watch, or one wait between the lists of a kind that cannot be watched.

@@ -27,6 +27,8 @@ pub enum Delta {
     Discovered(BTreeSet<Kind>),
     /// Replaces all the objects of a kind.
     ReplaceKind(Kind, Vec<Entry>),
+    /// An optional kind may not be listed, so snapshots do not wait for it.
+    Forbidden(Kind),
     /// Adds or replaces one object.
     Apply(Key, Vec<Entry>),
     Delete(Key),
@@ -157,6 +159,12 @@ impl Store {
             Delta::Discovered(kinds) => self.discovered = Some(kinds),
             Delta::ReplaceKind(kind, entries) => {
                 self.inventory.replace_kind(&kind, entries);
+                self.inventory.set_lacking(&kind, false);
+                self.listed.insert(kind);
+            }
+            Delta::Forbidden(kind) => {
+                self.inventory.replace_kind(&kind, Vec::new());
+                self.inventory.set_lacking(&kind, true);
                 self.listed.insert(kind);
             }
             Delta::Apply(key, entries) => self.inventory.replace(&key, entries),

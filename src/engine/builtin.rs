@@ -73,6 +73,39 @@ pub fn is_builtin_id(id: &str) -> bool {
     POLICIES.contains(format!("rules/{id}/rule.rego"))
 }
 
+/// Whether a built-in rule came after the first release. A `never: *` in a case file takes in such a
+/// rule only if the file names it, so that an upgrade fails no test that passed.
+pub fn is_later_builtin(id: &str) -> bool {
+    const FIRST_RELEASE: [&str; 25] = [
+        "critical-priority",
+        "daemonset-noexecute",
+        "daemonset-tolerations",
+        "deprecated-label",
+        "ephemeral-storage-unaccounted",
+        "ephemeral-storage-unavailable",
+        "hook-placement",
+        "invalid-placement",
+        "kubelet-capacity-mismatch",
+        "misplaced-field",
+        "missing-class",
+        "node-change-impact",
+        "operand-parity",
+        "ored-terms",
+        "os-selector",
+        "over-toleration",
+        "pdb-blocks-drain",
+        "quota-exceeded",
+        "role-key-migration",
+        "role-selected-not-tolerated",
+        "role-tolerated-not-selected",
+        "role-value-mismatch",
+        "rollout-deadlock",
+        "selects-nothing",
+        "unschedulable",
+    ];
+    is_builtin_id(id) && !FIRST_RELEASE.contains(&id)
+}
+
 /// Whether a package stands where the built-in rules do, as a user's copy of one does too.
 pub fn is_rules_package(path: &[String]) -> bool {
     path.len() > RULES_PACKAGE.len() && path[..RULES_PACKAGE.len()] == RULES_PACKAGE

@@ -65,7 +65,7 @@ pub fn load_with_probes(
         rule.add_needs(&mut needs);
     }
     if criticality.is_some() {
-        needs.add_for_placement(Reads::NodeChange.kinds(&config));
+        Reads::NodeChange.add_to(&mut needs, &config);
     }
     // A query may look up any kind.
     if probes == Probes::Query {

@@ -34,14 +34,16 @@ use jiff::Timestamp;
 
 pub use crate::policy::EnforcementPoint;
 pub use crate::rego::FileCoverage;
-pub use builtin::{is_builtin_id, library};
+pub use builtin::{is_builtin_id, is_later_builtin, library};
 pub use harness::{Harness, TestResult, Verdict};
 pub use host::capabilities;
 pub use kinds::gatekeeper::Objects as GatekeeperObjects;
 pub use options::{Options, Policies};
 pub use outcome::{Outcome, SkippedRule};
 pub use owners::Owners;
-pub use placer::{Placer, Question};
+pub use placer::{
+    Now, Placer, Question, Replica, is_unscheduled, ordinal_of, ordinals, replicas_of,
+};
 pub use subject::{Context, Input, Subject};
 
 use crate::config::Config;

@@ -134,7 +134,8 @@ impl Pipeline {
 
 fn takes(rule: &Rule, input: Input) -> bool {
     match input {
-        Input::Object => rule.judges != Judges::Combined,
+        Input::Object => !matches!(rule.judges, Judges::Combined | Judges::Forecasts),
+        Input::Forecast(_) => rule.judges == Judges::Forecasts,
         Input::NodeChange(_) => rule.judges == Judges::ObjectsAndNodeChanges,
         Input::Combined(_) => rule.judges == Judges::Combined,
     }

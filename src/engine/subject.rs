@@ -9,7 +9,6 @@ use jiff::Timestamp;
 use crate::inventory::Inventory;
 use crate::model::value::{array, object};
 use crate::model::{Fields, Value};
-use crate::placement::NodeChange;
 use crate::policy::EnforcementPoint;
 
 #[derive(Clone, Copy)]
@@ -32,8 +31,11 @@ pub struct Subject<'a> {
 #[derive(Clone, Copy)]
 pub enum Input<'a> {
     Object,
-    /// A change to nodes. The object is a Node that stands for those which change.
-    NodeChange(&'a Arc<NodeChange>),
+    /// What a change to nodes takes from each workload. The object is a Node that stands for those
+    /// which change.
+    NodeChange(&'a Value),
+    /// What `whatif` foresees for the object.
+    Forecast(&'a Value),
     /// Every object of the run, as `[{path, contents}]`. The object is a stand-in.
     Combined(&'a Value),
 }

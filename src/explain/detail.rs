@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::explanation::{Explanation, Group, count_nodes_and_pools, unselected_groups};
+use super::answers::Answers;
+use super::explanation::{Explanation, Group, Objection, count_nodes_and_pools, unselected_groups};
+use super::status::Status;
 use super::survey::{Survey, Workload};
 use crate::model::text::{count, some_of};
 use crate::placement::{Node, NodeIndex, NodeSet};
@@ -61,20 +63,23 @@ impl<'a> Page<'a> {
     }
 
     fn lines(&self, workload: &Workload) -> Vec<String> {
-        let placer = self.survey.placer(workload);
-        let explanation = Explanation::of(self.index, &placer, &workload.object);
-        let running = explanation.running();
+        let answers = self.survey.answers(workload);
+        let explanation = Explanation::of(&answers);
+        let running = answers.running();
         let pending = self.groups(&explanation.pending);
         let evicted = self.groups(&explanation.evicted);
 
-        let mut lines = vec![self.title(workload, &explanation, &running)];
+        let mut lines = vec![self.title(workload, &answers, &explanation)];
+        if let Some(status) = self.survey.status(workload, &answers) {
+            lines.extend(self.status(workload, status));
+        }
         lines.extend(self.section(GOOD, "Can run on", self.pools(&running)));
         lines.extend(self.section(BAD, "Gets a pod that stays Pending on", pending));
         lines.extend(self.section(DOUBTFUL, "Is let in and then evicted from", evicted));
         lines.extend(self.refused_section(&explanation, &running));
-        lines.extend(self.unselected_section(workload, &explanation));
-        if !explanation.unmodelled.is_empty() {
-            let features = explanation.unmodelled.join(", ");
+        lines.extend(self.unselected_section(&answers, &explanation));
+        if !answers.unmodelled.is_empty() {
+            let features = answers.unmodelled.join(", ");
             let note = format!("It also depends on what this answer leaves out: {features}.");
             lines.push(String::new());
             lines.push(self.style.paint(DOUBTFUL, &note));
@@ -82,7 +87,9 @@ impl<'a> Page<'a> {
         lines
     }
 
-    fn title(&self, workload: &Workload, explanation: &Explanation, running: &NodeSet) -> String {
+    fn title(&self, workload: &Workload, answers: &Answers, explanation: &Explanation) -> String {
+        let running = &answers.running();
+        let when = if answers.now.is_some() { " now" } else { "" };
         let file = match &workload.file {
             Some(file) => format!(" ({})", file.display()),
             None => String::new(),
@@ -98,8 +105,28 @@ impl<'a> Page<'a> {
             "{}{} {}",
             self.style.paint(BOLD, &workload.identity().to_string()),
             self.style.paint(FAINT, &file),
-            self.style.paint(colour.bold(), &self.verdict(running))
+            self.style
+                .paint(colour.bold(), &(self.verdict(running) + when))
         )
+    }
+
+    /// What the cluster says of the pods that the workload has.
+    fn status(&self, workload: &Workload, status: Status) -> Vec<String> {
+        let mut lines = Vec::new();
+        if workload.identity().kind != "Pod" {
+            let bound = count(status.bound, "pod");
+            let pods = format!("It has {bound} on nodes, and {} Pending.", status.pending);
+            lines.push(self.style.paint(PLAIN, &pods));
+        }
+        if let Some(message) = status.controller_message {
+            let line = format!("Its controller creates no pod: {message}");
+            lines.push(self.style.paint(BAD, &line));
+        }
+        if let Some(message) = status.scheduler_message {
+            let line = format!("The scheduler last said: {message}");
+            lines.push(self.style.paint(FAINT, &line));
+        }
+        lines
     }
 
     /// Reads like `can run on 3 of 5 nodes and 0 of 1 pool`.
@@ -140,12 +167,11 @@ impl<'a> Page<'a> {
         self.section(colour, heading, self.groups(selected))
     }
 
-    fn unselected_section(&self, workload: &Workload, explanation: &Explanation) -> Vec<String> {
+    fn unselected_section(&self, answers: &Answers, explanation: &Explanation) -> Vec<String> {
         let groups = explanation.refused.iter();
         let in_full: Vec<_> = groups.filter(|group| group.is_unselected()).collect();
         if !self.style.verbose && in_full.len() > MAX_UNSELECTED_IN_FULL {
-            let placer = self.survey.placer(workload);
-            let in_brief = unselected_groups(self.index, &placer, &workload.object);
+            let in_brief = unselected_groups(answers);
             if in_brief.len() < in_full.len() {
                 let heading = "Does not select (-o wide adds their other objections)";
                 return self.section(PLAIN, heading, self.groups(&in_brief));
@@ -197,12 +223,22 @@ impl<'a> Page<'a> {
             };
             let reason = self.indented(PLAIN, &objection.reason);
             lines.push(reason + &self.style.paint(FAINT, &found));
+            lines.extend(self.pods_in_the_way(objection));
         }
         for (position, objection) in group.objections.iter().enumerate() {
             let label = if position == 0 { "fix:" } else { " and" };
             lines.push(self.indented(ADVICE, &format!("{label} {}", objection.remedy)));
         }
         lines
+    }
+
+    fn pods_in_the_way(&self, objection: &Objection) -> Option<String> {
+        let names = objection.pods.iter().map(|pod| {
+            let name = pod.name.as_deref().unwrap_or_default();
+            format!("{}/{name}", pod.namespace_or_default())
+        });
+        let names = some_of(names, objection.pod_count?);
+        Some(self.indented(FAINT, &format!("  in the way: {names}")))
     }
 
     fn more_groups(&self, groups: &[&Group]) -> String {

@@ -5,10 +5,14 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::engine::{Placer, Question};
+use super::answers::Answers;
 use crate::model::text::{count, some_of};
-use crate::model::{Fields, Value};
-use crate::placement::{Answer, Cause, NodeIndex, NodeSet, TimedEviction, Toleration};
+use crate::model::{Fields, Identity};
+use crate::placement::scheduler::Scheduler;
+use crate::placement::{Answer, Cause, NodeIndex, NodeSet, TimedEviction};
+
+/// How many of the pods that are in the way are named for one cause.
+const PODS_NAMED: usize = 20;
 
 /// Where one workload can run, and why not elsewhere.
 pub(super) struct Explanation {
@@ -22,8 +26,6 @@ pub(super) struct Explanation {
     pub pending: Vec<Group>,
     /// The nodes that let the pod in, and evict it when its toleration runs out.
     pub evicted: Vec<Group>,
-    /// What the workload depends on that the placement model leaves out.
-    pub unmodelled: Vec<&'static str>,
 }
 
 /// Nodes that have the same objections to a pod.
@@ -34,6 +36,7 @@ pub(super) struct Group {
 
 /// A [`Cause`] in words.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Objection {
     pub cause: &'static str,
     pub reason: String,
@@ -41,35 +44,31 @@ pub(super) struct Objection {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub found: Option<String>,
     pub remedy: String,
+    /// The first of the pods that are in the way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pods: Vec<Identity>,
+    /// How many are in the way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pod_count: Option<usize>,
     #[serde(skip)]
     by_choice: bool,
 }
 
 impl Explanation {
-    pub fn of(index: &NodeIndex, placer: &Placer, workload: &Value) -> Self {
-        let question = Question::about(workload);
-        let answer = index.answer(&placer.constraints(workload, question));
-        // For any workload but a DaemonSet, this is the same question again.
-        let admitted = placer.constraints(workload, Question::Scheduler);
-        let scheduler = index.answer(&admitted);
-        let running = &answer.eligible & &scheduler.eligible;
+    pub fn of(answers: &Answers) -> Self {
+        let Answers {
+            scheduler,
+            creation,
+            scheduling,
+            ..
+        } = answers;
         Self {
-            daemon: question == Question::Controller,
-            nodes: answer.eligible.clone(),
-            refused: refused_groups(index, &answer, &index.all()),
-            pending: refused_groups(index, &scheduler, &answer.eligible),
-            evicted: evicted_groups(index, &admitted.tolerations, &running),
-            unmodelled: placer.unmodelled(workload),
+            daemon: answers.pod.daemon,
+            nodes: creation.eligible.clone(),
+            refused: refused_groups(scheduler, creation, &scheduler.nodes().all()),
+            pending: refused_groups(scheduler, scheduling, &creation.eligible),
+            evicted: evicted_groups(answers),
         }
-    }
-
-    /// The nodes where a pod would start.
-    pub fn running(&self) -> NodeSet {
-        let mut running = self.nodes.clone();
-        for group in &self.pending {
-            running.difference_with(&group.nodes);
-        }
-        running
     }
 
     /// Whether this is a DaemonSet that has no running pod on some node that it selects.
@@ -87,16 +86,23 @@ impl Group {
 }
 
 impl Objection {
-    fn of_cause(index: &NodeIndex, cause: &Cause, nodes: &NodeSet) -> Self {
+    fn of_cause(scheduler: &Scheduler, cause: &Cause, nodes: &NodeSet) -> Self {
+        let cause = scheduler.cause_among(cause, nodes);
         let found: Vec<_> = cause
             .labels()
-            .map(|key| describe_label(index, nodes, key))
+            .map(|key| describe_label(scheduler.nodes(), nodes, key))
             .collect();
+        let in_the_way = scheduler.pods_in_the_way(&cause, nodes);
+        let named = in_the_way.iter().take(PODS_NAMED);
         Self {
             cause: cause.kind(),
             reason: cause.reason(),
             found: (!found.is_empty()).then(|| found.join("; ")),
             remedy: cause.remedy(),
+            pods: named
+                .map(|pod| Identity::of(scheduler.occupancy().object(*pod)))
+                .collect(),
+            pod_count: (!in_the_way.is_empty()).then_some(in_the_way.len()),
             by_choice: cause.is_choice(),
         }
     }
@@ -107,28 +113,27 @@ impl Objection {
             reason: format!("taint {taint} is tolerated for only {seconds} s"),
             found: None,
             remedy: "tolerate it without tolerationSeconds, first in the list".to_owned(),
+            pods: Vec::new(),
+            pod_count: None,
             by_choice: false,
         }
     }
 }
 
 /// The nodes that a workload does not select, grouped without regard to their taints and sizes.
-pub(super) fn unselected_groups(
-    index: &NodeIndex,
-    placer: &Placer,
-    workload: &Value,
-) -> Vec<Group> {
-    let answer = index.answer(&placer.constraints(workload, Question::about(workload)));
-    refused_groups(index, &answer.by_choice(index), &index.all())
+pub(super) fn unselected_groups(answers: &Answers) -> Vec<Group> {
+    let index = answers.scheduler.nodes();
+    let by_choice = answers.creation.by_choice(index);
+    refused_groups(&answers.scheduler, &by_choice, &index.all())
 }
 
-fn refused_groups(index: &NodeIndex, answer: &Answer, among: &NodeSet) -> Vec<Group> {
+fn refused_groups(scheduler: &Scheduler, answer: &Answer, among: &NodeSet) -> Vec<Group> {
     let mut groups = Vec::new();
-    for refused in answer.groups(index, among) {
+    for refused in answer.groups(scheduler.nodes(), among) {
         let causes = refused.causes.iter();
         groups.push(Group {
             objections: causes
-                .map(|cause| Objection::of_cause(index, cause, &refused.nodes))
+                .map(|cause| Objection::of_cause(scheduler, cause, &refused.nodes))
                 .collect(),
             nodes: refused.nodes,
         });
@@ -136,10 +141,12 @@ fn refused_groups(index: &NodeIndex, answer: &Answer, among: &NodeSet) -> Vec<Gr
     groups
 }
 
-fn evicted_groups(index: &NodeIndex, tolerations: &[Toleration], running: &NodeSet) -> Vec<Group> {
+fn evicted_groups(answers: &Answers) -> Vec<Group> {
+    let running = answers.running();
+    let tolerations = &answers.pod.constraints.tolerations;
     let mut groups = Vec::new();
-    for eviction in index.timed_evictions(tolerations) {
-        let nodes = eviction.nodes & running;
+    for eviction in answers.scheduler.nodes().timed_evictions(tolerations) {
+        let nodes = eviction.nodes & &running;
         if !nodes.is_clear() {
             let objections = vec![Objection::of_eviction(&eviction)];
             groups.push(Group { nodes, objections });

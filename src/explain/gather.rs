@@ -94,7 +94,8 @@ impl<'a> Survey<'a> {
         let entries = read.items.iter().flat_map(|kept| &kept.entries).cloned();
         let mut inventory = base.clone();
         inventory.extend(entries.clone());
-        Arc::make_mut(&mut self.inventory).extend(entries);
+        Arc::make_mut(&mut self.inventory).extend(entries.clone());
+        self.file_entries.extend(entries);
 
         let inventory = Arc::new(inventory);
         for kept in read.items {

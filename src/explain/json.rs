@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 
 use super::explanation::{Explanation, Group, Objection};
+use super::status::Status;
 use super::survey::{Survey, Workload};
 use crate::model::{Identity, Problem};
 use crate::placement::NodeIndex;
@@ -28,6 +29,9 @@ struct ExplainedWorkload<'a> {
     pending: Vec<Refusal<'a>>,
     evicted: Vec<Refusal<'a>>,
     unmodelled: Vec<&'static str>,
+    /// Present if the answer is about the present.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    now: Option<Status>,
 }
 
 #[derive(Serialize)]
@@ -62,7 +66,8 @@ fn serialize_workloads<S: Serializer>(survey: &&Survey, out: S) -> Result<S::Ok,
 
 fn explain<'a>(survey: &'a Survey, workload: &Workload) -> ExplainedWorkload<'a> {
     let index = survey.index();
-    let explanation = Explanation::of(index, &survey.placer(workload), &workload.object);
+    let answers = survey.answers(workload);
+    let explanation = Explanation::of(&answers);
     let file = workload.file.as_deref();
     ExplainedWorkload {
         object: workload.identity(),
@@ -71,7 +76,8 @@ fn explain<'a>(survey: &'a Survey, workload: &Workload) -> ExplainedWorkload<'a>
         refused: refusals(index, explanation.refused),
         pending: refusals(index, explanation.pending),
         evicted: refusals(index, explanation.evicted),
-        unmodelled: explanation.unmodelled,
+        now: survey.status(workload, &answers),
+        unmodelled: answers.unmodelled,
     }
 }
 

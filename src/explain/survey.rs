@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::config::Config;
-use crate::engine::Placer;
-use crate::inventory::Inventory;
+use crate::engine::{Now, Placer, is_unscheduled};
+use crate::inventory::{Entry, Inventory};
 use crate::manifest::SkippedFile;
 use crate::model::text::{one_line, some_of};
 use crate::model::{Identity, Problem, Value};
@@ -21,6 +21,11 @@ pub struct Survey<'a> {
     pub(super) workloads: Vec<Workload>,
     pub(super) skipped: Vec<SkippedFile>,
     pub errors: Vec<Problem>,
+    /// What the files add to the cluster.
+    pub(super) file_entries: Vec<Entry>,
+    pub(super) now: Option<Now>,
+    /// Every workload is asked about the present, and not only the Pending Pods.
+    pub(super) asks_about_now: bool,
 }
 
 /// An object that makes pods.
@@ -46,6 +51,35 @@ impl<'a> Survey<'a> {
             workloads: Vec::new(),
             skipped: Vec::new(),
             errors: Vec::new(),
+            file_entries: Vec::new(),
+            now: None,
+            asks_about_now: false,
+        }
+    }
+
+    pub fn has_pending_pods(&self) -> bool {
+        let mut workloads = self.workloads.iter();
+        workloads.any(|workload| is_unscheduled(&workload.object))
+    }
+
+    /// Puts in a cluster that was gathered with its Pods, where the first one was not.
+    pub fn replace_cluster(&mut self, mut cluster: Inventory) {
+        cluster.extend(self.file_entries.iter().cloned());
+        self.inventory = Arc::new(cluster);
+    }
+
+    /// From here on, answers take the bound Pods into account: for every workload, or else for
+    /// the Pending Pods.
+    pub fn look_at_now(&mut self, for_every_workload: bool) {
+        self.now = Some(self.cluster_placer().now());
+        self.asks_about_now = for_every_workload;
+    }
+
+    pub(super) fn cluster_placer(&self) -> Placer<'_> {
+        Placer {
+            config: self.config,
+            inventory: &self.inventory,
+            from: None,
         }
     }
 
@@ -68,7 +102,7 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    pub(super) fn index(&self) -> &NodeIndex {
+    pub(super) fn index(&self) -> &Arc<NodeIndex> {
         self.inventory.nodes()
     }
 

@@ -102,7 +102,7 @@ fn takes_secrets_unasked(kinds: &[Kind]) -> bool {
 
 fn every_kind_notice(engine: &Engine) -> Option<String> {
     let rules = engine.rules().iter();
-    let open = rules.filter(|rule| !rule.is_combined() && rule.kinds.is_empty());
+    let open = rules.filter(|rule| rule.kinds.is_empty() && !rule.judged_kinds().is_empty());
     let ids: Vec<&str> = open.map(|rule| rule.id.as_str()).collect();
     let rules = some_of(&ids, ids.len());
     (!ids.is_empty()).then(|| {

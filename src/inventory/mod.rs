@@ -34,6 +34,8 @@ pub struct Inventory {
     needs: Arc<Needs>,
     nodes: Arc<OnceLock<Arc<NodeIndex>>>,
     complete: bool,
+    /// The optional kinds that its cluster or snapshot did not give.
+    lacking: BTreeSet<Kind>,
 }
 
 impl Inventory {
@@ -44,6 +46,7 @@ impl Inventory {
             needs: Arc::new(needs.clone()),
             nodes: Arc::default(),
             complete: false,
+            lacking: BTreeSet::new(),
         };
         let pools = needs.pools.iter();
         inventory.extend(pools.map(|pool| Entry::new(Key::of(pool), pool.clone(), None)));
@@ -62,6 +65,23 @@ impl Inventory {
 
     pub fn is_complete(&self) -> bool {
         self.complete
+    }
+
+    /// Says whether an optional kind could not be had, so that its objects may exist unseen.
+    pub fn set_lacking(&mut self, kind: &Kind, is_lacking: bool) {
+        if is_lacking {
+            self.lacking.insert(kind.clone());
+        } else {
+            self.lacking.remove(kind);
+        }
+    }
+
+    pub fn lacks(&self, kind: &Kind) -> bool {
+        self.lacking.contains(kind)
+    }
+
+    pub fn lacking(&self) -> impl Iterator<Item = &Kind> {
+        self.lacking.iter()
     }
 
     /// An entry replaces the one with the same identity and the same source, which is a file or the

@@ -24,6 +24,8 @@ pub enum KeptFields {
 #[derive(Clone, Debug, Default)]
 pub struct Needs {
     kinds: Vec<(Kind, KeptFields)>,
+    /// Those that it is an error to do without. The others are optional.
+    required: BTreeSet<Kind>,
     /// Kinds with a version. They are kept beside whichever version the cluster prefers.
     versions: BTreeSet<Kind>,
     workloads: Workloads,
@@ -44,6 +46,40 @@ impl Needs {
             self.versions.insert(kind);
             return;
         }
+        self.required.insert(kind.clone());
+        self.keep(kind, fields);
+    }
+
+    /// Adds kinds that are kept where a cluster lets them be listed, or a snapshot has them.
+    pub fn add_optional(&mut self, kinds: impl IntoIterator<Item = Kind>) {
+        for kind in kinds {
+            self.keep(kind, KeptFields::Placement);
+        }
+    }
+
+    /// Adds all that `other` needs.
+    pub fn merge(&mut self, other: &Self) {
+        for (kind, fields) in &other.kinds {
+            self.keep(kind.clone(), *fields);
+        }
+        self.required.extend(other.required.iter().cloned());
+        self.versions.extend(other.versions.iter().cloned());
+    }
+
+    /// Takes one of [`Self::kinds`].
+    pub fn is_optional(&self, kind: &Kind) -> bool {
+        let group = kind.group.as_deref().unwrap_or_default();
+        let required = self.workloads.expand(&self.required);
+        !required.iter().any(|own| own.is(&kind.name, group))
+    }
+
+    /// Narrows the list of a kind. Of a cluster's many Events, placement reads only those that say
+    /// why a controller could not create a pod.
+    pub fn field_selector(&self, kind: &Kind) -> Option<&'static str> {
+        (kind.name == "Event" && self.is_optional(kind)).then_some("reason=FailedCreate")
+    }
+
+    fn keep(&mut self, kind: Kind, fields: KeptFields) {
         match self.kinds.iter_mut().find(|(known, _)| *known == kind) {
             Some((_, kept)) => *kept = fields.max(*kept),
             None => self.kinds.push((kind, fields)),

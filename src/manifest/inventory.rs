@@ -25,6 +25,9 @@ impl Reader {
         }
         for snapshot in &snapshots {
             errors.extend(snapshot.check_covers(needs, &inventory).err());
+            for kind in snapshot.absent(needs, &inventory) {
+                inventory.set_lacking(&kind, true);
+            }
         }
         if !errors.is_empty() {
             return Err(errors);

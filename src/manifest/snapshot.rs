@@ -61,10 +61,8 @@ impl Header {
     /// Fails if the rules need a kind that was not asked for, which they would take to have no
     /// objects, or need all fields of a kind that was trimmed. Another file may supply a kind.
     pub(super) fn check_covers(&self, needs: &Needs, inventory: &Inventory) -> Result<(), Problem> {
-        let absent = needs
-            .kinds()
-            .into_iter()
-            .filter(|kind| !includes(&self.kinds, kind) && !has_objects_of(inventory, kind));
+        let absent = self.absent(needs, inventory).into_iter();
+        let absent = absent.filter(|kind| !needs.is_optional(kind));
         let trimmed = needs.whole().filter(|kind| self.is_trimmed(kind)).cloned();
         let lacking: Vec<String> = absent.chain(trimmed).map(|kind| kind.to_string()).collect();
         if lacking.is_empty() {
@@ -76,6 +74,13 @@ impl Header {
             lacking.join(", ")
         );
         Err(Problem::in_file(self.file.display(), message))
+    }
+
+    /// The needed kinds that neither this snapshot nor another file has.
+    pub(super) fn absent(&self, needs: &Needs, inventory: &Inventory) -> Vec<Kind> {
+        let mut kinds = needs.kinds();
+        kinds.retain(|kind| !includes(&self.kinds, kind) && !has_objects_of(inventory, kind));
+        kinds
     }
 
     fn is_trimmed(&self, kind: &Kind) -> bool {
@@ -114,11 +119,14 @@ fn has_objects_of(inventory: &Inventory, kind: &Kind) -> bool {
 }
 
 /// The same cluster always gives the same text. `objects` are already trimmed.
-pub fn write(needs: &Needs, mut objects: Vec<Value>) -> String {
+pub fn write(inventory: &Inventory, mut objects: Vec<Value>) -> String {
+    let needs = inventory.needs();
+    let mut kinds = needs.kinds();
+    kinds.retain(|kind| !inventory.lacks(kind));
     let header = object([
         ("apiVersion", VERSION.into()),
         ("kind", KIND.into()),
-        ("kinds", sorted_names(needs.kinds().iter())),
+        ("kinds", sorted_names(kinds.iter())),
         ("whole", sorted_names(needs.whole())),
     ]);
     let mut text = String::from("# Written by `moorline snapshot`, for use with --inventory.\n");

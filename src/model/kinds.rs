@@ -48,6 +48,7 @@ const KNOWN: &[(&str, &[&str], &[&str])] = &[
         &["ClusterRole", "ClusterRoleBinding"],
     ),
     ("storage.k8s.io", &[], &["CSIDriver", "StorageClass"]),
+    ("resource.k8s.io", &[], &["DeviceClass"]),
     ("scheduling.k8s.io", &[], &["PriorityClass"]),
     ("node.k8s.io", &[], &["RuntimeClass"]),
     ("apiextensions.k8s.io", &[], &["CustomResourceDefinition"]),

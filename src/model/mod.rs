@@ -22,4 +22,4 @@ pub use problem::Problem;
 pub use quantity::Quantity;
 pub use selector::{LabelSelector, Operator, Requirement};
 pub use value::{Fields, Value};
-pub use workload::{PodSource, Workloads, controller_of, is_finished};
+pub use workload::{PodSource, Workloads, controller_of, is_finished, is_ready, is_terminating};

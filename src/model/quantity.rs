@@ -1,6 +1,6 @@
 //! Resource quantities such as `500m` and `1.5Gi`, read and rounded as the API server does it.
 
-use std::ops::Add;
+use std::ops::{Add, Sub};
 
 use super::value::number;
 use super::{Fields, Value};
@@ -45,6 +45,14 @@ impl Quantity {
             Ok(whole) if self.0 % 1000 == 0 => whole.into(),
             _ => number(self.0 as f64 / 1000.0),
         }
+    }
+
+    pub fn from_thousandths(thousandths: i128) -> Self {
+        Self(thousandths)
+    }
+
+    pub fn thousandths(self) -> i128 {
+        self.0
     }
 
     /// The scheduler counts everything but cpu in whole units.
@@ -121,6 +129,14 @@ impl Add for Quantity {
 
     fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl Sub for Quantity {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
     }
 }
 

@@ -26,6 +26,18 @@ pub struct Requirement {
 }
 
 impl Requirement {
+    pub fn new<'a>(
+        key: &str,
+        operator: Operator,
+        values: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        Self {
+            key: key.to_owned(),
+            operator,
+            values: values.into_iter().map(str::to_owned).collect(),
+        }
+    }
+
     pub fn equals(key: &str, value: String) -> Self {
         Self {
             key: key.to_owned(),

@@ -172,3 +172,17 @@ pub fn controller_of(object: &Value) -> &Value {
 pub fn is_finished(pod: &Value) -> bool {
     matches!(pod.at(&["status", "phase"]).str(), "Succeeded" | "Failed")
 }
+
+/// A running Pod that states no conditions counts as ready, as in a snapshot.
+pub fn is_ready(pod: &Value) -> bool {
+    let conditions = pod.at(&["status", "conditions"]);
+    let is_said = conditions.items().iter().any(|condition| {
+        condition.field("type").str() == "Ready" && condition.field("status").str() == "True"
+    });
+    let is_running = matches!(pod.at(&["status", "phase"]).str(), "Running" | "");
+    is_running && (is_said || conditions.is_absent())
+}
+
+pub fn is_terminating(object: &Value) -> bool {
+    !object.at(&["metadata", "deletionTimestamp"]).is_absent()
+}

@@ -17,6 +17,9 @@ const PROJECT_NODE_SELECTOR: &str = "openshift.io/node-selector";
 const TOLERATIONS_WHITELIST: &str = "scheduler.alpha.kubernetes.io/tolerationsWhitelist";
 const DEFAULT_TOLERATIONS: &str = "scheduler.alpha.kubernetes.io/defaultTolerations";
 
+/// Every DeviceClass serves the resource of this prefix and its own name.
+const IMPLICIT_DEVICE_PREFIX: &str = "deviceclass.resource.kubernetes.io/";
+
 /// How long the DefaultTolerationSeconds plugin lets a pod stay on a node that is lost.
 const DEFAULT_TOLERATION_SECONDS: i64 = 300;
 
@@ -62,6 +65,7 @@ pub struct Admission<'a> {
     pub namespace: Value,
     pub runtime_class: Value,
     pub limit_ranges: Vec<Value>,
+    pub device_classes: Vec<Value>,
 }
 
 /// The node selector that admission adds to every pod of a namespace.
@@ -102,7 +106,7 @@ impl Admission<'_> {
             constraints.add_daemon_tolerations(pod);
         }
         constraints.bound = !daemon && constraints.node_name.is_some();
-        let resources = self.resources(pod);
+        let mut resources = self.resources(pod);
 
         add_default_toleration_seconds(&mut constraints.tolerations);
         if self.is_enabled(Plugin::PodTolerationRestriction) {
@@ -113,6 +117,7 @@ impl Admission<'_> {
         }
         self.add_runtime_class_scheduling(&mut constraints);
         self.add_namespace_selector(&mut constraints);
+        resources.requests.0.retain(|name, _| !self.is_device(name));
         constraints.requests = Some(resources.requests);
         constraints
     }
@@ -124,6 +129,9 @@ impl Admission<'_> {
         let mut unknowns = Vec::new();
         if !pod.field("runtimeClassName").str().is_empty() && self.runtime_class.is_absent() {
             unknowns.push("a RuntimeClass that is not in the inventory");
+        }
+        if self.requests_a_device(pod) {
+            unknowns.push("devices that a DeviceClass serves");
         }
         if restricts_tolerations && !self.annotation(TOLERATIONS_WHITELIST).is_absent() {
             unknowns.push("the namespace's toleration whitelist");
@@ -146,6 +154,18 @@ impl Admission<'_> {
             unknowns.push("the namespace's tolerations, which are malformed");
         }
         unknowns
+    }
+
+    /// Whether the scheduler may serve a resource with a device claim, on a node that lists none.
+    fn is_device(&self, resource: &str) -> bool {
+        let mut classes = self.device_classes.iter();
+        resource.starts_with(IMPLICIT_DEVICE_PREFIX)
+            || classes.any(|class| class.at(&["spec", "extendedResourceName"]).str() == resource)
+    }
+
+    fn requests_a_device(&self, pod: &Value) -> bool {
+        let requests = self.resources(pod).requests;
+        requests.0.keys().any(|name| self.is_device(name))
     }
 
     /// Does what the PodTolerationRestriction plugin does.

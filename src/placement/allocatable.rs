@@ -9,6 +9,12 @@ use super::node::Node;
 use super::node_set::NodeSet;
 use crate::model::Quantity;
 
+/// An amount as the scheduler counts it: CPU in thousandths, and all else in whole units.
+pub(super) type Amount = i64;
+
+/// What a node has whose size is not known.
+pub(super) const UNLIMITED: Amount = Amount::MAX;
+
 /// What the nodes of one `NodeIndex` can allocate.
 #[derive(Debug, Default)]
 pub(super) struct AllocatableIndex {
@@ -16,12 +22,15 @@ pub(super) struct AllocatableIndex {
     /// The Nodes that state their allocatable. Such a Node has none of a resource that it does not
     /// list, whereas a pool's amount of an unlisted resource is unknown.
     stating: NodeSet,
+    /// What each node has of a resource that it does not list.
+    unlisted: Vec<Amount>,
 }
 
 /// What the nodes can allocate of one resource.
 #[derive(Debug)]
 struct ResourceAmounts {
     ascending: Vec<NodeAmount>,
+    by_position: Vec<Amount>,
     /// The Nodes that state their allocatable and do not list this resource.
     lacking: NodeSet,
 }
@@ -39,6 +48,11 @@ impl AllocatableIndex {
             stating.set(position, node.allocatable.is_some() && !node.is_pool());
         }
 
+        let mut unlisted = vec![UNLIMITED; nodes.len()];
+        for position in stating.ones() {
+            unlisted[position] = 0;
+        }
+
         let mut by_resource = HashMap::new();
         for (position, node) in nodes.iter().enumerate() {
             let Some(allocatable) = &node.allocatable else {
@@ -49,8 +63,10 @@ impl AllocatableIndex {
                     .entry(name.clone())
                     .or_insert_with(|| ResourceAmounts {
                         ascending: Vec::new(),
+                        by_position: unlisted.clone(),
                         lacking: stating.clone(),
                     });
+                amounts.by_position[position] = to_amount(name, *amount);
                 let amount = in_scheduler_units(name, *amount);
                 amounts.ascending.push(NodeAmount { amount, position });
                 amounts.lacking.remove(position);
@@ -62,7 +78,14 @@ impl AllocatableIndex {
         Self {
             by_resource,
             stating,
+            unlisted,
         }
+    }
+
+    /// What each node can allocate of a resource.
+    pub fn amounts(&self, name: &str) -> &[Amount] {
+        let amounts = self.by_resource.get(name);
+        amounts.map_or(&self.unlisted, |amounts| &amounts.by_position)
     }
 
     /// The nodes that cannot allocate the requested amount of a resource.
@@ -103,4 +126,17 @@ fn in_scheduler_units(name: &str, amount: Quantity) -> Quantity {
     } else {
         amount.whole_units()
     }
+}
+
+pub(super) fn to_amount(name: &str, quantity: Quantity) -> Amount {
+    let amount = in_scheduler_units(name, quantity).thousandths() / thousandths_in_unit(name);
+    amount.clamp(0, UNLIMITED.into()) as Amount
+}
+
+pub(super) fn to_quantity(name: &str, amount: Amount) -> Quantity {
+    Quantity::from_thousandths(i128::from(amount) * thousandths_in_unit(name))
+}
+
+fn thousandths_in_unit(name: &str) -> i128 {
+    if name == "cpu" { 1 } else { 1000 }
 }

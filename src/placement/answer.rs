@@ -11,16 +11,41 @@ use super::node_set::NodeSet;
 const MAX_CACHED_ANSWERS: usize = 2048;
 
 /// Which nodes a pod can use, and what refuses it on each of the others.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Answer {
     /// The feasible nodes, which no filter refuses.
     pub eligible: NodeSet,
     /// Each cause with the nodes that it refuses. A node may be refused for several causes. The
-    /// pod's own choices come first, then cordons and taints, then resources.
+    /// pod's own choices come first, then cordons and taints, then resources, then
+    /// volumes and other pods.
     pub refusals: Vec<(Cause, Arc<NodeSet>)>,
 }
 
 impl Answer {
+    /// Before any filter has run.
+    pub(super) fn everywhere(nodes: NodeSet) -> Self {
+        Self {
+            eligible: nodes,
+            refusals: Vec::new(),
+        }
+    }
+
+    /// Lifts every refusal of these nodes.
+    pub(super) fn admit(&mut self, nodes: &NodeSet) {
+        self.eligible.union_with(nodes);
+        for (_, refused) in &mut self.refusals {
+            Arc::make_mut(refused).difference_with(nodes);
+        }
+    }
+
+    /// Forgets all but these nodes.
+    pub fn keep_only(&mut self, nodes: &NodeSet) {
+        self.eligible.intersect_with(nodes);
+        for (_, refused) in &mut self.refusals {
+            Arc::make_mut(refused).intersect_with(nodes);
+        }
+    }
+
     /// Takes nodes out of the feasible ones. A cause that refuses no node is not recorded.
     pub(super) fn refuse(&mut self, cause: Cause, nodes: impl Into<Arc<NodeSet>>) {
         let nodes = nodes.into();

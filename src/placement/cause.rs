@@ -29,6 +29,75 @@ pub enum Cause {
         /// The largest allocatable amount among the refused nodes.
         most: Quantity,
     },
+    /// The pods on the node leave too little of a resource.
+    Occupied {
+        name: String,
+        requested: Quantity,
+        /// The most that is left on any of the refused nodes.
+        most: Quantity,
+    },
+    /// Other pods or a volume are in the way.
+    Conflict(Arc<Conflict>),
+}
+
+/// The reason of a filter that reads other pods or volumes, in that filter's own words.
+#[derive(Debug, PartialEq)]
+pub struct Conflict {
+    kind: &'static str,
+    reason: String,
+    remedy: String,
+    /// The positions, among the bound pods, of those that are in the way.
+    pub(super) pods: Vec<usize>,
+    pub(super) scope: Scope,
+}
+
+/// Which nodes a pod that is in the way closes.
+#[derive(Debug, PartialEq)]
+pub(super) enum Scope {
+    Node,
+    /// Those that share its node's value of this label.
+    Domain(String),
+    Cluster,
+}
+
+impl Conflict {
+    pub(super) fn new(kind: &'static str, reason: String, remedy: impl Into<String>) -> Self {
+        Self {
+            kind,
+            reason,
+            remedy: remedy.into(),
+            pods: Vec::new(),
+            scope: Scope::Cluster,
+        }
+    }
+
+    pub(super) fn by_pods_anywhere(self, pods: Vec<usize>) -> Self {
+        Self { pods, ..self }
+    }
+
+    pub(super) fn by_pods_on_the_node(self, pods: Vec<usize>) -> Self {
+        let scope = Scope::Node;
+        Self {
+            pods,
+            scope,
+            ..self
+        }
+    }
+
+    pub(super) fn by_pods_in_the_domain(self, pods: Vec<usize>, topology_key: &str) -> Self {
+        let scope = Scope::Domain(topology_key.to_owned());
+        Self {
+            pods,
+            scope,
+            ..self
+        }
+    }
+}
+
+impl From<Conflict> for Cause {
+    fn from(conflict: Conflict) -> Self {
+        Self::Conflict(Arc::new(conflict))
+    }
 }
 
 impl Cause {
@@ -41,6 +110,8 @@ impl Cause {
             Self::Cordon => "cordon",
             Self::Taint(_) => "taint",
             Self::Resource { .. } => "resource",
+            Self::Occupied { .. } => "occupied",
+            Self::Conflict(conflict) => conflict.kind,
         }
     }
 
@@ -50,6 +121,15 @@ impl Cause {
             self,
             Self::NodeName(_) | Self::Selector(..) | Self::Affinity(_) | Self::Contradiction(_)
         )
+    }
+
+    /// Whether it may go away when pods leave the node.
+    pub(super) fn is_lifted_by_eviction(&self) -> bool {
+        match self {
+            Self::Occupied { .. } => true,
+            Self::Conflict(conflict) => !conflict.pods.is_empty() || conflict.kind == "volumeLimit",
+            _ => false,
+        }
     }
 
     /// The cause as a phrase for a message.
@@ -73,6 +153,19 @@ impl Cause {
                 requested.format(name),
                 most.format(name)
             ),
+            Self::Occupied { name, .. } if name == "pods" => {
+                "the node has as many pods as it allows".to_owned()
+            }
+            Self::Occupied {
+                name,
+                requested,
+                most,
+            } => format!(
+                "requests {} {name}, and at most {} is free",
+                requested.format(name),
+                most.format(name)
+            ),
+            Self::Conflict(conflict) => conflict.reason.clone(),
         }
     }
 
@@ -90,6 +183,12 @@ impl Cause {
             Self::Cordon => "uncordon the node".to_owned(),
             Self::Taint(taint) => toleration_remedy(taint),
             Self::Resource { name, most, .. } => request_remedy(name, *most),
+            Self::Occupied {
+                name,
+                requested,
+                most,
+            } => room_remedy(name, *requested, *most),
+            Self::Conflict(conflict) => conflict.remedy.clone(),
         }
     }
 
@@ -127,6 +226,20 @@ fn request_remedy(resource: &str, allocatable: Quantity) -> String {
     } else {
         format!("request no {resource}")
     }
+}
+
+fn room_remedy(resource: &str, requested: Quantity, free: Quantity) -> String {
+    if resource == "pods" {
+        return "move a pod off the node, or add a node".to_owned();
+    }
+    let lacking = format!("free {} {resource}", (requested - free).format(resource));
+    if free == Quantity::ZERO {
+        return format!("{lacking}, or add a node");
+    }
+    format!(
+        "{lacking}, request at most {}, or add a node",
+        free.format(resource)
+    )
 }
 
 /// Joins requirements as in `zone=a and gpu`.

@@ -28,10 +28,7 @@ impl NodeIndex {
 }
 
 fn run_filters(index: &NodeIndex, pod: &Constraints) -> Answer {
-    let mut answer = Answer {
-        eligible: index.all(),
-        refusals: Vec::new(),
-    };
+    let mut answer = Answer::everywhere(index.all());
     filter_node_name(index, pod, &mut answer);
     filter_node_selector(index, pod, &mut answer);
     filter_node_affinity(index, pod, &mut answer);

@@ -121,11 +121,6 @@ impl NodeChange {
         self.is_removal() || pairs.any(|(old, new)| !is_unchanged(old, new))
     }
 
-    /// Whether the node of this name is among the changed ones.
-    pub fn touches(&self, node: &str) -> bool {
-        self.before.position(node).is_some()
-    }
-
     /// The changed nodes that a workload could use and will lose.
     pub fn losses(&self, pod: &Constraints, daemon: bool) -> BTreeMap<Loss, Names> {
         let feasible = self.before.answer(pod).eligible.clone();
@@ -190,7 +185,7 @@ impl NodeChange {
     }
 
     /// Whether any node or pool of the cluster is feasible for the pod after the change.
-    pub fn leaves_room_for(&self, pod: &Constraints) -> bool {
+    fn leaves_room_for(&self, pod: &Constraints) -> bool {
         if has_feasible_node(&self.after, pod) {
             return true;
         }

@@ -2,14 +2,15 @@
 //! An index never changes once it is built, so its answers can be cached.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::allocatable::AllocatableIndex;
 use super::answer::AnswerCache;
 use super::node::Node;
-use super::node_set::NodeSet;
+use super::node_set::{NodeSet, complement};
 use super::taint::{Effect, Taint};
 use super::toleration::{Stay, Toleration, stay};
+use super::topology::{Domain, Topology};
 use crate::model::text::some_of;
 use crate::model::value::array;
 use crate::model::{Fields, Operator, Requirement, Value};
@@ -30,6 +31,7 @@ pub struct NodeIndex {
     /// The nodes that have `spec.unschedulable`.
     pub(super) cordoned: NodeSet,
     taint_values: OnceLock<Value>,
+    topologies: Mutex<HashMap<String, Arc<Topology>>>,
     pub(super) answers: AnswerCache,
 }
 
@@ -55,6 +57,7 @@ impl NodeIndex {
             allocatable: AllocatableIndex::new(&nodes),
             cordoned,
             taint_values: OnceLock::new(),
+            topologies: Mutex::default(),
             answers: AnswerCache::default(),
             nodes,
         }
@@ -134,9 +137,7 @@ impl NodeIndex {
                 }
             }
         }
-        for (position, pool) in self.pool_positions() {
-            set.set(position, pool.may_satisfy(&requirement.key, &[requirement]));
-        }
+        self.set_pools(&mut set, requirement);
         set
     }
 
@@ -154,6 +155,48 @@ impl NodeIndex {
             }
         }
         set
+    }
+
+    /// The Nodes by their value of a label.
+    pub fn topology(&self, key: &str) -> Arc<Topology> {
+        // A pod may name any key, and only those that nodes have are worth remembering.
+        let Some(nodes_by_value) = self.labels.get(key) else {
+            return Arc::new(Topology::new(key, NodesByValue::new(), self.nodes.len()));
+        };
+        let mut topologies = self
+            .topologies
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let topology = topologies.entry(key.to_owned()).or_insert_with(|| {
+            let mut without_pools = nodes_by_value.clone();
+            without_pools.retain(|_, nodes| {
+                nodes.retain(|node| *node < self.first_pool);
+                !nodes.is_empty()
+            });
+            Arc::new(Topology::new(key, without_pools, self.nodes.len()))
+        });
+        topology.clone()
+    }
+
+    /// The Nodes that are `In`, or `NotIn`, some domains, and the pools that could have such a node.
+    pub(super) fn by_domain(&self, topology: &Topology, how: Operator, of: &[Domain]) -> NodeSet {
+        let inside = topology.nodes_in(of.iter().copied());
+        let mut set = if how == Operator::In {
+            inside
+        } else {
+            complement(inside)
+        };
+        if !self.pools().is_empty() {
+            let values = of.iter().map(|domain| topology.value(*domain));
+            self.set_pools(&mut set, &Requirement::new(&topology.key, how, values));
+        }
+        set
+    }
+
+    fn set_pools(&self, set: &mut NodeSet, requirement: &Requirement) {
+        for (position, pool) in self.pool_positions() {
+            set.set(position, pool.may_satisfy(&requirement.key, &[requirement]));
+        }
     }
 
     /// The distinct values of a label on these nodes.

@@ -7,7 +7,8 @@
 //! 2. [`NodeIndex::answer`] runs the scheduler's filters on all nodes at once.
 //! 3. The [`Answer`] holds the feasible nodes, and a [`Cause`] for each filter that refused any.
 //!
-//! [`NodeChange`] compares the answers before and after a change to some nodes.
+//! [`NodeChange`] compares the answers before and after a change to some nodes. [`scheduler`] adds
+//! the filters that read other pods and volumes.
 
 mod admission;
 mod affinity;
@@ -24,8 +25,10 @@ mod node_set;
 mod open_labels;
 mod pool;
 mod resources;
+pub mod scheduler;
 mod taint;
 mod toleration;
+mod topology;
 mod unmodelled;
 
 pub use admission::{Admission, Cluster};
@@ -40,7 +43,7 @@ pub use pool::POOL_KINDS;
 pub use resources::PodResources;
 pub use taint::{Effect, Taint};
 pub use toleration::{Stay, Toleration, stay};
-pub use unmodelled::unmodelled;
+pub use unmodelled::{depends_on_other_pods, never_modelled, unmodelled};
 
 #[cfg(test)]
 mod tests;

@@ -71,6 +71,15 @@ impl Node {
         self.open_labels.is_some()
     }
 
+    /// Whether both have the same labels, taints and size, or leave the same open.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.labels == other.labels
+            && self.taints == other.taints
+            && self.cordoned == other.cordoned
+            && self.allocatable == other.allocatable
+            && self.open_labels == other.open_labels
+    }
+
     /// Whether this node, or some node of this pool, meets all these requirements on one label.
     pub(super) fn may_satisfy(&self, key: &str, requirements: &[&Requirement]) -> bool {
         let label = match (self.labels.field(key), &self.open_labels) {

@@ -16,7 +16,7 @@ const WELL_KNOWN_PREFIXES: [&str; 5] = [
 const UNLISTED_VALUE: &str = "?";
 
 /// Which labels a pool's nodes may have beyond the fixed ones, and with which values.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct OpenLabels {
     /// What the pool itself requires of its nodes' labels.
     pub requirements: Vec<Requirement>,

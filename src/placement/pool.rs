@@ -5,7 +5,7 @@ use super::open_labels::OpenLabels;
 use super::resources::Resources;
 use super::taint::Taint;
 use crate::model::value::with_field;
-use crate::model::{Fields, Requirement, Value};
+use crate::model::{Fields, Operator, Requirement, Value};
 
 /// The kinds that describe a pool. `Pool.moorline` stands for a pool in the configuration.
 pub const POOL_KINDS: [&str; 3] = [
@@ -86,7 +86,7 @@ impl PoolTemplate {
 
         let requirements = spec.field("requirements").items();
         pool.open_labels = OpenLabels {
-            requirements: requirements.iter().map(Requirement::from_value).collect(),
+            requirements: requirements.iter().map(karpenter_requirement).collect(),
             provider_prefixes: KARPENTER_LABEL_PREFIXES,
         };
         let name = object.at(&["metadata", "name"]).spelling();
@@ -109,4 +109,21 @@ fn is_spot(provider: &Value) -> bool {
         || provider.field("preemptible").is_true()
         || provider.field("provisioningModel").str() == "Spot"
         || provider.field("marketType").str() == "Spot"
+}
+
+/// Karpenter also has `Gte` and `Lte`, which on integers are `Gt` and `Lt` with the next bound.
+fn karpenter_requirement(expression: &Value) -> Requirement {
+    let mut requirement = Requirement::from_value(expression);
+    let (operator, step) = match expression.field("operator").str() {
+        "Gte" => (Operator::Gt, -1),
+        "Lte" => (Operator::Lt, 1),
+        _ => return requirement,
+    };
+    if let [bound] = &mut requirement.values[..]
+        && let Ok(number) = bound.parse::<i64>()
+    {
+        *bound = number.saturating_add(step).to_string();
+        requirement.operator = operator;
+    }
+    requirement
 }

@@ -154,6 +154,13 @@ impl PodResources {
         resources
     }
 
+    /// Whether a pod spec, as it is written, requests no resource at all.
+    pub fn requests_nothing(pod: &Value) -> bool {
+        Self::of(pod, &[], &Resources::default())
+            .requests
+            .is_empty()
+    }
+
     /// A pod with limits of its own requests the CPU and memory that its containers do, or else
     /// its limits. This happens before any LimitRange is applied.
     fn default_pod_level_requests(&mut self) {

@@ -1,12 +1,12 @@
-//! The scheduling features that the filters leave out. They are named, so that an answer never
-//! looks more certain than it is.
+//! The scheduling features that an answer leaves out. They are named, so that it never looks more
+//! certain than it is. Each can only take nodes away from the answer.
 
 use super::constraints::REQUIRED;
+use super::scheduler::HostPort;
 use crate::model::{Fields, Value};
 
-/// The features that this pod uses and the filters leave out. Each can only take nodes away from
-/// the answer.
-pub fn unmodelled(workload: &Value, pod: &Value) -> Vec<&'static str> {
+/// What a pod uses that depends on the pods which are running.
+pub fn depends_on_other_pods(pod: &Value) -> Vec<&'static str> {
     let mut features = Vec::new();
     if has_items(pod.at(&["affinity", "podAffinity", REQUIRED])) {
         features.push("inter-pod affinity");
@@ -17,12 +17,15 @@ pub fn unmodelled(workload: &Value, pod: &Value) -> Vec<&'static str> {
     if requires_topology_spread(pod) {
         features.push("topology spread");
     }
-    if claims_volumes(pod) || has_items(workload.at(&["spec", "volumeClaimTemplates"])) {
-        features.push("volume topology");
-    }
-    if uses_host_ports(pod) {
+    if !HostPort::list(pod).is_empty() {
         features.push("free host ports");
     }
+    features
+}
+
+/// What a pod uses that no filter here covers.
+pub fn never_modelled(pod: &Value) -> Vec<&'static str> {
+    let mut features = Vec::new();
     if has_items(pod.field("resourceClaims")) {
         features.push("resource claims");
     }
@@ -32,6 +35,16 @@ pub fn unmodelled(workload: &Value, pod: &Value) -> Vec<&'static str> {
     if !matches!(pod.field("schedulerName").str(), "" | "default-scheduler") {
         features.push("another scheduler");
     }
+    features
+}
+
+/// What a pod uses that the filters which read only Nodes leave out.
+pub fn unmodelled(workload: &Value, pod: &Value) -> Vec<&'static str> {
+    let mut features = depends_on_other_pods(pod);
+    if claims_volumes(pod) || has_items(workload.at(&["spec", "volumeClaimTemplates"])) {
+        features.push("volume topology");
+    }
+    features.extend(never_modelled(pod));
     features
 }
 
@@ -48,14 +61,4 @@ fn claims_volumes(pod: &Value) -> bool {
     pod.field("volumes").items().iter().any(|volume| {
         volume.field("persistentVolumeClaim").is_object() || volume.field("ephemeral").is_object()
     })
-}
-
-/// On the host's network, every container port is a host port.
-fn uses_host_ports(pod: &Value) -> bool {
-    let host_network = pod.field("hostNetwork").is_true();
-    let containers = pod.field("containers").items().iter();
-    containers
-        .chain(pod.field("initContainers").items())
-        .flat_map(|container| container.field("ports").items())
-        .any(|port| host_network || port.field("hostPort").as_i64().is_ok_and(|port| port > 0))
 }

@@ -26,6 +26,8 @@ pub struct Rule {
     pub inventory_fields: KeptFields,
     /// Every kind that is read for it, by itself or by the library, without versions.
     pub inventory: Vec<Kind>,
+    /// The kinds that the library reads for it where it can, and otherwise does without.
+    pub optional_inventory: Vec<Kind>,
     pub requires: Option<Requires>,
     /// The defaults, with the configuration's values over them.
     pub params: Value,
@@ -41,6 +43,8 @@ pub enum Judges {
     Objects,
     /// It asks what a change to nodes would do, so `whatif` runs it too.
     ObjectsAndNodeChanges,
+    /// What `whatif` foresees. No other command runs it.
+    Forecasts,
     /// All objects at once, as under `conftest --combine`.
     Combined,
 }
@@ -69,6 +73,7 @@ impl Rule {
             declared_inventory: Vec::new(),
             inventory_fields: KeptFields::All,
             inventory: Vec::new(),
+            optional_inventory: Vec::new(),
             requires: None,
             params: Value::new_object(),
             forced_severity: None,
@@ -90,7 +95,7 @@ impl Rule {
     /// The kinds of the single objects that it judges, with `*` for every kind.
     pub fn judged_kinds(&self) -> Vec<Kind> {
         match self.judges {
-            Judges::Combined => Vec::new(),
+            Judges::Combined | Judges::Forecasts => Vec::new(),
             _ if self.kinds.is_empty() => vec![Kind::parse(EVERY_KIND)],
             _ => self.kinds.clone(),
         }
@@ -122,6 +127,7 @@ impl Rule {
     /// Has the inventory keep what this rule looks up.
     pub fn add_needs(&self, needs: &mut Needs) {
         needs.add_for_placement(self.inventory.iter().cloned());
+        needs.add_optional(self.optional_inventory.iter().cloned());
         for kind in &self.declared_inventory {
             needs.add(kind.clone(), self.inventory_fields);
         }

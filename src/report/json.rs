@@ -18,6 +18,8 @@ struct Document<'a> {
     notices: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     forecast: Option<&'a Forecast>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    forecasts: &'a [Forecast],
     summary: Summary,
 }
 
@@ -46,6 +48,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         errors: &report.errors,
         notices: &report.notices,
         forecast: report.forecast.as_ref(),
+        forecasts: &report.forecasts,
         summary: report.summary(),
     };
     serde_json::to_writer_pretty(&mut *out, &document)?;

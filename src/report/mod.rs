@@ -37,6 +37,7 @@ use crate::engine::Outcome;
 use crate::model::text::one_line;
 use crate::model::{Finding, Problem, Severity, Suppressed};
 use crate::policy::Rule;
+use forecast::{Forecast, Outline};
 
 /// All that one run found, skipped and failed to check.
 #[derive(Clone, Debug, Default)]
@@ -58,7 +59,9 @@ pub struct Report {
     /// How many times a rule ran on an object.
     pub evaluations: usize,
     /// Only `whatif` makes one.
-    pub forecast: Option<forecast::Forecast>,
+    pub forecast: Option<Forecast>,
+    /// `whatif --each` makes these in its place.
+    pub forecasts: Vec<Forecast>,
     /// Drawn only for a format that shows them.
     pictures: Vec<coverage::Picture>,
 }
@@ -142,7 +145,17 @@ impl Report {
 
     /// Whether any rule has run on any object, or there is a forecast in place of that.
     fn has_checked_something(&self) -> bool {
-        self.evaluations > 0 || !self.findings.is_empty() || self.forecast.is_some()
+        let has_forecast = self.forecast.is_some() || !self.forecasts.is_empty();
+        self.evaluations > 0 || !self.findings.is_empty() || has_forecast
+    }
+
+    /// What was foreseen, laid out for people.
+    fn outline(&self, style: Style) -> Option<Outline> {
+        match &self.forecast {
+            Some(forecast) => Some(Outline::of(forecast, style)),
+            None if self.forecasts.is_empty() => None,
+            None => Some(Outline::comparing(&self.forecasts, style)),
+        }
     }
 
     /// Counts what the report holds.

@@ -1,56 +1,57 @@
-//! Which nodes each workload loses and gains by a change.
+//! Which nodes each workload loses and gains by a change to nodes.
 
-use std::collections::BTreeMap;
-
-use crate::engine::{Placer, Question};
-use crate::inventory::{Inventory, Query};
-use crate::model::kinds::{Kind, WORKLOAD};
+use super::change::Verb;
+use super::cluster::{Cluster, Workload};
+use crate::engine::Placer;
+use crate::inventory::KeptFields;
 use crate::model::{Fields, Identity, Value};
-use crate::placement::{Loss, Names, NodeChange};
+use crate::placement::{Loss, Names, NodeChange, NodeSet};
 use crate::report::forecast::{Lost, WorkloadFate};
 
-/// By identity, since an operator's Deployment is also there in its ClusterServiceVersion.
-pub fn all(inventory: &Inventory) -> BTreeMap<Identity, Value> {
-    inventory
-        .search(&Kind::parse(WORKLOAD), &Query::default())
-        .map(|workload| (Identity::of(workload), workload.clone()))
-        .collect()
+#[derive(Default)]
+pub struct Affected {
+    pub fates: Vec<WorkloadFate>,
+    /// The same, as `moorline.node_change` gives it to rules.
+    pub impacts: Vec<Value>,
 }
 
-/// Only for the workloads that the change affects.
-pub fn fates(
-    placer: &Placer,
-    change: &NodeChange,
-    workloads: BTreeMap<Identity, Value>,
-) -> Vec<WorkloadFate> {
-    workloads
-        .into_iter()
-        .filter(|(_, workload)| !is_scaled_to_zero(workload))
-        .map(|(object, workload)| fate(placer, change, object, &workload))
-        .filter(|fate| !fate.loses.is_empty() || !fate.gains.is_empty())
-        .collect()
+/// `nodes` are those that change.
+pub fn affected(cluster: &Cluster, change: &NodeChange, verb: Verb, nodes: &NodeSet) -> Affected {
+    let only_takes_away = matches!(verb, Verb::Delete | Verb::Cordon | Verb::Drain);
+    let mut affected = Affected::default();
+    for (identity, workload) in &cluster.workloads {
+        let keeps_a_node = !workload.daemon && !workload.answer.eligible.is_subset(nodes);
+        if !(only_takes_away && keeps_a_node) {
+            affected.add(cluster, change, identity, workload);
+        }
+    }
+    affected
 }
 
-fn fate(placer: &Placer, change: &NodeChange, object: Identity, workload: &Value) -> WorkloadFate {
-    let impact = placer.impact(workload, change);
-    let pod = placer.next_pod(workload);
-    let counts_gains = Question::about(workload) == Question::Controller || change.rescues(&pod);
-    let gains = if counts_gains {
-        change.gains(&pod)
-    } else {
-        Names::default()
-    };
-    let stranded = impact.as_ref().is_some_and(|impact| impact.stranded);
-    let losses = impact.into_iter().flat_map(|impact| impact.losses);
-    WorkloadFate {
-        object,
-        stranded,
-        loses: losses.map(lost).collect(),
-        gains,
+impl Affected {
+    fn add(&mut self, cluster: &Cluster, change: &NodeChange, object: &Identity, of: &Workload) {
+        let mut fate = WorkloadFate {
+            object: object.clone(),
+            ..WorkloadFate::default()
+        };
+        if of.daemon || change.rescues(&of.next_pod) {
+            fate.gains = change.gains(&of.next_pod);
+        }
+        if let Some(impact) = Placer::impact(&of.object, &of.next_pod, change) {
+            let needs = cluster.placer.inventory.needs();
+            let seen = needs.seen_with(KeptFields::Placement, &of.object);
+            self.impacts.push(impact.to_value(seen));
+            fate.stranded = impact.stranded;
+            fate.loses = impact.losses.into_iter().map(lost).collect();
+        }
+        let is_affected = !fate.loses.is_empty() || !fate.gains.is_empty();
+        if is_affected && !is_scaled_to_zero(&of.object) {
+            self.fates.push(fate);
+        }
     }
 }
 
-fn lost((loss, nodes): (Loss, Names)) -> Lost {
+pub fn lost((loss, nodes): (Loss, Names)) -> Lost {
     Lost {
         nodes,
         when: loss.when(),
@@ -58,6 +59,6 @@ fn lost((loss, nodes): (Loss, Names)) -> Lost {
     }
 }
 
-fn is_scaled_to_zero(workload: &Value) -> bool {
+pub fn is_scaled_to_zero(workload: &Value) -> bool {
     workload.at(&["spec", "replicas"]).as_i64().ok() == Some(0)
 }

@@ -29,7 +29,8 @@ fn the_built_in_rules_and_the_examples_pass_their_tests() {
 fn every_built_in_rule_has_a_page() {
     let rules = in_repository("rules -o json").json();
     let rules = rules["rules"].as_array().unwrap();
-    assert_eq!(rules.len(), 25);
+    let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/policies/rules"));
+    assert_eq!(rules.len(), folders.unwrap().count());
     for rule in rules {
         let id = rule["id"].as_str().unwrap();
         let page = in_repository(&format!("rules {id}")).stdout;

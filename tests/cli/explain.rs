@@ -49,7 +49,7 @@ fn list(items: impl IntoIterator<Item = Value>) -> String {
 
 /// The page shows the command and all that it prints.
 #[track_caller]
-pub fn assert_documented(arguments: &str) {
+fn assert_documented(arguments: &str) {
     let run = cluster().run(arguments);
     let example = format!("$ moorline {arguments}\n{}```", run.stdout);
     assert!(

@@ -11,6 +11,7 @@ mod conftest;
 mod docs;
 mod explain;
 mod fix;
+mod forecast;
 mod formats;
 mod gatekeeper;
 mod install;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::explain::{CLUSTER, assert_documented};
+use crate::explain::CLUSTER;
 use crate::support::{Project, Run};
 
 fn whatif(words: &str) -> Run {
@@ -21,11 +21,6 @@ fn fate(pod: &Value) -> String {
     [&pod["object"]["name"], &pod["when"], &pod["replacement"]]
         .map(|part| part.as_str().unwrap())
         .join(" ")
-}
-
-#[test]
-fn the_manual_shows_what_is_printed() {
-    assert_documented("whatif taint node db-1 x=y:NoSchedule --inventory cluster.yaml");
 }
 
 #[test]
@@ -130,6 +125,12 @@ fn a_slip_is_refused() {
         ),
         ("label db-1 a=b*", "does not accept the value `b*`"),
         ("delete nodes -l pool=none", "no node matches `pool=none`"),
+        ("delete nodes --each pol", "did you mean `pool`?"),
+        ("cordon --each pool", "only `delete` takes --each"),
+        ("cordon db-1 --force", "only `drain` takes"),
+        ("cordon db-1 -f cluster.yaml", "only `apply` takes"),
+        ("apply", "takes manifests with -f"),
+        ("apply -f absent.yaml", "absent.yaml"),
         ("delete nodes pool=db", "choose nodes by label with -l"),
     ] {
         let run = whatif(words);

@@ -6,6 +6,7 @@ mod conftest;
 mod conventions;
 mod coverage;
 mod differential;
+mod forecast;
 mod formats;
 mod harness;
 mod html;

@@ -36,3 +36,23 @@ test_a_hard_spread_over_a_label_that_no_node_has if {
 	_warnings(_spread({}), {"inventory": [a.node("n1", {"rack": "a"}, [])]}) == set()
 	_warnings(_spread({}), {}) == set()
 }
+
+_drawn_to(labels) := a.deployment(a.drawn_to({"labelSelector": {"matchLabels": labels}}))
+
+test_a_pod_affinity_with_its_old_label if {
+	a.each(_warnings(_drawn_to({"name": "app"}), {}), "msg") == {"Deployment app has a pod affinity term that seems to mean its own pods and matches none, so they stay Pending"}
+	_warnings(_drawn_to({"app": "app"}), {}) == set()
+}
+
+test_a_term_that_means_other_pods_is_no_fault if {
+	_warnings(_drawn_to({"app": "cache"}), {}) == set()
+	terms := [{"topologyKey": "zone", "labelSelector": {"matchLabels": {"app": name}}} | some name in ["app", "db"]]
+	_warnings(a.deployment({"affinity": {"podAntiAffinity": {a.required: terms}}}), {}) == set()
+}
+
+test_its_own_pods_in_another_namespace if {
+	elsewhere := a.deployment(a.avoiding({"labelSelector": {"matchLabels": {"app": "app"}}, "namespaces": ["prod"]}))
+	a.each(_warnings(elsewhere, {}), "msg") == {"Deployment app has an anti-affinity term that looks for its own pods in prod, and they are in team"}
+	_warnings(elsewhere, {"inventory": [a.with_metadata(a.deployment({}), {"namespace": "prod"})]}) == set()
+	_warnings(a.with_metadata(elsewhere, {"namespace": "prod"}), {}) == set()
+}

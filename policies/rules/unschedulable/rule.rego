@@ -6,10 +6,15 @@
 #   severity: warning
 #   kinds: [Workload]
 #   requires: nodes
+#   inventory: [Workload]
+#   inventory_fields: placement
 package moorline.rules.unschedulable
 
+import data.moorline.lib
 import data.moorline.shared.cluster
+import data.moorline.shared.field
 import data.moorline.shared.finding
+import data.moorline.shared.peers
 import data.moorline.shared.say
 import data.moorline.shared.selection
 
@@ -22,9 +27,42 @@ warn contains finding.in_pod({
 	_stranded
 	not selection.unfinished
 
-	# The last stage of the funnel refuses the nodes that came nearest.
+	# The last filter refuses the nodes that came nearest.
 	refusals := array.reverse(cluster.scheduling.refused)
 	nearest := refusals[0]
+}
+
+warn contains finding.at_root({
+	"path": _claims_path,
+	"key": "volumes",
+	"msg": say.sentence("has a pod whose volumes no node reaches: %s", [conflict.reason]),
+	"help": sprintf("The least change: %s.", [conflict.remedy]),
+}) if {
+	_has_claims
+	conflict := lib.volume_conflict
+	not _needs_no_node
+	not selection.unfinished
+}
+
+warn contains finding.in_pod({
+	"path": array.concat(path, ["labelSelector"]),
+	"key": sprintf("affinity %v", [term.topologyKey]),
+	"msg": say.sentence("%s: its pod affinity needs pods that no workload in the cluster makes", [say.pending]),
+	"help": "Correct the selector or its namespaces, or create that workload first.",
+}) if {
+	some path, term in selection.pod_terms
+	array.slice(path, 1, 3) == ["podAffinity", selection.required]
+	cluster.facts.complete
+	not _needs_no_node
+	not selection.names_its_node
+	peers.can_tell(term)
+	not peers.selects_itself(term)
+	not peers.finds_a_workload(term)
+}
+
+skip contains "the inventory has no claims, volumes or classes, so volumes were not followed" if {
+	_has_claims
+	cluster.facts.lacks_volumes
 }
 
 skip contains reason if {
@@ -36,6 +74,18 @@ _stranded if {
 	cluster.scheduling.eligible == 0
 	not _needs_no_node
 }
+
+_has_claims if input.spec.volumeClaimTemplates
+
+_has_claims if {
+	some volume in field.list(lib.pod, "volumes")
+	some source in ["persistentVolumeClaim", "ephemeral"]
+	volume[source]
+}
+
+_claims_path := ["spec", "volumeClaimTemplates"] if {
+	input.spec.volumeClaimTemplates
+} else := array.concat(lib.pod_path, ["volumes"])
 
 _paths := {
 	"nodeName": ["nodeName"],

@@ -4,9 +4,10 @@ mod answer;
 mod lookups;
 mod node_change;
 mod placement;
+mod room;
 mod rule_host;
 mod table;
 mod world;
 
 pub use rule_host::RuleHost;
-pub use table::{NODE_CHANGE, REQUEST, capabilities, function, signatures};
+pub use table::{FORECAST, NODE_CHANGE, REQUEST, capabilities, function, signatures};

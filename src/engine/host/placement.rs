@@ -65,6 +65,7 @@ pub fn facts(world: &World, _: &[Value]) -> Result<Value, String> {
     Ok(object([
         ("nodes", index.nodes().len().into()),
         ("complete", world.inventory.is_complete().into()),
+        ("lacks_volumes", placer.lacks_volumes().into()),
         ("openshift", placer.is_openshift(&namespace).into()),
         (
             "comparison_tolerations",

@@ -3,7 +3,7 @@
 //! Linking, the capabilities file, the inventory's needs and the calls all follow from this table.
 
 use super::world::World;
-use super::{lookups, node_change, placement};
+use super::{lookups, node_change, placement, room};
 use crate::engine::reads::Reads;
 use crate::engine::synced;
 use crate::model::Value;
@@ -11,6 +11,7 @@ use crate::policy::Rule;
 use crate::rego::Type::{Any, Array, Boolean, Number, Object, String as Text};
 use crate::rego::{self, HostFunction, Type};
 
+pub const FORECAST: &str = "moorline.forecast";
 pub const NODE_CHANGE: &str = "moorline.node_change";
 pub const REQUEST: &str = "moorline.request";
 
@@ -33,7 +34,7 @@ pub enum Body {
 }
 
 /// In order of name.
-static FUNCTIONS: [Function; 21] = [
+static FUNCTIONS: [Function; 25] = [
     declare(
         "moorline.configured",
         &[Any, Any],
@@ -74,10 +75,22 @@ static FUNCTIONS: [Function; 21] = [
         Body::OfRule(lookups::find),
     ),
     declare(
+        FORECAST,
+        &[Any],
+        Object,
+        Body::OfWorld(node_change::forecast),
+    ),
+    declare(
         "moorline.format_quantity",
         &[Any, Any],
         Text,
         Body::Pure(placement::format_quantity),
+    ),
+    declare(
+        "moorline.host_ports",
+        &[Any],
+        Array,
+        Body::Pure(room::host_ports),
     ),
     declare(
         "moorline.label_values",
@@ -134,6 +147,13 @@ static FUNCTIONS: [Function; 21] = [
     )
     .reading(Reads::Admission),
     declare(
+        "moorline.room",
+        &[Any, Any, Any],
+        Object,
+        Body::OfWorld(room::room),
+    )
+    .reading(Reads::Volumes),
+    declare(
         "moorline.selector_matches",
         &[Any, Any],
         Boolean,
@@ -163,6 +183,13 @@ static FUNCTIONS: [Function; 21] = [
         Array,
         Body::OfWorld(placement::template_path),
     ),
+    declare(
+        "moorline.volume_conflict",
+        &[Any, Any],
+        Object,
+        Body::OfWorld(room::volume_conflict),
+    )
+    .reading(Reads::Volumes),
 ];
 
 const fn declare(

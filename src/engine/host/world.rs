@@ -15,9 +15,15 @@ use crate::model::kinds::{EVERY_KIND, Kind, WORKLOAD};
 use crate::model::text::did_you_mean;
 use crate::model::value::{to_json, with_field};
 use crate::model::{Fields, Value};
-use crate::placement::NodeChange;
 
-const FIXTURE_KEYS: [&str; 5] = ["inventory", "complete", "params", "request", "config"];
+const FIXTURE_KEYS: [&str; 6] = [
+    "inventory",
+    "complete",
+    "params",
+    "request",
+    "config",
+    "forecast",
+];
 /// Rules ask about the subject, and now and then about one or two other workloads.
 const ANSWERS_KEPT: usize = 4;
 
@@ -28,7 +34,9 @@ pub struct World {
     pub file: Option<Arc<Path>>,
     pub namespace: Value,
     pub request: Value,
-    pub change: Option<Arc<NodeChange>>,
+    /// What `whatif` has worked out, or undefined.
+    pub impacts: Value,
+    pub forecast: Value,
     pub fixture_params: Value,
     fixture_config: Option<Rc<Config>>,
     recent_answers: RefCell<Vec<Asked>>,
@@ -49,9 +57,13 @@ impl World {
             file: subject.file.cloned(),
             namespace: subject.object.at(&["metadata", "namespace"]).clone(),
             request: subject.request.clone(),
-            change: match subject.input {
-                Input::NodeChange(change) => Some(change.clone()),
-                _ => None,
+            impacts: match subject.input {
+                Input::NodeChange(impacts) => impacts.clone(),
+                _ => Value::Undefined,
+            },
+            forecast: match subject.input {
+                Input::Forecast(forecast) => forecast.clone(),
+                _ => Value::Undefined,
             },
             fixture_params: Value::Undefined,
             fixture_config: None,
@@ -70,6 +82,7 @@ impl World {
         }
         let mut world = Self {
             request: fixture.field("request").clone(),
+            forecast: fixture.field("forecast").clone(),
             fixture_params: fixture.field("params").clone(),
             recent_answers: RefCell::default(),
             ..self.clone()

@@ -54,6 +54,7 @@ pub fn plain(cluster: &Cluster) -> Admission<'_> {
         namespace: Value::Undefined,
         runtime_class: Value::Undefined,
         limit_ranges: Vec::new(),
+        device_classes: Vec::new(),
     }
 }
 

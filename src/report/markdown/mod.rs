@@ -2,11 +2,13 @@
 //! size, and counts the items that did not fit.
 
 mod escape;
+mod forecast;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use super::forecast::Outline;
 use super::paint::Style;
 use super::remedy::remedies;
 use super::{Report, Summary, plain, verdict};
@@ -33,6 +35,9 @@ pub fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<(
     // One broken rule fails on every object, and that must leave room for the findings.
     let errors = report.errors.iter().map(error_item);
     page.add_list("### Could not check\n\n", errors, max_bytes / 4);
+    if let Some(outline) = report.outline(style) {
+        page.add_forecast(&outline);
+    }
     if report.findings.len() > 1 {
         let head = "| rule | errors | warnings |\n|---|--:|--:|\n";
         page.add_list(head, rule_rows(&report.findings), max_bytes / 8);
@@ -85,6 +90,17 @@ impl Page {
                 break;
             }
             self.text += &item;
+        }
+    }
+
+    fn add_forecast(&mut self, outline: &Outline) {
+        self.text += &format!("\n### {}\n", prose(&outline.title));
+        for section in &outline.sections {
+            let head = forecast::head(section);
+            self.add_list(&head, forecast::rows(section), self.max_bytes / 8);
+        }
+        for remark in &outline.remarks {
+            self.text += &format!("\n{}\n", forecast::emphasised(remark));
         }
     }
 

@@ -21,8 +21,8 @@ const BATCH: usize = 512;
 const ERRORS_SHOWN_PER_RULE: usize = 3;
 
 pub fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
-    if let Some(forecast) = &report.forecast {
-        forecast::write(forecast, style, out)?;
+    if let Some(outline) = report.outline(style) {
+        forecast::write(&outline, style, out)?;
     }
     write_findings(&report.findings, style, out)?;
     write_errors(&report.errors, style, out)?;

@@ -1,6 +1,8 @@
 //! `explain` against the real scheduler and DaemonSet controller, on random pods and nodes.
 
 mod extender;
+mod occupied;
+mod population;
 mod random;
 
 use std::collections::{BTreeMap, BTreeSet};

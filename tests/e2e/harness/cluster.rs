@@ -12,6 +12,9 @@ use tempfile::TempDir;
 use super::{Api, Process, eventually_ok, free_ports, https_client, self_signed};
 use crate::tool;
 
+const CONTROL_LOOP_FLAGS: &str = "--kubeconfig=admin.kubeconfig --secure-port=0
+    --leader-elect=false --kube-api-qps=2000 --kube-api-burst=4000";
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub controllers: bool,
@@ -85,12 +88,14 @@ impl Cluster {
         cluster
     }
 
+    pub fn start_scheduler(&mut self) {
+        let scheduler = self.spawn("kube-scheduler", &words(CONTROL_LOOP_FLAGS));
+        self.others.push(scheduler);
+    }
+
     fn start_control_loops(&mut self) {
-        let common = "--kubeconfig=admin.kubeconfig --secure-port=0 --leader-elect=false
-                      --kube-api-qps=2000 --kube-api-burst=4000";
         if self.options.scheduler {
-            self.others
-                .push(self.spawn("kube-scheduler", &words(common)));
+            self.start_scheduler();
         }
         if self.options.controllers {
             // No kubelet sends heartbeats, and the plugin folder would otherwise be under /usr.
@@ -99,7 +104,7 @@ impl Cluster {
                        --node-monitor-grace-period=720h --flex-volume-plugin-dir=flex";
             self.others.push(self.spawn(
                 "kube-controller-manager",
-                &words(&format!("{common} {own}")),
+                &words(&format!("{CONTROL_LOOP_FLAGS} {own}")),
             ));
             self.wait_for("/api/v1/namespaces/kube-public/serviceaccounts/default");
         }
@@ -235,6 +240,16 @@ impl Cluster {
             scope.spawn(move || input.write_all(stdin.as_bytes()));
             child.wait_with_output().unwrap()
         })
+    }
+
+    /// Leaves kubectl running, for a command that may never end.
+    pub fn start_kubectl(&self, args: &[&str]) -> Process {
+        let mut command = self.isolated("kubectl");
+        command
+            .arg("--kubeconfig")
+            .arg(self.kubeconfig())
+            .args(args);
+        Process::start(&mut command, self.folder().join(args.join("_") + ".log"))
     }
 
     /// Must succeed. Returns what it printed.

@@ -3,6 +3,8 @@
 mod api;
 mod browser;
 mod cluster;
+mod dice;
+mod kubelet;
 mod process;
 #[path = "../../cli/server.rs"]
 pub mod server;
@@ -15,6 +17,8 @@ use std::process::Command;
 pub use api::Api;
 pub use browser::Browser;
 pub use cluster::{Cluster, Options};
+pub use dice::{Dice, setting};
+pub use kubelet::Kubelets;
 pub use process::Process;
 pub use server::{client as https_client, wait as eventually_ok};
 pub use tool::tool;

@@ -9,9 +9,16 @@ use serde_json::{Value, json};
 use super::modes::{self, Finding, Line};
 use crate::harness::{Cluster, Webhook};
 
-/// The API server refuses what the first two report. The third judges changes, and the tests of
-/// `whatif` have it.
-const NOT_STORED: [&str; 3] = ["invalid-placement", "misplaced-field", "node-change-impact"];
+/// The API server refuses what the first two report. The others judge changes, and the tests of
+/// `whatif` have them.
+const NOT_STORED: [&str; 6] = [
+    "invalid-placement",
+    "misplaced-field",
+    "apply-impact",
+    "drain-blocked",
+    "node-change-impact",
+    "replacements-pending",
+];
 
 fn define_hosted_control_planes(cluster: &Cluster) {
     let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});

@@ -12,7 +12,7 @@ use super::names::{is_near_miss, result_rule};
 use super::probe::Probes;
 use crate::config::Config;
 use crate::engine::candidate::Candidate;
-use crate::engine::host::{self, NODE_CHANGE};
+use crate::engine::host::{self, FORECAST, NODE_CHANGE};
 use crate::engine::kinds::entrypoint::{Entrypoint, RequestAt, is_of_template};
 use crate::engine::options::Options;
 use crate::engine::reads::Reads;
@@ -144,6 +144,7 @@ impl Loader<'_> {
             kinds: metadata.kinds.clone(),
             owned: metadata.owned,
             inventory: self.inventory(metadata, &declared_inventory, &reaches),
+            optional_inventory: reads(&reaches).flat_map(Reads::optional_kinds).collect(),
             declared_inventory,
             inventory_fields: metadata.inventory_fields,
             requires: metadata.requires,
@@ -165,10 +166,9 @@ impl Loader<'_> {
             self.options.combine || reaches.iter().any(|reach| reach.combined_input);
         if metadata.combined.unwrap_or(!builtin && looks_combined) {
             Judges::Combined
-        } else if reaches
-            .iter()
-            .any(|reach| reach.host_functions.contains(NODE_CHANGE))
-        {
+        } else if calls(reaches, FORECAST) {
+            Judges::Forecasts
+        } else if calls(reaches, NODE_CHANGE) {
             Judges::ObjectsAndNodeChanges
         } else {
             Judges::Objects
@@ -196,10 +196,7 @@ impl Loader<'_> {
     /// The declared kinds, and those that are read on the rule's behalf.
     fn inventory(&self, metadata: &Metadata, declared: &[Kind], reaches: &[Reach]) -> Vec<Kind> {
         let mut kinds: BTreeSet<Kind> = declared.iter().map(Kind::in_any_version).collect();
-        let called = reaches.iter().flat_map(|reach| &reach.host_functions);
-        for function in called.filter_map(|name| host::function(name)) {
-            kinds.extend(function.reads.kinds(self.config));
-        }
+        kinds.extend(reads(reaches).flat_map(|reads| reads.kinds(self.config)));
         if metadata.requires == Some(Requires::Nodes) {
             kinds.extend(Reads::Nodes.kinds(self.config));
         }
@@ -306,4 +303,15 @@ fn shape_defect(info: &RuleInfo) -> Option<Problem> {
             format!("`{name}` is not a set of results; {cure}"),
         )
     })
+}
+
+fn calls(reaches: &[Reach], function: &str) -> bool {
+    let mut reaches = reaches.iter();
+    reaches.any(|reach| reach.host_functions.contains(function))
+}
+
+/// What the host functions that a rule calls read on its behalf.
+fn reads(reaches: &[Reach]) -> impl Iterator<Item = Reads> {
+    let called = reaches.iter().flat_map(|reach| &reach.host_functions);
+    called.filter_map(|name| Some(host::function(name)?.reads))
 }

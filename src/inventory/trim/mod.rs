@@ -1,8 +1,12 @@
 //! Cuts objects down. Besides saving memory, this keeps secrets and churn out of snapshots.
 
+mod fields;
+mod storage;
+
 use crate::model::secret::{LAST_APPLIED, VALUE_FIELDS, is_secret, stored_copies};
 use crate::model::value::{array, object, or_undefined, with_field};
-use crate::model::{FieldPath, Fields, Step, Value, Workloads};
+use crate::model::{FieldPath, Fields, Step, Value, Workloads, is_ready};
+use fields::{each, pick, pick_where};
 
 /// These change with every write, and say nothing about the object.
 const BOOKKEEPING: [&[&str]; 3] = [
@@ -11,7 +15,7 @@ const BOOKKEEPING: [&[&str]; 3] = [
     &["metadata", "annotations", LAST_APPLIED],
 ];
 /// The prefixes of the annotations that placement and the built-in rules read.
-const ANNOTATIONS: [&str; 7] = [
+const ANNOTATIONS: [&str; 11] = [
     "moorline/",
     "helm.sh/hook",
     "meta.helm.sh/",
@@ -19,6 +23,31 @@ const ANNOTATIONS: [&str; 7] = [
     "openshift.io/node-selector",
     "openshift.io/sa.scc.uid-range",
     "kubernetes.io/config.source",
+    "pv.kubernetes.io/bind-completed",
+    "storageclass.kubernetes.io/is-default-class",
+    "volume.beta.kubernetes.io/storage-class",
+    "volume.kubernetes.io/selected-node",
+];
+const METADATA_FIELDS: [&str; 5] = [
+    "name",
+    "generateName",
+    "namespace",
+    "labels",
+    "deletionTimestamp",
+];
+const WORKLOAD_FIELDS: [&str; 7] = [
+    "ordinals",
+    "parallelism",
+    "podManagementPolicy",
+    "replicas",
+    "selector",
+    "strategy",
+    "suspend",
+];
+/// Fields of a pod spec, each with the value that is not worth keeping.
+const POD_DEFAULTS: [(&str, &str); 2] = [
+    ("schedulerName", "default-scheduler"),
+    ("preemptionPolicy", "PreemptLowerPriority"),
 ];
 const POD_FIELDS: [&str; 15] = [
     "affinity",
@@ -82,50 +111,16 @@ pub fn to_placement(whole: &Value, workloads: &Workloads) -> Value {
         ("Node", _) => node(whole),
         ("Namespace", _) => Value::Undefined,
         ("ClusterServiceVersion", _) => cluster_service_version(whole),
+        ("PersistentVolumeClaim", _) => storage::claim(whole),
+        ("PersistentVolume", _) => storage::volume(whole),
+        ("StorageClass", _) => storage::class(whole),
+        ("PodDisruptionBudget", _) => budget(whole),
+        ("Event", _) => event(whole),
         _ => with_field(&lightly(whole), &["status"], Value::Undefined),
     };
     let kept = with_field(&rest, &["apiVersion"], whole.field("apiVersion").clone());
     let kept = with_field(&kept, &["kind"], whole.field("kind").clone());
     with_field(&kept, &["metadata"], metadata(whole.field("metadata")))
-}
-
-/// The named fields, or nothing if none is there. Keys are shared with the original.
-fn pick(value: &Value, keys: &[&str]) -> Value {
-    pick_where(value, |key| keys.contains(&key))
-}
-
-fn pick_where(value: &Value, wanted: impl Fn(&str) -> bool) -> Value {
-    let Value::Object(fields) = value else {
-        return Value::Undefined;
-    };
-    let mut picked = fields
-        .iter()
-        .filter(|(key, value)| wanted(key.str()) && !is_blank(value))
-        .peekable();
-    if picked.peek().is_none() {
-        Value::Undefined
-    } else {
-        object(picked.map(|(key, value)| (key.clone(), value.clone())))
-    }
-}
-
-fn is_blank(value: &Value) -> bool {
-    value.is_absent() || matches!(value, Value::Object(fields) if fields.is_empty())
-}
-
-/// The trimmed items, or nothing if none is left.
-fn each(list: &Value, trim: impl Fn(&Value) -> Value) -> Value {
-    let kept: Vec<Value> = list
-        .items()
-        .iter()
-        .map(trim)
-        .filter(|item| !item.is_absent())
-        .collect();
-    if kept.is_empty() {
-        Value::Undefined
-    } else {
-        array(kept)
-    }
 }
 
 fn metadata(whole: &Value) -> Value {
@@ -136,7 +131,7 @@ fn metadata(whole: &Value) -> Value {
         pick(owner, &["apiVersion", "kind", "name", "controller"])
     });
     let kept = with_field(
-        &pick(whole, &["name", "generateName", "namespace", "labels"]),
+        &pick(whole, &METADATA_FIELDS),
         &["annotations"],
         annotations,
     );
@@ -158,14 +153,51 @@ fn workload(whole: &Value, template_path: &FieldPath) -> Value {
     let keys: Vec<&str> = template_path.0.iter().filter_map(Step::as_key).collect();
     // A Pod is its own template.
     if keys.is_empty() {
-        let status = pick(whole.field("status"), &["phase"]);
-        return with_field(&template, &["status"], status);
+        return with_field(&template, &["status"], pod_status(whole));
     }
     let claims = whole.at(&["spec", "volumeClaimTemplates"]);
-    let claims = each(claims, |_| Value::new_object());
-    let spec = pick(whole.field("spec"), &["replicas", "selector"]);
+    let claims = each(claims, storage::claim_template);
+    let spec = pick(whole.field("spec"), &WORKLOAD_FIELDS);
     let spec = with_field(&spec, &["volumeClaimTemplates"], claims);
-    with_field(&object([("spec", spec)]), &keys, template)
+    let kept = with_field(&object([("spec", spec)]), &keys, template);
+    let failure = each(whole.at(&["status", "conditions"]), |condition| {
+        condition_if(condition, "ReplicaFailure", "True")
+    });
+    with_field(&kept, &["status", "conditions"], failure)
+}
+
+/// Of the conditions, only bad news is kept. So a running Pod that has none is ready.
+fn pod_status(pod: &Value) -> Value {
+    let whole = pod.field("status");
+    let kept = pick(whole, &["phase", "nominatedNodeName"]);
+    let conditions = whole.field("conditions");
+    let bad_news = if whole.field("phase").str() == "Running" && !is_ready(pod) {
+        array([object([
+            ("type", "Ready".into()),
+            ("status", "False".into()),
+        ])])
+    } else {
+        each(conditions, |it| condition_if(it, "PodScheduled", "False"))
+    };
+    with_field(&kept, &["conditions"], bad_news)
+}
+
+fn condition_if(condition: &Value, name: &str, status: &str) -> Value {
+    let is_wanted =
+        condition.field("type").str() == name && condition.field("status").str() == status;
+    or_undefined(is_wanted.then(|| pick(condition, &["type", "status", "message"])))
+}
+
+/// The rest of its status changes with every pod that starts or stops.
+fn budget(whole: &Value) -> Value {
+    let status = pick(whole.field("status"), &["desiredHealthy", "expectedPods"]);
+    object([("spec", whole.field("spec").clone()), ("status", status)])
+}
+
+fn event(whole: &Value) -> Value {
+    let kept = pick(whole, &["reason", "message", "lastTimestamp"]);
+    let about = pick(whole.field("involvedObject"), &["kind", "name"]);
+    with_field(&kept, &["involvedObject"], about)
 }
 
 fn pod(whole: &Value) -> Value {
@@ -175,9 +207,10 @@ fn pod(whole: &Value) -> Value {
         let containers = each(whole.field(list), |own| container(own, host_network));
         kept = with_field(&kept, &[list], containers);
     }
-    let scheduler = whole.field("schedulerName");
-    if scheduler.str() != "default-scheduler" {
-        kept = with_field(&kept, &["schedulerName"], scheduler.clone());
+    for (key, default) in POD_DEFAULTS {
+        if whole.field(key).str() != default {
+            kept = with_field(&kept, &[key], whole.field(key).clone());
+        }
     }
     with_field(&kept, &["volumes"], each(whole.field("volumes"), volume))
 }
@@ -192,9 +225,15 @@ fn container(whole: &Value, host_network: bool) -> Value {
     with_field(&kept, &["ports"], ports)
 }
 
-/// A host path is the sign of a node agent, and a claim ties a pod to its volume's nodes.
+/// A host path is the sign of a node agent, a claim ties a pod to its volume's nodes, and an
+/// `emptyDir` stops a drain.
 fn volume(whole: &Value) -> Value {
-    match pick(whole, &["hostPath", "persistentVolumeClaim", "ephemeral"]) {
+    let source = if whole.field("emptyDir").is_object() {
+        object([("emptyDir", whole.field("emptyDir").clone())])
+    } else {
+        pick(whole, &["hostPath", "persistentVolumeClaim", "ephemeral"])
+    };
+    match source {
         Value::Undefined => Value::Undefined,
         source => with_field(&source, &["name"], whole.field("name").clone()),
     }

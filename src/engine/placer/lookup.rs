@@ -1,13 +1,15 @@
-//! Gathers what admission would read for a workload, and puts the question to the placement model.
+//! Looks up what admission would read for a workload, and asks the filters that need only Nodes.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::reads::Reads;
 use crate::config::Config;
+use crate::engine::reads::Reads;
 use crate::inventory::{Inventory, Needs, Query};
 use crate::model::kinds::Kind;
+use crate::model::text::some_of;
+use crate::model::value::{array, object};
 use crate::model::{Fields, Value, controller_of, is_finished};
 use crate::placement::{
     Admission, Answer, Constraints, Loss, Names, NodeChange, PodResources, unmodelled,
@@ -40,6 +42,27 @@ pub struct Impact {
     pub losses: BTreeMap<Loss, Names>,
 }
 
+impl Impact {
+    /// For the rule that judges changes to nodes.
+    pub fn to_value(&self, workload: Value) -> Value {
+        let losses = self.losses.iter().map(|(loss, nodes)| {
+            object([
+                ("when", loss.when().into()),
+                ("reason", loss.reason().into()),
+                ("count", nodes.len().into()),
+                ("where", some_of(nodes.iter(), nodes.len()).into()),
+            ])
+        });
+        object([
+            ("workload", workload),
+            ("daemon", self.daemon.into()),
+            ("stranded", self.stranded.into()),
+            ("losses", array(losses)),
+        ])
+    }
+}
+
+#[derive(Clone, Copy)]
 pub struct Placer<'a> {
     pub config: &'a Config,
     pub inventory: &'a Inventory,
@@ -48,10 +71,17 @@ pub struct Placer<'a> {
 }
 
 impl Placer<'_> {
-    /// What an inventory must keep for a placer to answer.
+    /// What an inventory must keep for a placer to say where pods can ever run.
     pub fn needs(config: &Config) -> Needs {
         let mut needs = Needs::new(config.workloads.clone(), config.pool_objects());
-        needs.add_for_placement(Reads::Placement.kinds(config));
+        Reads::Volumes.add_to(&mut needs, config);
+        needs
+    }
+
+    /// What it must keep for [`Self::now`] too.
+    pub fn needs_now(config: &Config) -> Needs {
+        let mut needs = Self::needs(config);
+        Reads::Now.add_to(&mut needs, config);
         needs
     }
 
@@ -94,15 +124,14 @@ impl Placer<'_> {
     }
 
     /// Only for a DaemonSet, or for a workload that is left with no node. Any other workload just
-    /// has fewer nodes to choose from.
-    pub fn impact(&self, workload: &Value, change: &NodeChange) -> Option<Impact> {
+    /// has fewer nodes to choose from. `pod` is its [`Self::next_pod`].
+    pub fn impact(workload: &Value, pod: &Constraints, change: &NodeChange) -> Option<Impact> {
         let daemon = Question::about(workload) == Question::Controller;
-        let pod = self.next_pod(workload);
-        let stranded = change.strands(&pod);
+        let stranded = change.strands(pod);
         if !(daemon || stranded) || is_finished(workload) {
             return None;
         }
-        let mut losses = change.losses(&pod, daemon);
+        let mut losses = change.losses(pod, daemon);
         // A bare Pod that is on its node has no next rollout.
         losses.retain(|loss, _| {
             !(is_pod(workload) && pod.bound && matches!(loss, Loss::NextRollout(_)))
@@ -119,9 +148,13 @@ impl Placer<'_> {
         let pod = self.pod(workload);
         [
             unmodelled(workload, pod),
-            self.admission(workload).unmodelled(pod),
+            self.unmodelled_admission(workload),
         ]
         .concat()
+    }
+
+    pub(super) fn unmodelled_admission(&self, workload: &Value) -> Vec<&'static str> {
+        self.admission(workload).unmodelled(self.pod(workload))
     }
 
     pub fn resources(&self, workload: &Value) -> PodResources {
@@ -152,10 +185,19 @@ impl Placer<'_> {
         )
     }
 
-    fn named(&self, kind: &str, group: &str, name: &str) -> Value {
+    pub(super) fn named(&self, kind: &str, group: &str, name: &str) -> Value {
         self.inventory
             .find(&Kind::in_group(kind, group), "", name, self.from)
             .unwrap_or(Value::Undefined)
+    }
+
+    pub fn all(&self, kind: &str, group: &str) -> Vec<Value> {
+        let query = Query {
+            from: self.from,
+            ..Query::default()
+        };
+        let kind = Kind::in_group(kind, group);
+        self.inventory.search(&kind, &query).cloned().collect()
     }
 
     fn admission(&self, workload: &Value) -> Admission<'_> {
@@ -179,6 +221,7 @@ impl Placer<'_> {
                 .search(&Kind::in_group("LimitRange", ""), &in_namespace)
                 .cloned()
                 .collect(),
+            device_classes: self.all("DeviceClass", "resource.k8s.io"),
         }
     }
 }

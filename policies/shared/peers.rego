@@ -1,0 +1,44 @@
+# Which pods a term of pod affinity, anti-affinity or spread finds among the known workloads.
+package moorline.shared.peers
+
+import data.moorline.lib
+import data.moorline.shared.field
+
+own_labels := field.map(lib.template, ["metadata", "labels"])
+
+# With no labels at all, they are still to be added, as Kustomize does.
+can_tell(term) if {
+	own_labels != {}
+	not field.templated([term, own_labels])
+	not regex.match(_added_by_controllers, json.marshal(field.map(term, "labelSelector")))
+}
+
+_added_by_controllers := concat("|", [
+	`pod-template-hash|controller-revision-hash|controller-uid|job-name`,
+	`(statefulset|apps|batch)\.kubernetes\.io/|"deployment(config)?"`,
+])
+
+selects_own_labels(term) if lib.selector_matches(term.labelSelector, own_labels)
+
+# A namespaceSelector is taken to select every namespace.
+looks_in_own_namespace(term) if field.list(term, "namespaces") == []
+
+looks_in_own_namespace(term) if lib.namespace in term.namespaces
+
+looks_in_own_namespace(term) if is_object(term.namespaceSelector)
+
+selects_itself(term) if {
+	selects_own_labels(term)
+	looks_in_own_namespace(term)
+}
+
+finds_a_workload(term) if {
+	some where in _scopes(term)
+	lib.objects("Workload", object.union(where, {"pod_selector": term.labelSelector, "limit": 1})) != []
+}
+
+_scopes(term) := [{}] if {
+	is_object(term.namespaceSelector)
+} else := [{"namespace": name} | some name in term.namespaces] if {
+	field.list(term, "namespaces") != []
+} else := [{"namespace": lib.namespace}]

@@ -1,0 +1,93 @@
+//! Runs the filters for one pod. Each filter has a file, named after the scheduler's plugin.
+
+mod inter_pod_affinity;
+mod node_ports;
+mod node_resources_fit;
+mod node_volume_limits;
+mod pod_topology_spread;
+mod volume_binding;
+mod volume_restrictions;
+mod volume_zone;
+
+pub(super) use inter_pod_affinity::Attraction;
+pub(super) use node_volume_limits::attachment_requests;
+pub(super) use pod_topology_spread::Spread;
+
+use super::pod::Pod;
+use super::state::Scheduler;
+use crate::model::{Operator, Requirement};
+use crate::placement::answer::Answer;
+use crate::placement::cause::{Cause, Conflict};
+use crate::placement::index::NodeIndex;
+use crate::placement::node_set::complement;
+
+impl Scheduler {
+    /// Where one more pod can go now.
+    pub fn answer(&self, pod: &Pod) -> Answer {
+        let mut answer = self.answer_without_affinity_or_spread(pod);
+        inter_pod_affinity::filter_affinity(self, pod, &mut answer);
+        pod_topology_spread::filter(self, pod, &mut answer);
+        answer
+    }
+
+    /// Where a pod can ever go: what other pods do, and which claims exist yet, play no part. With
+    /// several pods, as the replicas of a StatefulSet, these are the nodes that take any of them.
+    pub fn structural_answer(&self, pod: &Pod, others: &[Pod]) -> Answer {
+        let mut answer = self.answer_by_nodes(pod);
+        let mut by_volumes = self.answer_by_volumes(pod);
+        for other in others {
+            by_volumes.admit(&self.answer_by_volumes(other).eligible);
+        }
+        for (cause, nodes) in by_volumes.refusals {
+            answer.refuse(cause, nodes);
+        }
+        answer
+    }
+
+    /// Runs the filters whose refusals no further pod can lift.
+    pub(super) fn answer_without_affinity_or_spread(&self, pod: &Pod) -> Answer {
+        let mut answer = self.structural_answer(pod, &[]);
+        volume_binding::filter_blocked_claims(self, pod, &mut answer);
+        volume_restrictions::filter(self, pod, &mut answer);
+        node_volume_limits::filter(self, pod, &mut answer);
+        node_resources_fit::filter(self, pod, &mut answer);
+        node_ports::filter(self, pod, &mut answer);
+        inter_pod_affinity::filter_anti_affinity(self, pod, &mut answer);
+        answer
+    }
+
+    fn answer_by_nodes(&self, pod: &Pod) -> Answer {
+        let mut answer = Answer::clone(&self.nodes.answer(&pod.constraints));
+        answer.eligible.difference_with(&self.removed_nodes);
+        for term in &pod.affinity {
+            let user = ("podAffinity", "pod affinity");
+            require_topology_key(&self.nodes, &term.topology_key, user, &mut answer);
+        }
+        for constraint in &pod.spread {
+            let user = ("spread", "topology spread");
+            require_topology_key(&self.nodes, &constraint.topology_key, user, &mut answer);
+        }
+        answer
+    }
+
+    fn answer_by_volumes(&self, pod: &Pod) -> Answer {
+        let mut answer = Answer::everywhere(self.nodes.all());
+        volume_binding::filter(&self.nodes, pod, &mut answer);
+        volume_zone::filter(&self.nodes, pod, &mut answer);
+        answer
+    }
+}
+
+/// Refuses the nodes that are in no domain. `user` is the cause's kind, and its name in words.
+fn require_topology_key(nodes: &NodeIndex, key: &str, user: (&'static str, &str), to: &mut Answer) {
+    let (kind, name) = user;
+    let cause = Cause::from(Conflict::new(
+        kind,
+        format!("{name} needs the label {key}"),
+        format!("label the node, or correct the topologyKey of the {name}"),
+    ));
+    if to.refused_for(&cause).is_none() {
+        let labelled = nodes.with_label(&Requirement::new(key, Operator::Exists, []));
+        to.refuse(cause, complement(labelled));
+    }
+}

@@ -1,0 +1,192 @@
+//! The pods that are bound to nodes, indexed for the filters. Finished pods, and pods whose node is
+//! not known, take up nothing and are left out.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::claim::{Attachment, Claim, Storage};
+use super::host_port::HostPort;
+use super::pod_index::{PodId, PodIndex};
+use super::term::{AffinityTerm, PodLabels};
+use super::usage::{self, Requests, Usage};
+use crate::model::{Fields, Value, is_finished, is_terminating};
+use crate::placement::allocatable::{Amount, UNLIMITED};
+use crate::placement::index::NodeIndex;
+use crate::placement::resources::{PodResources, Resources};
+
+/// Pods are read on all cores, this many at a time.
+const BATCH: usize = 4096;
+
+#[derive(Debug, Default)]
+pub struct Occupancy {
+    pub(super) index: PodIndex,
+    pub(super) bound: Vec<BoundPod>,
+    pub(super) usage: Usage,
+    /// For each driver's attachments, how many each node can have.
+    pub(super) attachment_limits: BTreeMap<String, Vec<Amount>>,
+    pub(super) attachment_users: FxHashMap<Attachment, Vec<PodId>>,
+    /// Only for `ReadWriteOncePod` claims, by namespace and name.
+    pub(super) claim_users: FxHashMap<(Arc<str>, String), Vec<PodId>>,
+    /// The lowest priority of any pod, or else zero.
+    pub(super) lowest_priority: i64,
+    by_node: FxHashMap<usize, Vec<PodId>>,
+}
+
+#[derive(Debug)]
+pub(super) struct BoundPod {
+    pub object: Value,
+    pub node: usize,
+    pub priority: i64,
+    pub is_terminating: bool,
+    pub attachments: Vec<Attachment>,
+}
+
+/// What is read of one pod before it is indexed.
+struct ParsedPod {
+    pod: BoundPod,
+    labels: PodLabels,
+    requests: Requests,
+    anti_affinity: Vec<AffinityTerm>,
+    host_ports: Vec<HostPort>,
+    claims: Vec<Claim>,
+}
+
+impl Occupancy {
+    /// `labels_of` gives a Pod's labels together with those of its namespace.
+    pub fn new(
+        nodes: &NodeIndex,
+        pods: &[Value],
+        csi_nodes: &[Value],
+        storage: &dyn Storage,
+        labels_of: impl Fn(&Value) -> PodLabels + Sync,
+    ) -> Self {
+        let mut occupancy = Self {
+            attachment_limits: attachment_limits(nodes, csi_nodes),
+            ..Self::default()
+        };
+        for batch in pods.chunks(BATCH) {
+            let parsed: Vec<_> = batch
+                .par_iter()
+                .filter_map(|pod| ParsedPod::new(pod, nodes, storage, &labels_of))
+                .collect();
+            for pod in parsed {
+                occupancy.add(pod, nodes.nodes().len());
+            }
+        }
+        let priorities = occupancy.bound.iter().map(|pod| pod.priority);
+        occupancy.lowest_priority = priorities.min().unwrap_or(0);
+        occupancy
+    }
+
+    /// How many pods are bound. Their ids count up from zero.
+    pub fn size(&self) -> usize {
+        self.bound.len()
+    }
+
+    pub fn object(&self, pod: PodId) -> &Value {
+        &self.bound[pod].object
+    }
+
+    pub fn node_of(&self, pod: PodId) -> usize {
+        self.bound[pod].node
+    }
+
+    pub fn pods_on(&self, node: usize) -> &[PodId] {
+        self.by_node.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn requests_of(&self, pod: PodId) -> Requests {
+        stored_requests(self.object(pod).field("spec"))
+    }
+
+    fn add(&mut self, parsed: ParsedPod, nodes: usize) {
+        let id = self.bound.len();
+        let mut pod = parsed.pod;
+        for (resource, amount) in &parsed.requests {
+            self.usage.add(resource, pod.node, *amount, nodes);
+        }
+        for claim in parsed.claims {
+            if let Some(attachment) = claim.attachment
+                && !pod.attachments.contains(&attachment)
+            {
+                self.attach(&attachment, id, pod.node, nodes);
+                pod.attachments.push(attachment);
+            }
+            if claim.is_exclusive {
+                let key = (parsed.labels.namespace.clone(), claim.name);
+                self.claim_users.entry(key).or_default().push(id);
+            }
+        }
+        self.index
+            .add(parsed.labels, parsed.anti_affinity, parsed.host_ports);
+        self.by_node.entry(pod.node).or_default().push(id);
+        self.bound.push(pod);
+    }
+
+    /// Pods that share a volume on one node share its attachment.
+    fn attach(&mut self, attachment: &Attachment, pod: PodId, node: usize, nodes: usize) {
+        let users = self.attachment_users.entry(attachment.clone()).or_default();
+        if !users.iter().any(|user| self.bound[*user].node == node) {
+            let resource = usage::attachments_of(&attachment.driver);
+            self.usage.add(&resource, node, 1, nodes);
+        }
+        users.push(pod);
+    }
+}
+
+impl ParsedPod {
+    fn new(
+        object: &Value,
+        nodes: &NodeIndex,
+        storage: &dyn Storage,
+        labels_of: impl Fn(&Value) -> PodLabels,
+    ) -> Option<Self> {
+        let spec = object.field("spec");
+        let node = nodes.position(spec.field("nodeName").str())?;
+        if is_finished(object) {
+            return None;
+        }
+        let labels = labels_of(object);
+        Some(Self {
+            pod: BoundPod {
+                object: object.clone(),
+                node,
+                priority: spec.field("priority").as_i64().unwrap_or(0),
+                is_terminating: is_terminating(object),
+                attachments: Vec::new(),
+            },
+            requests: stored_requests(spec),
+            anti_affinity: AffinityTerm::list(spec, "podAntiAffinity", &labels),
+            host_ports: HostPort::list(spec),
+            claims: Claim::of_stored_pod(storage, &labels.namespace, object),
+            labels,
+        })
+    }
+}
+
+/// A stored Pod has been through admission, so no default applies to it any more.
+fn stored_requests(spec: &Value) -> Requests {
+    let overhead = Resources::from_value(spec.field("overhead"));
+    usage::requests(Some(&PodResources::of(spec, &[], &overhead).requests))
+}
+
+fn attachment_limits(nodes: &NodeIndex, csi_nodes: &[Value]) -> BTreeMap<String, Vec<Amount>> {
+    let mut limits = BTreeMap::new();
+    for csi_node in csi_nodes {
+        let Some(node) = nodes.position(csi_node.at(&["metadata", "name"]).str()) else {
+            continue;
+        };
+        for driver in csi_node.at(&["spec", "drivers"]).items() {
+            if let Ok(count) = driver.at(&["allocatable", "count"]).as_i64() {
+                let by_node = limits
+                    .entry(usage::attachments_of(driver.field("name").str()))
+                    .or_insert_with(|| vec![UNLIMITED; nodes.nodes().len()]);
+                by_node[node] = count;
+            }
+        }
+    }
+    limits
+}
