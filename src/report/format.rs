@@ -30,7 +30,7 @@ impl Format {
             Self::Gitlab => gitlab::write(report, out),
             Self::Junit => junit::write(report, out),
             Self::Markdown => markdown::write(report, style, out),
-            Self::Html => html::write(report, out),
+            Self::Html => html::write(report, style, out),
             Self::PolicyReport => policy_report::write(report, out),
         }
     }

@@ -49,9 +49,15 @@ import { byId } from "./dom.js";
  * @property {Row[]} rows
  */
 
+/** @typedef {{tone: string, text: string}} Painted */
+/** @typedef {{cells: Painted[], cause: ?string}} ForecastRow */
+/** @typedef {{heading: string, columns: string[], rows: ForecastRow[]}} ForecastSection */
+/** @typedef {{title: string, sections: ForecastSection[], remarks: Painted[]}} Forecast */
+
 /**
  * @typedef {object} Data
  * @property {boolean} checked
+ * @property {?Forecast} forecast
  * @property {Finding[]} findings
  * @property {Record<string, {title: string, explanation: string[]}>} rules
  * @property {Picture[]} pictures

@@ -6,18 +6,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::forecast::outline_data;
 use crate::model::kinds::is_cluster_scoped;
 use crate::model::{Finding, Identity};
 use crate::policy::Rule;
-use crate::report::Report;
 use crate::report::coverage::{Picture, PictureRow, Pool};
 use crate::report::plain::{missing_field, printable};
 use crate::report::remedy::{Remedy, remedies};
+use crate::report::{Report, Style};
 
 #[derive(Serialize)]
 pub struct Data {
     /// Some rule ran on some object.
     checked: bool,
+    forecast: Option<Value>,
     findings: Vec<FindingData>,
     /// The rules that have findings, by id.
     rules: BTreeMap<String, RuleData>,
@@ -56,11 +58,12 @@ struct RuleData {
 }
 
 impl Data {
-    pub fn of(report: &Report) -> Self {
+    pub fn of(report: &Report, style: Style) -> Self {
         let findings = findings(report);
         let skipped = report.skipped();
         Self {
             checked: report.has_checked_something(),
+            forecast: report.outline(style).as_ref().map(outline_data),
             rules: broken_rules(&report.rules, &findings),
             findings,
             pictures: report.pictures.iter().map(picture_data).collect(),

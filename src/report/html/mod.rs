@@ -2,32 +2,35 @@
 //! as text. A content security policy lets nothing else run or load.
 
 mod data;
+mod forecast;
 
 use std::io::{self, Write};
 
 use sha2::{Digest, Sha256};
 
-use super::{Report, verdict};
+use super::{Report, Style, verdict};
 
 const STYLE: &str = concat!(
     include_str!("page.css"),
     include_str!("picture.css"),
     include_str!("findings.css"),
+    include_str!("forecast.css"),
 );
 const BODY: &str = include_str!("body.html");
 /// Each comes after those that it imports from.
-const MODULES: [&str; 8] = [
+const MODULES: [&str; 9] = [
     include_str!("dom.js"),
     include_str!("data.js"),
     include_str!("filters.js"),
     include_str!("findings.js"),
+    include_str!("forecast.js"),
     include_str!("workloads.js"),
     include_str!("cells.js"),
     include_str!("picture.js"),
     include_str!("page.js"),
 ];
 
-pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
     let script = script();
     let policy = format!(
         "default-src 'none'; style-src {}; script-src {}",
@@ -40,7 +43,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         verdict::NOTHING_CHECKED.to_owned()
     };
     // Without a `<`, no text in the data can close its element.
-    let data = serde_json::to_string(&data::Data::of(report))?.replace('<', r"\u003c");
+    let data = serde_json::to_string(&data::Data::of(report, style))?.replace('<', r"\u003c");
     writeln!(
         out,
         r#"<!doctype html>

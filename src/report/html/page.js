@@ -4,6 +4,7 @@ import { data } from "./data.js";
 import { byId, link, make, number, paged } from "./dom.js";
 import { addressOf, currentFilters, DEFAULTS, setControls, watchControls } from "./filters.js";
 import { showFindings } from "./findings.js";
+import { showForecast } from "./forecast.js";
 import { fitPictures, isWanted, pictures, showPictures } from "./picture.js";
 
 /** @import { Filters } from "./filters.js" */
@@ -50,6 +51,7 @@ function show() {
   const filters = currentFilters();
   setControls(filters);
   showLinks(filters);
+  if (data.forecast) showForecast(data.forecast, filters);
   showPictures(filters);
   showFindings(filters);
 }
@@ -70,8 +72,9 @@ function start() {
   showNotes("errors", data.errors);
   showNotes("notices", data.notices);
   showNotes("skipped", data.skipped);
+  byId("forecast").hidden = !data.forecast;
   byId("pictures").hidden = !pictures.length;
-  byId("no-picture").hidden = pictures.length > 0 || !data.checked;
+  byId("no-picture").hidden = pictures.length > 0 || !data.checked || !!data.forecast;
 
   const workloads = pictures.flat();
   const namespaces = [...data.findings, ...workloads].map((item) => item.namespace);

@@ -2,6 +2,7 @@
 
 mod filters;
 mod findings;
+mod forecast;
 mod picture;
 
 use serde_json::{Value, json};
