@@ -1,72 +1,44 @@
 //! `audit` of the largest cluster that Kubernetes supports, from a stand-in, and of a tenth of it
 //! from a real API server.
 
-#[path = "../../src/cluster/stand_in.rs"]
-#[allow(dead_code, reason = "the tests of faults use the rest")]
-mod stand_in;
-
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::check::assert_findings;
 use crate::cluster::cluster;
 use crate::inputs;
 use crate::measure::{Marks, moorline, observe};
-use stand_in::{Reply, Request};
+use crate::paging::{self, List};
 
 const NODES: usize = 5_000;
 const PODS_PER_NODE: usize = 30;
-const SERVED: &[(&str, &str, &str)] = &[
-    ("v1", "Node", "nodes"),
-    ("v1", "Pod", "pods"),
-    ("apps/v1", "Deployment", "deployments"),
-    ("apps/v1", "DaemonSet", "daemonsets"),
+
+const LISTS: &[List] = &[
+    List {
+        resource: "nodes",
+        total: NODES,
+        item: inputs::node,
+    },
+    List {
+        resource: "deployments",
+        total: 4 * NODES,
+        item: inputs::pooled,
+    },
+    List {
+        resource: "daemonsets",
+        total: inputs::DAEMON_SETS,
+        item: |i| inputs::daemon_set(i, NODES),
+    },
+    List {
+        resource: "pods",
+        total: PODS_PER_NODE * NODES,
+        item: |i| pod(i, NODES),
+    },
 ];
 
-/// A running pod of one of the Deployments.
 fn pod(i: usize, nodes: usize) -> Value {
-    let workload = inputs::pooled(i % (4 * nodes));
-    let name = workload["metadata"]["name"].as_str().unwrap();
-    let mut pod = workload["spec"]["template"].clone();
-    let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": format!("{name}-1"),
-                       "uid": "00000000-0000-4000-8000-000000000000", "controller": true});
-    pod["metadata"]["name"] = json!(format!("{name}-1-{i}"));
-    pod["metadata"]["namespace"] = workload["metadata"]["namespace"].clone();
-    pod["metadata"]["ownerReferences"] = json!([owner]);
-    pod["spec"]["nodeName"] = json!(format!("node-{}", i % nodes));
-    pod["status"] = json!({"phase": "Running"});
-    pod
-}
-
-fn page(request: &Request) -> Reply {
-    let (total, make): (usize, fn(usize) -> Value) = match request.path.rsplit('/').next().unwrap()
-    {
-        "nodes" => (NODES, inputs::node),
-        "deployments" => (4 * NODES, inputs::pooled),
-        "pods" => (PODS_PER_NODE * NODES, |i| pod(i, NODES)),
-        _ => return Reply::page(inputs::daemon_sets(NODES).collect(), "1", ""),
-    };
-    let first = query_number(request, "continue");
-    let end = total.min(first + query_number(request, "limit"));
-    let next = if end < total {
-        end.to_string()
-    } else {
-        String::new()
-    };
-    Reply::page((first..end).map(make).collect(), "1", &next)
-}
-
-/// 0 if the parameter is absent.
-fn query_number(request: &Request, name: &str) -> usize {
-    request
-        .query
-        .get(name)
-        .map_or(0, |number| number.parse().unwrap())
-}
-
-fn answer(request: &Request) -> Reply {
-    Reply::discovery(&request.path, SERVED).unwrap_or_else(|| page(request))
+    inputs::pod(&inputs::pooled(i % (4 * nodes)), i, i % nodes)
 }
 
 fn audit(marks: &mut Marks, what: &str, kubeconfig: &Path, nodes: usize) {
@@ -85,9 +57,7 @@ fn audit(marks: &mut Marks, what: &str, kubeconfig: &Path, nodes: usize) {
 }
 
 pub fn run(marks: &mut Marks) {
-    let kubeconfig = tempfile::NamedTempFile::new().unwrap();
-
-    std::fs::write(&kubeconfig, stand_in::start(&json!({}), answer)).unwrap();
+    let kubeconfig = paging::serve(LISTS);
     audit(marks, "a stand-in", kubeconfig.path(), NODES);
 
     let nodes = NODES / 10;

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 /// Fifteen rules. They find three faults in every ten of [`deployment`].
 pub const POLICY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/marks/policy.rego");
-const POOLS: usize = 20;
-const DAEMON_SETS: usize = 20;
+pub const POOLS: usize = 20;
+pub const DAEMON_SETS: usize = 20;
 pub const NAMESPACES: usize = 200;
 
 fn container(name: &str, tag: &str) -> Value {
@@ -105,25 +105,46 @@ pub fn pooled(i: usize) -> Value {
     )
 }
 
-/// The critical DaemonSets of a cluster of this many nodes. The first tolerates nothing.
-pub fn daemon_sets(nodes: usize) -> impl Iterator<Item = Value> {
-    (0..DAEMON_SETS).map(move |i| {
-        let tolerations = if i == 0 {
-            json!([])
-        } else {
-            json!([{"operator": "Exists"}])
-        };
-        workload(
-            4 * nodes + i,
-            "DaemonSet",
-            json!({"priorityClassName": "system-node-critical", "tolerations": tolerations}),
-        )
-    })
+/// A critical DaemonSet of a cluster of this many nodes. The first tolerates nothing.
+pub fn daemon_set(i: usize, nodes: usize) -> Value {
+    let tolerations = if i == 0 {
+        json!([])
+    } else {
+        json!([{"operator": "Exists"}])
+    };
+    workload(
+        4 * nodes + i,
+        "DaemonSet",
+        json!({"priorityClassName": "system-node-critical", "tolerations": tolerations}),
+    )
+}
+
+pub fn owned_by(kind: &str, name: &str) -> Value {
+    json!([{
+        "apiVersion": "apps/v1",
+        "kind": kind,
+        "name": name,
+        "uid": "00000000-0000-4000-8000-000000000000",
+        "controller": true,
+    }])
+}
+
+/// A running pod of a Deployment.
+pub fn pod(deployment: &Value, i: usize, node: usize) -> Value {
+    let name = deployment["metadata"]["name"].as_str().unwrap();
+    let mut pod = deployment["spec"]["template"].clone();
+    pod["metadata"]["name"] = json!(format!("{name}-1-{i}"));
+    pod["metadata"]["namespace"] = deployment["metadata"]["namespace"].clone();
+    pod["metadata"]["ownerReferences"] = owned_by("ReplicaSet", &format!("{name}-1"));
+    pod["spec"]["nodeName"] = json!(format!("node-{node}"));
+    pod["status"] = json!({"phase": "Running"});
+    pod
 }
 
 /// Four Deployments for each node, and the DaemonSets.
 pub fn workloads(nodes: usize) -> impl Iterator<Item = Value> {
-    (0..4 * nodes).map(pooled).chain(daemon_sets(nodes))
+    let daemon_sets = (0..DAEMON_SETS).map(move |i| daemon_set(i, nodes));
+    (0..4 * nodes).map(pooled).chain(daemon_sets)
 }
 
 /// Block YAML, `each` objects to a file.

@@ -6,6 +6,7 @@
 mod audit;
 mod check;
 mod cluster;
+mod forecast;
 #[path = "../../tests/e2e/harness/mod.rs"]
 #[allow(
     dead_code,
@@ -17,6 +18,7 @@ mod inputs;
 mod limits;
 mod load;
 mod measure;
+mod paging;
 mod serve;
 
 use std::process::ExitCode;
@@ -33,6 +35,7 @@ const GROUPS: &[Group] = &[
     ("serve", serve::throughput),
     ("serve-scale", serve::scale),
     ("audit", audit::run),
+    ("forecast", forecast::run),
     ("limits", limits::run),
     ("soak", serve::soak),
 ];
