@@ -132,6 +132,8 @@ policies:
     - limitranges
     - namespaces
     - nodes
+    - persistentvolumeclaims
+    - persistentvolumes
     - pods
     - podtemplates
     - replicationcontrollers
@@ -181,6 +183,14 @@ policies:
     resources:
     - clusterserviceversions
   - apiGroups:
+    - resource.k8s.io
+    resources:
+    - deviceclasses
+  - apiGroups:
     - scheduling.k8s.io
     resources:
     - priorityclasses
+  - apiGroups:
+    - storage.k8s.io
+    resources:
+    - storageclasses

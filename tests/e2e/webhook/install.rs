@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::{CHART, MANAGED, agent, authority, helm, managed};
-use crate::harness::server::{certificate, mount};
+use crate::harness::server::{Server, certificate, mount};
 use crate::harness::{Cluster, eventually, eventually_ok, install, moorline, serve};
 use crate::support::{Project, Run};
 use crate::tool;
@@ -235,6 +235,39 @@ fn it_runs_as_installed_under_its_own_account() {
             "{right}"
         );
     }
+}
+
+/// The first release's role may not read volumes or device classes.
+#[test]
+fn it_runs_under_a_role_that_lacks_the_optional_kinds() {
+    let cluster = Cluster::start();
+    let manifests = install(&[]);
+    let mut older = manifests.clone();
+    for resource in ["persistentvolume", "storageclasses", "deviceclasses"] {
+        assert!(older.contains(resource), "{resource}");
+        older = older.replace(resource, "other");
+    }
+    cluster.apply(&older);
+    let node = json!({"metadata": {"name": "n1"}});
+    cluster.api.create_node(&node).unwrap();
+    let account = cluster.kubeconfig_of("moorline", "moorline");
+
+    let mut command = moorline();
+    command.args(["serve", "--kubeconfig"]).arg(&account);
+    let server = Server::start(&mut command);
+    cluster.register(&[], &server.url("/validate"), &server.authority);
+    let denial = cluster
+        .try_apply(&agent("default", "new", false).to_string())
+        .unwrap_err();
+    assert!(denial.contains("[daemonset-tolerations]"), "{denial}");
+    assert!(server.log().contains("rules do without it"));
+
+    let mut command = moorline();
+    command.args(["whatif", "delete", "n1", "--live", "-o", "json"]);
+    let forecast = Run::of(command.arg("--kubeconfig").arg(&account));
+    assert_eq!(forecast.errors(), [""; 0]);
+    let notices = forecast.json()["notices"].to_string();
+    assert!(notices.contains("PersistentVolumeClaim"), "{notices}");
 }
 
 fn deploy_with_kubectl(cluster: &Cluster, mode: &str) {
