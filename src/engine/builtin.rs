@@ -73,8 +73,8 @@ pub fn is_builtin_id(id: &str) -> bool {
     POLICIES.contains(format!("rules/{id}/rule.rego"))
 }
 
-/// Whether a built-in rule came after the first release. A `never: *` in a case file takes in such a
-/// rule only if the file names it, so that an upgrade fails no test that passed.
+/// Whether a built-in rule came after the first release. A `never: *` in a case file takes in such
+/// a rule only if the file names it, so that an upgrade fails no test that passed.
 pub fn is_later_builtin(id: &str) -> bool {
     const FIRST_RELEASE: [&str; 25] = [
         "critical-priority",

@@ -6,7 +6,7 @@ use crate::model::value::{array, object};
 use crate::model::{Edit, FieldPath, Operation, Value};
 use crate::yaml;
 
-/// The first three bytes choose an edit of the rest. It is made exactly, or the text stays as it is.
+/// The first three bytes choose an edit of the rest. It is made exactly, or not at all.
 pub fn fix(bytes: &[u8]) {
     let Some((choice, rest)) = bytes.split_first_chunk() else {
         return;

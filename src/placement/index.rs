@@ -178,7 +178,7 @@ impl NodeIndex {
         topology.clone()
     }
 
-    /// The Nodes that are `In`, or `NotIn`, some domains, and the pools that could have such a node.
+    /// The Nodes that are `In`, or `NotIn`, some domains, and the pools that could have one.
     pub(super) fn by_domain(&self, topology: &Topology, how: Operator, of: &[Domain]) -> NodeSet {
         let inside = topology.nodes_in(of.iter().copied());
         let mut set = if how == Operator::In {

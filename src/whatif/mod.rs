@@ -1,7 +1,7 @@
 //! `whatif`: what a change to nodes, a drain or some manifests would do.
 //!
 //! The forecast is arithmetic, done here and in `placement`. Rules then decide which of its parts
-//! are findings. For a change to nodes, they include those that admission gives for the same change.
+//! are findings. For a change to nodes, they include those that admission would give.
 
 mod apply;
 mod change;

@@ -161,7 +161,7 @@ fn set_verdict(fate: &mut PodFate, verdict: Verdict, obstacle: &str) {
     fate.cause = has_no_node.then(|| obstacle.to_owned());
 }
 
-/// Unless its policy is `Parallel`, a StatefulSet creates a pod only when those before it are ready.
+/// Unless its policy is `Parallel`, a StatefulSet creates a pod once those before it are ready.
 fn wait_for_earlier_replicas(cluster: &Cluster, pods: &mut [LeavingPod]) {
     let mut by_set = BTreeMap::<Identity, Vec<&mut LeavingPod>>::new();
     for pod in pods {

@@ -325,7 +325,7 @@ fn class_name(claim_or_volume: &Value) -> Option<&str> {
         .or(stated.text())
 }
 
-/// A volume that does not exist yet counts for the provisioner of its class, under its claim's name.
+/// A volume that does not exist yet counts for its class's provisioner, under its claim's name.
 fn attachment(
     storage: &dyn Storage,
     of: &Binding,

@@ -28,7 +28,7 @@ pub struct Pod {
 impl Pod {
     /// Reads a pod spec, whose `constraints` are those that admission leaves it with.
     pub fn new(spec: &Value, labels: PodLabels, constraints: Constraints) -> Self {
-        // The kubelet, which alone judges a pod that names its node, looks at no other pod's labels.
+        // Only the kubelet judges a pod that names its node, and it looks at no other pod's labels.
         let scheduled = if constraints.bound {
             &Value::Undefined
         } else {

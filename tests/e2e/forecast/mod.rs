@@ -224,7 +224,7 @@ fn compare(cluster: &Cluster, reports: &[Value], before: &Pods, quiet: Duration)
                 "{placed} of {group} fit: {fates:?}"
             );
             let gone = fates.iter().filter(|(pod, _)| !after.has(pod)).count();
-            // A StatefulSet's later replica may wait for an earlier one that is still to be evicted.
+            // A StatefulSet's later replica may wait for an earlier one that is yet to go.
             let is_comparable =
                 gone == fates.len() || fates[0].1["workload"]["kind"] != "StatefulSet";
             if is_comparable && placed < count(fates, "schedulable").min(gone) {

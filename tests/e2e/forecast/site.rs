@@ -68,7 +68,8 @@ impl Site {
         let replicas = self.dice.pick(&[1, 2, 2, 3, 3, 4, 6]);
         let labels = json!({"app": name});
         let template = json!({"metadata": {"labels": labels}, "spec": self.pod(number)});
-        let mut spec = json!({"replicas": replicas, "selector": {"matchLabels": labels}, "template": template});
+        let selector = json!({"matchLabels": labels});
+        let mut spec = json!({"replicas": replicas, "selector": selector, "template": template});
         let kind = self
             .dice
             .pick(&["Deployment", "Deployment", "Deployment", "StatefulSet"]);

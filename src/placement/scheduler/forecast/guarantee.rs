@@ -1,8 +1,8 @@
 //! How many pods of a batch get a node in every order.
 //!
-//! The scheduler tries a Pending pod again after each change, so a pod stays Pending only if no node
-//! is open at the end. The `k`th pod is therefore sure if some node stays open wherever its `k - 1`
-//! siblings and all other new pods have gone.
+//! The scheduler tries a Pending pod again after each change, so a pod stays Pending only if no
+//! node is open at the end. The `k`th pod is therefore sure if some node stays open wherever its
+//! `k - 1` siblings and all other new pods have gone.
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -11,7 +11,7 @@ use crate::placement::node_set::NodeSet;
 use crate::placement::scheduler::usage::Free;
 use crate::placement::topology::Topology;
 
-/// Weights are whole numbers, so that sums are exact. This one stands for a resource's whole supply.
+/// Weights are whole numbers, so that sums are exact. This one is a resource's whole supply.
 const WHOLE_SUPPLY: f64 = (1u64 << 32) as f64;
 
 /// One resource that the pod requests.
