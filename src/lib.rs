@@ -8,6 +8,7 @@ mod check;
 mod cli;
 mod cluster;
 mod config;
+mod defaults;
 mod engine;
 mod explain;
 mod fix;

@@ -70,7 +70,9 @@ pub fn run(args: AuditArgs) -> anyhow::Result<u8> {
 }
 
 fn audit(args: &AuditArgs) -> Result<Report, Vec<Problem>> {
-    let engine = args.policies.load_for(&args.output)?;
+    let mut settled = args.policies.settle_for_cluster()?;
+    settled.options.picture = args.output.shows_picture();
+    let engine = settled.load()?;
     let scope = Scope {
         namespace: args.namespace.clone(),
         selector: args.selector.clone(),

@@ -169,7 +169,7 @@ fn ensure_relative_paths(config: &Config) -> anyhow::Result<()> {
 }
 
 pub fn run(args: InstallArgs) -> anyhow::Result<u8> {
-    let settled = args.policies.settle()?;
+    let settled = args.policies.settle_for_cluster()?;
     ensure_relative_paths(&settled.config)?;
     let policies = settled.read().map_err(Problems)?;
     let files = Files::gather(&policies, settled.verification.as_ref())?;
@@ -254,6 +254,8 @@ fn policy_flags(
         rule,
         package,
         combine,
+        // What the webhook judges has its defaults already.
+        server_defaults: _,
         eval_timeout,
         signatures,
     } = args;

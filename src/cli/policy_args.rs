@@ -47,6 +47,11 @@ pub struct PolicyArgs {
     #[arg(long)]
     pub combine: bool,
 
+    /// Give your policies each file's object as admission would see it, with the API server's
+    /// defaults
+    #[arg(long)]
+    pub server_defaults: bool,
+
     /// How long one rule may take on one object [default: 2s; in whatif, 60s]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub eval_timeout: Option<Duration>,
@@ -80,10 +85,11 @@ impl PolicyArgs {
         let config_file = self.config.clone().or_else(|| {
             Some(PathBuf::from(DEFAULT_FILE)).filter(|file| file.symlink_metadata().is_ok())
         });
-        let config = match &config_file {
+        let mut config = match &config_file {
             Some(file) => Config::parse(&file.display().to_string(), &read_text(file)?)?,
             None => Config::default(),
         };
+        config.server_defaults |= self.server_defaults;
         let folder = config_file
             .as_deref()
             .and_then(Path::parent)
@@ -108,6 +114,13 @@ impl PolicyArgs {
             config,
             config_file,
         })
+    }
+
+    /// For a command that judges only what a cluster hands it.
+    pub fn settle_for_cluster(&self) -> Result<Settled, Problem> {
+        let mut settled = self.settle()?;
+        settled.options.judges_files = false;
+        Ok(settled)
     }
 
     /// With what the formats that were asked for need of an engine.

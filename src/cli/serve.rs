@@ -12,7 +12,7 @@ use tokio::runtime::{Builder, Handle};
 use super::cluster_args::ClusterArgs;
 use super::failure::Problems;
 use super::logging::LogFormat;
-use super::policy_args::{PolicyArgs, duration};
+use super::policy_args::{PolicyArgs, Settled, duration};
 use crate::audit::{self, Scope};
 use crate::engine::{Engine, Policies};
 use crate::model::Problem;
@@ -176,7 +176,8 @@ impl ServeArgs {
         if is_asked_for {
             return Ok(true);
         }
-        let engine = self.policies.load().map_err(Problems)?;
+        let settled = self.policies.settle_for_cluster().map_err(Vec::from);
+        let engine = settled.and_then(Settled::load).map_err(Problems)?;
         Ok(!engine.needs().kinds().is_empty())
     }
 }
@@ -297,7 +298,7 @@ fn periodic_audit(interval: Duration, cluster: Cluster) -> Audit {
 }
 
 fn read(args: &PolicyArgs, with_remote: bool) -> Result<Inputs, Vec<Problem>> {
-    let mut settled = args.settle()?;
+    let mut settled = args.settle_for_cluster()?;
     settled.options.suspend_slow_rules = false;
     for paths in [&mut settled.policies, &mut settled.data] {
         paths.retain(|path| with_remote || !path.contains("://"));

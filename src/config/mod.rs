@@ -36,6 +36,8 @@ pub struct Config {
     pub data: Vec<String>,
     pub packages: Vec<String>,
     pub builtin: Option<bool>,
+    /// The user's Rego gets a file's object as admission would see it.
+    pub server_defaults: bool,
     pub rules: BTreeMap<String, RuleSetting>,
     critical: Vec<Objects>,
     not_critical: Vec<Objects>,

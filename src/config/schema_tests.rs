@@ -13,6 +13,7 @@ policies: [policy]
 data: [data]
 packages: [main]
 builtin: true
+serverDefaults: true
 rules: {a: warning, b: {severity: error, params: {most: 1}, ignorable: true, strict: true}}
 critical: [&objects {kind: DaemonSet, namespace: kube-*, name: cni, selector: app=cni}]
 notCritical: [*objects]

@@ -146,6 +146,8 @@ fn unknown_packages<Body>(candidates: &[Candidate<Body>], options: &Options) -> 
 
 /// Returns whether the configuration leaves the rule on.
 fn apply_settings(rule: &mut Rule, config: &Config, problems: &mut Vec<Problem>) -> bool {
+    // The built-in rules point at mistakes in the file, which defaults would hide.
+    rule.server_defaults |= config.server_defaults && !rule.builtin;
     let mut is_on = true;
     // In order of name, so a package's setting comes before that of one of its rules.
     for (id, setting) in &config.rules {

@@ -67,6 +67,9 @@ pub fn load_with_probes(
     if criticality.is_some() {
         Reads::NodeChange.add_to(&mut needs, &config);
     }
+    if options.judges_files && rules.iter().any(|rule| rule.server_defaults) {
+        Reads::Defaults.add_to(&mut needs, &config);
+    }
     // A query may look up any kind.
     if probes == Probes::Query {
         for kind in Reads::NodeChange.kinds(&config).into_iter().chain(known()) {

@@ -20,6 +20,7 @@ mod outcome;
 mod owners;
 mod pipeline;
 mod placer;
+mod prepare;
 mod raw;
 mod reads;
 mod redact;
@@ -73,7 +74,7 @@ impl Engine {
     /// Runs the rules that take all objects at once, as `conftest --combine` gives them.
     pub fn evaluate_combined(&self, subjects: &[Subject], context: &Context) -> Outcome {
         let stand_in = subject::combined_stand_in();
-        let objects = subject::combine(subjects);
+        let objects = prepare::combined(subjects, self.config(), context);
         let subject = Subject {
             input: Input::Combined(&objects),
             ..Subject::new(&stand_in)

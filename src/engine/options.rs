@@ -41,6 +41,8 @@ pub struct Options {
     pub as_gator: bool,
     /// Also keep and answer what the workload-by-pool picture needs, whichever rules run.
     pub picture: bool,
+    /// Some subjects may come from files, and so lack the API server's defaults.
+    pub judges_files: bool,
 }
 
 impl Default for Options {
@@ -55,6 +57,7 @@ impl Default for Options {
             coverage: false,
             as_gator: false,
             picture: false,
+            judges_files: true,
         }
     }
 }

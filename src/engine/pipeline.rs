@@ -1,8 +1,9 @@
 //! The stages that every subject goes through, in every mode and for every kind of rule.
 //!
-//! 1. *Select* the rules that are for the subject.
-//! 2. *Evaluate* each rule alone, in its own share of the time, to raw results.
-//! 3. *Conclude*: make findings of the raw results.
+//! 1. *Prepare* the subject as admission would see it, once a rule asks for that.
+//! 2. *Select* the rules that are for the subject.
+//! 3. *Evaluate* each rule alone, in its own share of the time, to raw results.
+//! 4. *Conclude*: make findings of the raw results.
 //!
 //! A rule's findings do not depend on which other rules are loaded, nor on their failing.
 
@@ -15,6 +16,7 @@ use super::kinds::rego::Probe;
 use super::kinds::{Evaluator, Kinds};
 use super::misspelt::CustomKinds;
 use super::outcome::Outcome;
+use super::prepare::Prepared;
 use super::raw::Selection;
 use super::subject::{Context, Input, Subject};
 use super::time_budget::TimeBudget;
@@ -74,6 +76,14 @@ impl Pipeline {
     /// Evaluates Rego that is no rule, such as a test. Its answer is not redacted.
     pub fn probe(&self, probe: &Probe, subject: &Subject, context: &Context) -> Evaluation {
         let limit = self.time_budget.time_limit();
+        let config = &self.catalog.config;
+        let prepared = Prepared::new(config, *subject, context);
+        let object = if config.server_defaults {
+            prepared.admitted()
+        } else {
+            subject.object
+        };
+        let subject = &Subject { object, ..*subject };
         probe.evaluate(&self.kinds.program, &self.catalog, subject, context, limit)
     }
 

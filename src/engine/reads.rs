@@ -12,6 +12,8 @@ pub enum Reads {
     Nodes,
     /// What admission adds to a pod.
     Admission,
+    /// All that the admission plugins read to fill in a Pod.
+    Defaults,
     /// All that decides where one workload can run.
     Placement,
     /// That, for every workload.
@@ -35,7 +37,7 @@ impl Reads {
             Self::NodeChange => nodes.chain(admission).chain([WORKLOAD]).collect(),
             Self::Now => nodes.chain(admission).chain([WORKLOAD, "Pod"]).collect(),
             Self::Operators if !config.operators.is_empty() => vec![WORKLOAD],
-            Self::Operators | Self::Nothing => Vec::new(),
+            Self::Defaults | Self::Operators | Self::Nothing => Vec::new(),
         };
         names.into_iter().map(Kind::parse).collect()
     }
@@ -55,6 +57,13 @@ impl Reads {
             Self::Placement | Self::NodeChange => devices.to_vec(),
             Self::Volumes => [&devices[..], &volumes].concat(),
             Self::Now => [&devices[..], &volumes, &now].concat(),
+            Self::Defaults => vec![
+                "LimitRange",
+                "Namespace",
+                "PriorityClass",
+                "RuntimeClass",
+                "ServiceAccount",
+            ],
             Self::Nothing | Self::Nodes | Self::Admission | Self::Operators => Vec::new(),
         };
         names.into_iter().map(Kind::parse).collect()

@@ -19,10 +19,11 @@ impl Quantity {
 
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
-        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let suffix = unsigned.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let digits = unsigned.strip_suffix(suffix)?;
-        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+        let Parts {
+            whole,
+            fraction,
+            suffix,
+        } = split(text);
         if fraction.contains('.') || whole.len() + fraction.len() == 0 {
             return None;
         }
@@ -60,6 +61,37 @@ impl Quantity {
         Self((self.0 + 999).div_euclid(1000) * 1000)
     }
 
+    /// A quantity as the API server writes it back, such as `500m` for `0.5`.
+    pub fn respell(written: &str) -> Option<String> {
+        let written = written.trim();
+        let quantity = Self::parse(written)?;
+        Some(if keeps_spelling(written) {
+            written.to_owned()
+        } else {
+            quantity.spell_like(written)
+        })
+    }
+
+    /// The canonical spelling in the notation of another quantity: binary, decimal or exponent.
+    pub fn spell_like(self, other: &str) -> String {
+        let suffix = split(other).suffix;
+        if self.0 == 0 {
+            return "0".to_owned();
+        }
+        if BINARY.contains(&suffix) && self.0 % 1000 == 0 && self.0.abs() >= 1024 * 1000 {
+            let (mantissa, rank) = without_factors(self.0 / 1000, 1024, BINARY.len());
+            let unit = rank.checked_sub(1).map_or("", |index| BINARY[index]);
+            return format!("{mantissa}{unit}");
+        }
+        let is_exponent = suffix.len() > 1 && suffix != "Ei" && suffix.starts_with(['e', 'E']);
+        match without_factors(self.0, 1000, DECIMAL.len() + 1) {
+            (mantissa, 1) => mantissa.to_string(),
+            (mantissa, rank) if is_exponent => format!("{mantissa}e{}", 3 * rank as i64 - 3),
+            (mantissa, 0) => format!("{mantissa}m"),
+            (mantissa, rank) => format!("{mantissa}{}", DECIMAL[rank - 2]),
+        }
+    }
+
     /// The shortest exact spelling, in binary units where the resource is counted in bytes.
     pub fn format(self, resource: &str) -> String {
         let in_bytes = ["memory", "storage", "hugepages"]
@@ -73,6 +105,52 @@ impl Quantity {
             format!("{}m", self.0)
         }
     }
+}
+
+/// The text of a quantity, without its sign.
+struct Parts<'a> {
+    whole: &'a str,
+    fraction: &'a str,
+    suffix: &'a str,
+}
+
+fn split(text: &str) -> Parts<'_> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let suffix = unsigned.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let digits = &unsigned[..unsigned.len() - suffix.len()];
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    Parts {
+        whole,
+        fraction,
+        suffix,
+    }
+}
+
+/// The API server leaves a decimal spelling alone if it looks canonical, as `1.250` and `+1` do.
+fn keeps_spelling(text: &str) -> bool {
+    let Parts {
+        whole,
+        fraction,
+        suffix,
+    } = split(text);
+    let Some((0, tens)) = powers_of(suffix) else {
+        return false;
+    };
+    let scale = tens - fraction.len() as i64;
+    let whole = whole.trim_start_matches('0');
+    let digits = [whole, fraction].concat();
+    let is_exact = scale >= -3 && digits.len() <= 18;
+    is_exact && scale % 3 == 0 && !whole.is_empty() && !digits.ends_with("000")
+}
+
+/// Divides by `factor` while that is exact, at most `most` times, and says how often.
+fn without_factors(mut number: i128, factor: i128, most: usize) -> (i128, usize) {
+    let mut times = 0;
+    while times < most && number % factor == 0 {
+        number /= factor;
+        times += 1;
+    }
+    (number, times)
 }
 
 /// The powers of two and of ten that a suffix stands for.
@@ -178,6 +256,22 @@ mod tests {
             "", "1K", "1GB", "1gi", "1 Gi", "1.2.3", "1e", "1e1.5", "--1", "1mi",
         ] {
             assert_eq!(Quantity::parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn respells_as_the_api_server_does() {
+        for (written, stored) in [
+            ("0.5", "500m"),
+            ("1024Mi", "1Gi"),
+            ("0.1Gi", "107374182400m"),
+            ("1000M", "1G"),
+            ("0.0001", "1m"),
+            ("12e7", "120e6"),
+            ("1.250", "1.250"),
+            ("0Gi", "0"),
+        ] {
+            assert_eq!(Quantity::respell(written).as_deref(), Some(stored));
         }
     }
 

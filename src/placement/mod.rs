@@ -40,7 +40,7 @@ pub use index::{NodeIndex, TimedEviction};
 pub use node::Node;
 pub use node_set::NodeSet;
 pub use pool::POOL_KINDS;
-pub use resources::PodResources;
+pub use resources::{PodResources, container_default_lists};
 pub use taint::{Effect, Taint};
 pub use toleration::{Stay, Toleration, stay};
 pub use unmodelled::{depends_on_other_pods, never_modelled, unmodelled};

@@ -140,6 +140,19 @@ pub struct PodResources {
 impl PodResources {
     /// Applies defaults to a pod spec in the order that the API server does, then adds `overhead`.
     pub fn of(pod: &Value, limit_ranges: &[Value], overhead: &Resources) -> Self {
+        let mut resources = Self::before_admission(pod);
+        resources.apply_limit_ranges(limit_ranges);
+        resources.default_to_containers();
+        resources.add_overhead(overhead);
+        resources
+    }
+
+    /// What a stored Pod has in `spec.resources.requests`.
+    pub fn pod_level_requests(pod: &Value) -> Resources {
+        Self::before_admission(pod).requests
+    }
+
+    fn before_admission(pod: &Value) -> Self {
         let ResourceRequirements { requests, limits } = ResourceRequirements::declared_by(pod);
         let mut resources = Self {
             pod_level: !requests.is_empty() || !limits.is_empty(),
@@ -148,9 +161,6 @@ impl PodResources {
             containers: containers_of(pod),
         };
         resources.default_pod_level_requests();
-        resources.apply_limit_ranges(limit_ranges);
-        resources.default_to_containers();
-        resources.add_overhead(overhead);
         resources
     }
 
@@ -255,27 +265,36 @@ fn peak(
     running
 }
 
-/// The requests and limits that LimitRanges give a container which sets none.
-///
-/// The API server fills in a LimitRange too: `max` stands in for both defaults, and `min` for the
-/// default request.
+/// The requests and limits that LimitRanges give a container which sets none. Across several, the
+/// first LimitRange wins.
 fn container_defaults(limit_ranges: &[Value]) -> ResourceRequirements {
     let mut defaults = ResourceRequirements::default();
     for range in limit_ranges {
-        // Within one LimitRange the last item wins. Across several, the first LimitRange wins.
-        for item in range.at(&["spec", "limits"]).items().iter().rev() {
-            if item.field("type").str() != "Container" {
-                continue;
-            }
-            for key in ["default", "max"] {
-                let limits = Resources::from_value(item.field(key));
-                defaults.limits.default_to(&limits);
-            }
-            for key in ["defaultRequest", "default", "max", "min"] {
-                let requests = Resources::from_value(item.field(key));
-                defaults.requests.default_to(&requests);
-            }
+        for list in container_default_lists(range, "limits") {
+            defaults.limits.default_to(&Resources::from_value(list));
+        }
+        for list in container_default_lists(range, "requests") {
+            defaults.requests.default_to(&Resources::from_value(list));
         }
     }
     defaults
+}
+
+/// The lists of a LimitRange that fill a container's `limits` or `requests`. The first list that
+/// has a resource wins, so the LimitRange's last item comes first.
+///
+/// The API server fills in a LimitRange too: `max` stands in for both defaults, and `min` for the
+/// default request.
+pub fn container_default_lists<'a>(
+    range: &'a Value,
+    side: &str,
+) -> impl Iterator<Item = &'a Value> + use<'a> {
+    let keys: &[&str] = match side {
+        "limits" => &["default", "max"],
+        _ => &["defaultRequest", "default", "max", "min"],
+    };
+    let items = range.at(&["spec", "limits"]).items().iter().rev();
+    items
+        .filter(|item| item.field("type").str() == "Container")
+        .flat_map(move |item| keys.iter().map(|key| item.field(key)))
 }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::taint::{Effect, Taint};
+use crate::model::value::{object, or_undefined};
 use crate::model::{Fields, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +58,17 @@ impl Toleration {
             .filter(|item| item.is_object())
             .map(|item| Self::from_value(item, comparisons))
             .collect()
+    }
+
+    /// With every field, also those that are empty.
+    pub fn to_value(&self) -> Value {
+        object([
+            ("key", self.key.as_str().into()),
+            ("operator", format!("{:?}", self.operator).into()),
+            ("value", self.value.as_str().into()),
+            ("effect", self.effect.map_or("", Effect::name).into()),
+            ("tolerationSeconds", or_undefined(self.seconds)),
+        ])
     }
 
     /// A toleration with the operator `Exists`.

@@ -29,6 +29,8 @@ pub struct Rule {
     /// The kinds that the library reads for it where it can, and otherwise does without.
     pub optional_inventory: Vec<Kind>,
     pub requires: Option<Requires>,
+    /// It judges a file's object as admission would see it.
+    pub server_defaults: bool,
     /// The defaults, with the configuration's values over them.
     pub params: Value,
     /// What the configuration makes of every finding.
@@ -75,6 +77,7 @@ impl Rule {
             inventory: Vec::new(),
             optional_inventory: Vec::new(),
             requires: None,
+            server_defaults: false,
             params: Value::new_object(),
             forced_severity: None,
             strict: false,

@@ -8,6 +8,7 @@ mod bundles;
 mod check;
 mod compatibility;
 mod conftest;
+mod defaults;
 mod docs;
 mod explain;
 mod fix;

@@ -1,5 +1,6 @@
 //! Tests against real programs, which must be on the PATH.
 
+mod admitted;
 mod audit;
 mod bundles;
 mod conftest;

@@ -9,6 +9,7 @@ pub mod gatekeeper;
 pub mod rego;
 mod result;
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -16,6 +17,7 @@ use super::candidate::Candidate;
 use super::catalog::Catalog;
 use super::host;
 use super::options::{Options, Policies};
+use super::prepare::Prepared;
 use super::raw::{RawResults, Selection};
 use super::subject::{Context, Subject};
 use super::synced::SyncedInventory;
@@ -183,16 +185,11 @@ impl Kinds {
         context: &'a Context<'a>,
     ) -> Evaluator<'a> {
         let program = &self.program;
+        let prepared = Rc::new(Prepared::new(&catalog.config, subject, context));
         Evaluator {
             bodies: &self.bodies,
-            rego: rego::Evaluator::new(program, catalog, subject, context),
-            gatekeeper: gatekeeper::Evaluator::new(
-                &self.gatekeeper,
-                program,
-                catalog,
-                subject,
-                context,
-            ),
+            rego: rego::Evaluator::new(program, catalog, prepared.clone()),
+            gatekeeper: gatekeeper::Evaluator::new(&self.gatekeeper, program, catalog, prepared),
         }
     }
 

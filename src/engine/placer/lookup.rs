@@ -70,7 +70,7 @@ pub struct Placer<'a> {
     pub from: Option<&'a Path>,
 }
 
-impl Placer<'_> {
+impl<'p> Placer<'p> {
     /// What an inventory must keep for a placer to say where pods can ever run.
     pub fn needs(config: &Config) -> Needs {
         let mut needs = Needs::new(config.workloads.clone(), config.pool_objects());
@@ -200,7 +200,7 @@ impl Placer<'_> {
         self.inventory.search(&kind, &query).cloned().collect()
     }
 
-    fn admission(&self, workload: &Value) -> Admission<'_> {
+    pub fn admission(&self, workload: &Value) -> Admission<'p> {
         let name = workload.at(&["metadata", "namespace"]).str();
         let namespace = self.namespace(name);
         let class = self.pod(workload).field("runtimeClassName").text();

@@ -14,6 +14,7 @@ use crate::engine::catalog::Catalog;
 use crate::engine::host::RuleHost;
 use crate::engine::kinds::entrypoint::RequestDependent;
 use crate::engine::kinds::result;
+use crate::engine::prepare::Prepared;
 use crate::engine::raw::{Failure, RawResults, Selection};
 use crate::engine::subject::{Context, Subject};
 use crate::engine::synced;
@@ -31,6 +32,7 @@ pub struct Evaluator<'a> {
     catalog: &'a Arc<Catalog>,
     subject: Subject<'a>,
     context: &'a Context<'a>,
+    prepared: Rc<Prepared<'a>>,
     reviews: OnceCell<Reviews<'a>>,
 }
 
@@ -46,15 +48,15 @@ impl<'a> Evaluator<'a> {
         settings: &'a Settings,
         program: &'a Program,
         catalog: &'a Arc<Catalog>,
-        subject: Subject<'a>,
-        context: &'a Context<'a>,
+        prepared: Rc<Prepared<'a>>,
     ) -> Self {
         Self {
             settings,
             program,
             catalog,
-            subject,
-            context,
+            subject: prepared.subject,
+            context: prepared.context,
+            prepared,
             reviews: OnceCell::new(),
         }
     }
@@ -128,10 +130,13 @@ impl<'a> Evaluator<'a> {
 
     /// A file is judged as it will be once applied.
     fn object(&self) -> Value {
-        if self.context.point == EnforcementPoint::Check && !self.settings.as_gator {
-            as_applied(self.subject.object, &self.catalog.config.workloads)
-        } else {
+        let config = &self.catalog.config;
+        if self.context.point != EnforcementPoint::Check || self.settings.as_gator {
             self.subject.object.clone()
+        } else if config.server_defaults {
+            self.prepared.admitted().clone()
+        } else {
+            as_applied(self.subject.object, &config.workloads)
         }
     }
 

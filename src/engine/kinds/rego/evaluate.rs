@@ -9,6 +9,7 @@ use crate::engine::catalog::Catalog;
 use crate::engine::host::RuleHost;
 use crate::engine::kinds::entrypoint::{Entrypoint, RequestDependent};
 use crate::engine::kinds::result;
+use crate::engine::prepare::Prepared;
 use crate::engine::raw::{Failure, RawResult, RawResults, Selection};
 use crate::engine::subject::{Context, Input, Subject};
 use crate::model::{Edit, FieldPath, Fields, Step, Value, Workloads};
@@ -20,6 +21,7 @@ pub struct Evaluator<'a> {
     catalog: &'a Arc<Catalog>,
     subject: Subject<'a>,
     context: &'a Context<'a>,
+    prepared: Rc<Prepared<'a>>,
     /// The Deployments inside a ClusterServiceVersion, each with its path.
     parts: Vec<(FieldPath, Value)>,
     /// A session holds an interpreter, so only that of the latest target is kept.
@@ -30,6 +32,8 @@ pub struct Evaluator<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Target {
     Whole,
+    /// The whole, with the API server's defaults.
+    Admitted,
     Part(usize),
 }
 
@@ -43,15 +47,15 @@ impl<'a> Evaluator<'a> {
     pub fn new(
         program: &'a Program,
         catalog: &'a Arc<Catalog>,
-        subject: Subject<'a>,
-        context: &'a Context<'a>,
+        prepared: Rc<Prepared<'a>>,
     ) -> Self {
         Self {
             program,
             catalog,
-            subject,
-            context,
-            parts: Workloads::embedded(subject.object),
+            subject: prepared.subject,
+            context: prepared.context,
+            parts: Workloads::embedded(prepared.subject.object),
+            prepared,
             open: None,
         }
     }
@@ -123,12 +127,17 @@ impl<'a> Evaluator<'a> {
     }
 
     fn session(&mut self, target: Target, rule: usize) -> &mut Session<'a> {
+        let target = match target {
+            Target::Whole if self.catalog.rules[rule].server_defaults => Target::Admitted,
+            other => other,
+        };
         self.open.take_if(|open| open.target != target);
         let open = self.open.get_or_insert_with(|| {
             let input = match (self.subject.input, target) {
                 (_, Target::Part(part)) => &self.parts[part].1,
                 (Input::Combined(objects), _) => objects,
-                _ => self.subject.object,
+                (_, Target::Admitted) => self.prepared.admitted(),
+                (_, Target::Whole) => self.subject.object,
             };
             let host = Rc::new(RuleHost::new(self.catalog, &self.subject, self.context));
             let session = self.program.session(input, host.clone());
