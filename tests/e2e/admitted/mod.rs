@@ -2,6 +2,7 @@
 
 mod defaults;
 mod grammar;
+mod pod_security;
 
 use std::fs;
 use std::sync::Mutex;
