@@ -14,6 +14,7 @@ use super::policy_args::{PolicyArgs, Settled};
 use super::render_args::{RenderArgs, is_piped_into};
 use crate::engine::Placer;
 use crate::explain::{Name, Survey, needs_now};
+use crate::inventory::KeptFields;
 use crate::manifest::Reader;
 use crate::model::Problem;
 use crate::model::kinds::{Kind, WORKLOAD};
@@ -76,11 +77,11 @@ enum Format {
 }
 
 pub fn run(args: ExplainArgs) -> anyhow::Result<u8> {
-    let settled = PolicyArgs {
+    let policies = PolicyArgs {
         config: args.config.clone(),
         ..PolicyArgs::default()
-    }
-    .settle()?;
+    };
+    let settled = policies.settle()?;
     let mut paths = Vec::new();
     let mut names = Vec::new();
     for subject in &args.subjects {
@@ -91,7 +92,10 @@ pub fn run(args: ExplainArgs) -> anyhow::Result<u8> {
             None => paths.push(subject.clone()),
         }
     }
-    let survey = survey(&args, &settled, paths, &names).map_err(Problems)?;
+    let mut survey = survey(&args, &settled, paths, &names).map_err(Problems)?;
+    survey
+        .judge_pod_security(policies.settle()?.config, args.inventory.live)
+        .map_err(Problems)?;
 
     let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
     let style = Style {
@@ -151,7 +155,15 @@ fn survey<'a>(
         } else {
             named
         };
-        needs.add_for_placement(kinds.iter().cloned());
+        for kind in &kinds {
+            // Pod Security reads more than a snapshot holds, and has admitted the cluster's Pods.
+            let fields = if args.inventory.live && kind.name != "Pod" {
+                KeptFields::All
+            } else {
+                KeptFields::Placement
+            };
+            needs.add(kind.clone(), fields);
+        }
         let mut survey = Survey::of_cluster(config, args.inventory.load(&needs)?, &kinds);
         args.namespace
             .iter()

@@ -52,7 +52,10 @@ fn fill_pod_level_requests(spec: &mut Json) {
 fn spell_request(spec: &Json, resource: &str, total: Quantity) -> String {
     let requests = container_resources(spec).map(|own| text(&own["requests"][resource]));
     let mut written = requests.chain([text(&spec["resources"]["limits"][resource])]);
-    if let Some(alone) = written.clone().find(|it| Quantity::parse(it) == Some(total)) {
+    if let Some(alone) = written
+        .clone()
+        .find(|it| Quantity::parse(it) == Some(total))
+    {
         return alone.to_owned();
     }
     let first = written.find(|it| Quantity::parse(it) > Some(Quantity::ZERO));

@@ -38,6 +38,11 @@ impl Survey<'_> {
             let constraints = placer.constraints(object, Question::Controller);
             answers.creation = Answer::clone(&self.index().answer(&constraints));
         }
+        if workload.refusals.is_none() {
+            answers
+                .unmodelled
+                .push("the namespace's Pod Security level");
+        }
         answers
     }
 }

@@ -57,7 +57,8 @@ impl Survey<'_> {
         let answers = self.answers(workload);
         let running = answers.running();
         let status = self.status(workload, &answers);
-        let trouble = match status.and_then(|status| status.controller_message) {
+        let message = status.and_then(|status| status.controller_message);
+        let trouble = match message.or_else(|| workload.not_created().first().cloned()) {
             Some(message) => message,
             None if running.is_clear() => answers.scheduler.summary(&answers.scheduling),
             None => String::new(),

@@ -73,6 +73,9 @@ impl<'a> Page<'a> {
         if let Some(status) = self.survey.status(workload, &answers) {
             lines.extend(self.status(workload, status));
         }
+        let refusals = workload.not_created().iter();
+        let refusals = refusals.map(|it| format!("  {}", self.style.paint(PLAIN, it)));
+        lines.extend(self.section(BAD, "No pod would be created", refusals.collect()));
         lines.extend(self.section(GOOD, "Can run on", self.pools(&running)));
         lines.extend(self.section(BAD, "Gets a pod that stays Pending on", pending));
         lines.extend(self.section(DOUBTFUL, "Is let in and then evicted from", evicted));
@@ -94,7 +97,12 @@ impl<'a> Page<'a> {
             Some(file) => format!(" ({})", file.display()),
             None => String::new(),
         };
-        let colour = if running.is_clear() {
+        let mut verdict = self.verdict(running) + when;
+        let is_created = workload.not_created().is_empty();
+        if !is_created {
+            verdict = format!("is refused by Pod Security, and otherwise {verdict}");
+        }
+        let colour = if running.is_clear() || !is_created {
             BAD
         } else if explanation.has_gap() {
             DOUBTFUL
@@ -105,8 +113,7 @@ impl<'a> Page<'a> {
             "{}{} {}",
             self.style.paint(BOLD, &workload.identity().to_string()),
             self.style.paint(FAINT, &file),
-            self.style
-                .paint(colour.bold(), &(self.verdict(running) + when))
+            self.style.paint(colour.bold(), &verdict)
         )
     }
 

@@ -29,11 +29,8 @@ impl<'a> Survey<'a> {
         for kind in kinds {
             for object in survey.inventory.search(kind, &everything) {
                 if makes_pods(config, object) {
-                    survey.workloads.push(Workload {
-                        object: object.clone(),
-                        file: None,
-                        inventory: survey.inventory.clone(),
-                    });
+                    let workload = Workload::new(object.clone(), None, &survey.inventory);
+                    survey.workloads.push(workload);
                 }
             }
         }
@@ -100,11 +97,8 @@ impl<'a> Survey<'a> {
         let inventory = Arc::new(inventory);
         for kept in read.items {
             for object in kept.workloads {
-                self.workloads.push(Workload {
-                    object,
-                    file: Some(kept.file.clone()),
-                    inventory: inventory.clone(),
-                });
+                let file = Some(kept.file.clone());
+                self.workloads.push(Workload::new(object, file, &inventory));
             }
         }
         inventory

@@ -24,6 +24,8 @@ struct Document<'a> {
 struct ExplainedWorkload<'a> {
     object: Identity,
     file: Option<String>,
+    #[serde(rename = "notCreated")]
+    not_created: Vec<String>,
     nodes: Vec<&'a str>,
     refused: Vec<Refusal<'a>>,
     pending: Vec<Refusal<'a>>,
@@ -72,6 +74,7 @@ fn explain<'a>(survey: &'a Survey, workload: &Workload) -> ExplainedWorkload<'a>
     ExplainedWorkload {
         object: workload.identity(),
         file: file.map(|file| file.display().to_string()),
+        not_created: workload.not_created().to_vec(),
         nodes: index.names(&explanation.nodes).collect(),
         refused: refusals(index, explanation.refused),
         pending: refusals(index, explanation.pending),

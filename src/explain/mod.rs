@@ -11,6 +11,7 @@ mod explanation;
 mod gather;
 mod json;
 mod name;
+mod pod_security;
 mod select;
 mod status;
 mod survey;

@@ -35,9 +35,25 @@ pub(super) struct Workload {
     pub file: Option<Arc<Path>>,
     /// What admission would read for it. One overlay does not see the objects of another.
     pub inventory: Arc<Inventory>,
+    /// Why Pod Security refuses its pods. `None` if it was kept without the fields that decide.
+    pub refusals: Option<Vec<String>>,
 }
 
 impl Workload {
+    pub fn new(object: Value, file: Option<Arc<Path>>, inventory: &Arc<Inventory>) -> Self {
+        Self {
+            object,
+            file,
+            inventory: inventory.clone(),
+            refusals: Some(Vec::new()),
+        }
+    }
+
+    /// Why no pod of it would be created, whichever nodes there are.
+    pub fn not_created(&self) -> &[String] {
+        self.refusals.as_deref().unwrap_or_default()
+    }
+
     pub fn identity(&self) -> Identity {
         Identity::of(&self.object)
     }

@@ -297,3 +297,38 @@ fn a_large_cluster_fits_a_terminal() {
         "{one}"
     );
 }
+
+#[test]
+fn it_says_when_pod_security_would_create_no_pod() {
+    let project = cluster();
+    let levels = include_str!("../../testdata/cases/rules/pod-security-levels.yaml");
+    project.write("apps.yaml", levels);
+    let refusal = "Deployment privileged will get no pods, since namespace locked enforces Pod \
+                   Security baseline: container main is privileged";
+    let explain = "explain apps.yaml --inventory cluster.yaml";
+
+    let page = project.run(&format!("{explain} deploy/privileged")).stdout;
+    assert!(
+        page.contains(" is refused by Pod Security, and otherwise can run on "),
+        "{page}"
+    );
+    assert!(
+        page.contains(&format!("No pod would be created\n  {refusal}\n")),
+        "{page}"
+    );
+    let table = project.run(explain).stdout;
+    assert!(table.contains("\nRefused by Pod Security: "), "{table}");
+
+    // A floor is the user's own, and the level `audit` refuses nothing.
+    let floor = "version: 1\nrules: {pod-security: {params: {level: restricted}}}";
+    project.write("moorline.yaml", floor);
+    let names = "deploy/privileged deploy/says-nothing -o json";
+    let answer = project.run(&format!("{explain} {names}")).json();
+    assert_eq!(answer["workloads"][0]["notCreated"], json!([refusal]));
+    assert_eq!(answer["workloads"][1]["notCreated"], json!([]));
+
+    let trimmed = format!("explain --inventory cluster.yaml --inventory apps.yaml {names}");
+    let answer = project.run(&trimmed).json();
+    let unmodelled = json!(["the namespace's Pod Security level"]);
+    assert_eq!(answer["workloads"][0]["unmodelled"], unmodelled);
+}

@@ -42,7 +42,10 @@ impl Survey<'_> {
         lines.extend(legend.lines(labels.iter().any(|label| label.is_unmodelled)));
         lines.push(String::new());
         let nodes = count_nodes_and_pools(index, &index.all());
-        lines.extend(summary::lines(style, &coverage.rows, &nodes));
+        let refused = self.workloads.iter();
+        let refused = refused.filter(|workload| !workload.not_created().is_empty());
+        let refused: Vec<_> = refused.map(|it| it.identity().short()).collect();
+        lines.extend(summary::lines(style, &coverage.rows, &nodes, &refused));
         for line in lines {
             writeln!(out, "{}", line.trim_end())?;
         }
@@ -53,7 +56,8 @@ impl Survey<'_> {
         let mut labels = Vec::new();
         for workload in &self.workloads {
             let unmodelled = self.placer(workload).unmodelled(&workload.object);
-            labels.push(Label::new(&workload.identity(), !unmodelled.is_empty()));
+            let is_unmodelled = !unmodelled.is_empty() || workload.refusals.is_none();
+            labels.push(Label::new(&workload.identity(), is_unmodelled));
         }
         labels
     }

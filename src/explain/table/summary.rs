@@ -5,8 +5,9 @@ use crate::report::Style;
 use crate::report::coverage::Row;
 use crate::report::paint::{BAD, DOUBTFUL, FAINT};
 
-/// `nodes` counts the cluster's nodes and pools in words.
-pub(super) fn lines(style: Style, rows: &[Row], nodes: &str) -> Vec<String> {
+/// `nodes` counts the cluster's nodes and pools in words. `refused` names the workloads whose pods
+/// Pod Security refuses.
+pub(super) fn lines(style: Style, rows: &[Row], nodes: &str, refused: &[String]) -> Vec<String> {
     let stranded: Vec<_> = rows.iter().filter(|row| row.eligible() == 0).collect();
     let with_gaps: Vec<_> = rows
         .iter()
@@ -14,6 +15,13 @@ pub(super) fn lines(style: Style, rows: &[Row], nodes: &str) -> Vec<String> {
         .collect();
 
     let mut lines = vec![format!("{} on {nodes}.", count(rows.len(), "workload"))];
+    if !refused.is_empty() {
+        let line = format!(
+            "Refused by Pod Security: {}",
+            some_of(refused, refused.len())
+        );
+        lines.push(style.paint(BAD, &line));
+    }
     if !stranded.is_empty() {
         let line = format!("Can run nowhere: {}", names(&stranded));
         lines.push(style.paint(BAD, &line));

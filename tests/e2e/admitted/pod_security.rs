@@ -158,3 +158,22 @@ fn the_server_admits_a_pod_that_was_fixed() {
     assert_eq!(fixed.status, 0, "{fixed:?}");
     cluster.apply(&fs::read_to_string(file).unwrap());
 }
+
+#[test]
+fn explain_reads_the_whole_workload_from_a_live_cluster() {
+    let cluster = Cluster::start();
+    cluster.apply(include_str!(
+        "../../../testdata/cases/rules/pod-security-levels.yaml"
+    ));
+    let node = json!({"metadata": {"name": "worker"}});
+    cluster.api.create_node(&node).unwrap();
+    let explained = run(
+        &cluster,
+        "explain --live --kubeconfig admin.kubeconfig -o json",
+    )
+    .json();
+    let workloads = explained["workloads"].as_array().unwrap().iter();
+    let refused = workloads.filter(|workload| workload["notCreated"] != json!([]));
+    let names: BTreeSet<&str> = refused.map(|it| text(&it["object"]["name"])).collect();
+    assert_eq!(names, ["privileged", "reads-the-node"].into());
+}
