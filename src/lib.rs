@@ -4,6 +4,7 @@ mod allocator;
 mod audit;
 mod author;
 mod bundle;
+mod cel;
 mod check;
 mod cli;
 mod cluster;

@@ -12,6 +12,11 @@ pub const ALIAS_BYTES: usize = 64 * MIB;
 pub const POLICY_BYTES: usize = 4 * MIB;
 /// The expressions of one Rego body.
 pub const BODY_STATEMENTS: usize = 2_000;
+/// One CEL expression, as on the API server.
+pub const CEL_CHARACTERS: usize = 100_000;
+/// Its brackets, dots and operators, apart from `&&` and `||`.
+pub const CEL_OPERATORS: usize = 2_000;
+pub const CEL_NESTING: usize = 100;
 pub const BUNDLE_BYTES: usize = 64 * MIB;
 pub const BUNDLE_FILES: usize = 10_000;
 /// The longest string that one builtin call may build.
@@ -58,6 +63,10 @@ fn the_docs_state_them() {
         ),
         ("One Rego file", mib(POLICY_BYTES)),
         ("One Rego body", format!("{BODY_STATEMENTS} expressions")),
+        (
+            "One CEL expression",
+            format!("{CEL_CHARACTERS} characters, {CEL_OPERATORS} operators, {CEL_NESTING} levels"),
+        ),
         (
             "unpacked",
             format!("{}, {BUNDLE_FILES} files", mib(BUNDLE_BYTES)),

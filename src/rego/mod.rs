@@ -8,7 +8,7 @@
 //! An entry is a rule that the caller can evaluate, which OPA calls an entrypoint.
 
 mod ast;
-mod budget;
+pub mod budget;
 mod builtins;
 mod cache;
 mod capabilities;
@@ -39,7 +39,7 @@ mod uses;
 mod worker;
 
 pub use budget::limit_joint_memory;
-pub use builtins::{go_escaped, go_quoted};
+pub use builtins::{Stop, go_duration, go_escaped, go_pattern, go_quoted, go_zone};
 pub use capabilities::capabilities;
 pub use host::{Host, HostFunction, Type};
 pub use modules::{Modules, parse};

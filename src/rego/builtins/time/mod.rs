@@ -18,6 +18,7 @@ use super::effects::Effects;
 use super::recent::Recent;
 use crate::model::value::array;
 use crate::model::{Fields, Value};
+pub use duration::parse as go_duration;
 
 const SECOND: i64 = 1_000_000_000;
 
@@ -25,7 +26,7 @@ thread_local! {
     static ZONES: RefCell<Recent<TimeZone>> = RefCell::default();
 }
 
-fn zone(name: &str) -> Answer<TimeZone> {
+pub fn zone(name: &str) -> Answer<TimeZone> {
     match name {
         "" | "UTC" => return Ok(TimeZone::UTC),
         "Local" => return Ok(TimeZone::system()),
