@@ -18,7 +18,7 @@ define provide
 	else echo "Install micromamba, or put the programs of these conda-forge packages on PATH:$$missing" >&2; exit 1; fi
 endef
 
-.PHONY: build test lint e2e bench fuzz
+.PHONY: build test lint e2e bench fuzz schemas
 
 build:
 	cargo build --release --locked
@@ -48,6 +48,16 @@ e2e:
 bench:
 	$(call provide,$(BENCH_TOOLS))
 	cargo bench --locked --bench marks -- $(ONLY)
+
+# Oldest first. A version that is added here needs its kube-apiserver on conda-forge.
+SCHEMA_VERSIONS := 1.24 1.25 1.29 1.30 1.31 1.32 1.33 1.34
+schemas:
+	$(call provide,etcd=etcd)
+	for version in $(SCHEMA_VERSIONS); do \
+		micromamba create --yes --quiet --prefix "$(TOOLS)-$$version" --channel conda-forge "kubernetes-server=$$version" && \
+		PATH="$(TOOLS)-$$version/bin:$$PATH" MOORLINE_WRITE_SCHEMAS=1 cargo test --locked --test e2e embedded_schemas && \
+		rm -r "$(TOOLS)-$$version" || exit 1; \
+	done
 
 # The parsers are safe Rust, so no sanitizer is needed, and so no nightly toolchain.
 SECONDS_EACH := 600

@@ -4,6 +4,7 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use super::scope::Matcher;
+use crate::cluster::Resource;
 use crate::engine::{Context, Engine, Outcome, Owners, Subject};
 use crate::model::limits::STACK_BYTES;
 use crate::model::{Fields, Problem, Value, Workloads};
@@ -37,11 +38,11 @@ impl<'a> Judge<'a> {
         })
     }
 
-    pub fn page(&mut self, objects: Vec<Value>, report: &mut Report) {
+    pub fn page(&mut self, resource: &Resource, objects: Vec<Value>, report: &mut Report) {
         self.owners.merge(Owners::among(&objects, self.workloads()));
         let judged = objects
             .into_par_iter()
-            .filter_map(|object| self.object(&object));
+            .filter_map(|object| self.object(resource, &object));
         let outcomes: Vec<Outcome> =
             tokio::task::block_in_place(|| self.pool.install(|| judged.collect()));
         report.objects += outcomes.len();
@@ -51,9 +52,10 @@ impl<'a> Judge<'a> {
     }
 
     /// Nothing for an object that no rule is for, so that it is not counted as judged.
-    fn object(&self, object: &Value) -> Option<Outcome> {
+    fn object(&self, resource: &Resource, object: &Value) -> Option<Outcome> {
         let subject = Subject {
             has_judged_owner: self.has_owner(object),
+            resource: Some(&resource.plural),
             ..Subject::new(object)
         };
         (self.scope.includes(object) && self.has_rules_for(&subject))
@@ -73,8 +75,14 @@ impl<'a> Judge<'a> {
             .engine
             .rules()
             .iter()
-            .filter(|rule| !rule.is_combined());
+            .filter(|rule| !rule.is_combined() && !rule.judges_manifests());
+        let mut audited = self
+            .engine
+            .rules()
+            .iter()
+            .flat_map(|rule| &rule.audited_kinds);
         rules.any(|rule| rule.includes(object, self.workloads(), subject.has_judged_owner))
+            || audited.any(|kind| kind.matches(object))
             || !Workloads::embedded(object).is_empty()
             || self.engine.config().missing_template(object).is_some()
     }

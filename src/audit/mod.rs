@@ -63,7 +63,7 @@ impl Audit<'_> {
             match cache.take(resource) {
                 Some(pages) => pages
                     .into_iter()
-                    .for_each(|objects| judge.page(objects, report)),
+                    .for_each(|objects| judge.page(resource, objects, report)),
                 None => self.list_and_judge(resource, &mut judge, report).await,
             }
         }
@@ -83,7 +83,11 @@ impl Audit<'_> {
 
     /// The resources that rules judge, with owners before what they own.
     async fn judged_resources(&self, report: &mut Report) -> Result<Vec<Resource>, Problem> {
-        let judged = self.engine.judged_kinds();
+        let mut judged = self.engine.judged_kinds();
+        if self.scope.with_audited_kinds {
+            let rules = self.engine.rules().iter();
+            judged.extend(rules.flat_map(|rule| rule.audited_kinds.clone()));
+        }
         let asked = [judged.clone(), self.engine.users_kinds()].concat();
         let discovery = self.connection.discover(&asked).await?;
         if discovery.unknown.is_empty() {
@@ -144,9 +148,9 @@ impl Audit<'_> {
             labels: self.scope.selector.clone().filter(|_| !may_own),
             fields: None,
         };
-        let listed = self
-            .connection
-            .each_page(resource, &filter, |page| judge.page(page.objects, report));
+        let listed = self.connection.each_page(resource, &filter, |page| {
+            judge.page(resource, page.objects, report)
+        });
         if let Err(error) = listed.await {
             report.errors.push(error.problem(resource, &filter));
         }

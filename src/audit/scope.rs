@@ -8,6 +8,8 @@ pub struct Scope {
     pub namespace: Option<String>,
     /// A label selector, as kubectl takes it.
     pub selector: Option<String>,
+    /// Also the kinds that no rule judges at admission, which a webhook's role may not list.
+    pub with_audited_kinds: bool,
 }
 
 /// A scope with its selector parsed.

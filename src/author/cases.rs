@@ -9,9 +9,9 @@ use crate::engine::{
     is_later_builtin,
 };
 use crate::inventory::Inventory;
-use crate::manifest::{read_objects, read_text};
+use crate::manifest::{Manifest, read_manifests, read_text};
 use crate::model::text::did_you_mean;
-use crate::model::{Finding, Identity, Problem, Severity, Value};
+use crate::model::{Finding, Identity, Problem, Severity};
 
 /// Says that the file holds the whole cluster, for rules that require that.
 const COMPLETE: &str = "# inventory: complete";
@@ -119,7 +119,7 @@ pub fn run(
         return Ok(Vec::new());
     }
 
-    let (objects, problems) = read_objects(&[file.to_owned()]);
+    let (objects, problems) = read_manifests(&[file.to_owned()]);
     let is_complete = text.lines().any(|line| line.trim() == COMPLETE);
     let mut outcome = judge(engine, &objects, is_complete);
     outcome.errors.extend(problems);
@@ -160,10 +160,11 @@ fn expectations_in<'a>(file: &str, text: &'a str) -> Result<Vec<Expectation<'a>>
 }
 
 /// Judges the objects as `check` would if they were all that it was given.
-fn judge(engine: &Engine, objects: &[(Arc<Path>, Value)], is_complete: bool) -> Outcome {
-    let mut inventory = Inventory::new(engine.needs());
-    for (file, object) in objects {
-        inventory.extend(engine.needs().entries(object, Some(file)));
+fn judge(engine: &Engine, objects: &[Manifest], is_complete: bool) -> Outcome {
+    let needs = engine.manifest_needs();
+    let mut inventory = Inventory::new(needs);
+    for object in objects {
+        inventory.extend(needs.entries(&object.value, Some(&object.file)));
     }
     if is_complete {
         inventory.set_complete();
@@ -171,12 +172,13 @@ fn judge(engine: &Engine, objects: &[(Arc<Path>, Value)], is_complete: bool) -> 
     let inventory = Arc::new(inventory);
     let context = Context::new(&inventory, EnforcementPoint::Check);
     let workloads = &engine.config().workloads;
-    let owners = Owners::among(objects.iter().map(|(_, object)| object), workloads);
+    let owners = Owners::among(objects.iter().map(|object| &object.value), workloads);
     let subjects: Vec<Subject> = objects
         .iter()
-        .map(|(file, object)| Subject {
-            has_judged_owner: owners.include_owner_of(object, workloads),
-            ..Subject::in_file(object, file)
+        .map(|object| Subject {
+            has_judged_owner: owners.include_owner_of(&object.value, workloads),
+            writing: Some(&object.writing),
+            ..Subject::in_file(&object.value, &object.file)
         })
         .collect();
     let mut outcome = engine.evaluate_combined(&subjects, &context);
@@ -187,8 +189,8 @@ fn judge(engine: &Engine, objects: &[(Arc<Path>, Value)], is_complete: bool) -> 
 }
 
 /// Each `Kind/name` that a finding could be about.
-fn object_names(engine: &Engine, objects: &[(Arc<Path>, Value)]) -> Vec<String> {
-    let identities = objects.iter().map(|(_, object)| Identity::of(object));
+fn object_names(engine: &Engine, objects: &[Manifest]) -> Vec<String> {
+    let identities = objects.iter().map(|object| Identity::of(&object.value));
     let mut names: Vec<String> = identities.map(|identity| identity.short()).collect();
     if engine.has_combined_rules() {
         names.push("Combined/all".to_owned());

@@ -8,7 +8,7 @@ use super::suite_test::{Runner, Test};
 use crate::engine::{Options, TestResult, Verdict};
 use crate::manifest::read_text;
 use crate::model::{FieldPath, Fields, Problem};
-use crate::policy::gatekeeper::{Document, is_mentioned_in};
+use crate::policy::{Document, mentions_gatekeeper};
 
 /// Whether the test of this name is to run.
 pub type Chosen<'a> = &'a (dyn Fn(&str) -> bool + Sync);
@@ -21,7 +21,7 @@ pub struct Suite {
 /// The suites in a file. Most files hold none.
 pub fn suites_in(file: &Path) -> Result<Vec<Suite>, Problem> {
     let text = read_text(file)?;
-    if !is_mentioned_in(&text) {
+    if !mentions_gatekeeper(&text) {
         return Ok(Vec::new());
     }
     let documents = Document::all(&file.display().to_string(), &text)?;

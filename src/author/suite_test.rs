@@ -14,7 +14,7 @@ use crate::engine::{
 use crate::inventory::Inventory;
 use crate::manifest::read_text;
 use crate::model::{Fields, Problem, Value};
-use crate::policy::gatekeeper::Document;
+use crate::policy::Document;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,5 +1,5 @@
-//! Sorts the files of bundles into modules, data and Gatekeeper's objects. A file that cannot be
-//! read does not stop the others, so that one run names every problem.
+//! Sorts the files of bundles into modules, data and policies that are objects. A file that cannot
+//! be read does not stop the others, so that one run names every problem.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -10,18 +10,18 @@ use super::source::{Bundle, is_packed};
 use super::{compiled, data, unenforced};
 use crate::engine::Policies;
 use crate::model::limits::{MIB, POLICY_BYTES};
-use crate::model::{Problem, Value};
-use crate::policy::gatekeeper::{self, Document};
+use crate::model::{Fields, Problem, Value};
+use crate::policy::{Document, mentions_admission_policy, mentions_gatekeeper};
 use crate::rego::Source;
 
 const NO_POLICIES: &str = "no policies here: no file ends in .rego, \
-    and none holds a ConstraintTemplate or a Constraint";
+    and none holds Gatekeeper's objects or a ValidatingAdmissionPolicy";
 const NO_DATA: &str = "no data here: no file ends in .json, .yaml or .yml";
 
 /// What an argument is read for.
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
-    /// Modules, Gatekeeper's objects, and data as a bundle has it.
+    /// Modules, policies that are objects, and data as a bundle has it.
     Policies,
     /// The same, and `_test.rego` files.
     Tests,
@@ -38,6 +38,8 @@ pub struct Loader<'a> {
     loaded: HashSet<PathBuf>,
     /// The files that have been searched for policies which are not enforced.
     searched: HashSet<PathBuf>,
+    /// The name and the text of each file that may hold an admission policy or its parameters.
+    manifests: Vec<(String, String)>,
 }
 
 impl<'a> Loader<'a> {
@@ -70,6 +72,7 @@ impl<'a> Loader<'a> {
     }
 
     pub fn finish(mut self) -> Result<Policies, Vec<Problem>> {
+        self.add_parameters();
         self.policies.files.extend(self.loaded);
         if self.problems.is_empty() {
             Ok(self.policies)
@@ -169,24 +172,51 @@ impl<'a> Loader<'a> {
     }
 
     /// Policy folders also hold examples and fixtures, some broken on purpose. Only a file that may
-    /// hold Gatekeeper's objects has to be well-formed.
+    /// hold policies has to be well-formed.
     fn add_objects(&mut self, file: &File) -> Result<bool, Problem> {
         let text = file.text()?;
-        if self.should_search(file) {
-            self.policies
-                .notices
-                .extend(unenforced::notices(file, &text));
+        let is_for_tests = unenforced::is_fixture(file) || unenforced::is_case_file(&text);
+        if !is_for_tests && self.should_search(file) {
+            let notices = unenforced::notices(file, &text);
+            self.policies.notices.extend(notices);
+            self.manifests.push((file.name.clone(), text.clone()));
         }
-        if !gatekeeper::is_mentioned_in(&text) {
+        if !mentions_gatekeeper(&text) && (is_for_tests || !mentions_admission_policy(&text)) {
             return Ok(false);
         }
         let mut documents = Document::all(&file.name, &text)?;
-        documents.retain(Document::is_policy);
+        documents.retain(|it| it.is_gatekeepers() || (it.is_api_servers() && !is_for_tests));
         let has_policies = !documents.is_empty();
         if has_policies && self.loaded.insert(file.identity()) {
-            self.policies.gatekeeper.extend(documents);
+            for document in documents {
+                if document.is_gatekeepers() {
+                    self.policies.gatekeeper.push(document);
+                } else {
+                    self.policies.admission.push(document);
+                }
+            }
         }
         Ok(has_policies)
+    }
+
+    /// Which kinds are parameters is known only when every policy has been read.
+    fn add_parameters(&mut self) {
+        let policies = self.policies.admission.iter().map(Document::value);
+        let kinds = policies.filter_map(|it| it.at(&["spec", "paramKind", "kind"]).text());
+        let kinds: HashSet<&str> = kinds.collect();
+        for (name, text) in &self.manifests {
+            if !kinds.iter().any(|kind| text.contains(kind)) {
+                continue;
+            }
+            match Document::all(name, text) {
+                Ok(mut documents) => {
+                    documents.retain(|document| kinds.contains(document.kind()));
+                    self.policies.parameters.extend(documents);
+                }
+                Err(problem) if self.problems.contains(&problem) => {}
+                Err(problem) => self.problems.push(problem),
+            }
+        }
     }
 
     fn should_search(&mut self, file: &File) -> bool {

@@ -3,7 +3,7 @@
 
 use super::file::File;
 use crate::model::{Fields, Value};
-use crate::policy::gatekeeper::Document;
+use crate::policy::Document;
 use crate::yaml;
 
 const FIXTURE_FOLDERS: [&str; 4] = ["fixtures", "test", "testdata", "tests"];
@@ -24,8 +24,8 @@ const FOREIGN: [ForeignPolicies; 5] = [
     },
     ForeignPolicies {
         group: "admissionregistration.k8s.io",
-        is_policy: |kind| kind.contains("AdmissionPolicy"),
-        description: "the API server's admission policies",
+        is_policy: |kind| kind.starts_with("MutatingAdmissionPolicy"),
+        description: "the API server's mutating policies",
     },
     ForeignPolicies {
         group: "mutations.gatekeeper.sh",
@@ -57,7 +57,7 @@ pub fn wasm_notice(file: &File) -> String {
 
 /// One notice for each foreign policy in a JSON or YAML file.
 pub fn notices(file: &File, text: &str) -> Vec<String> {
-    if !FOREIGN.iter().any(|foreign| text.contains(foreign.group)) || is_case_file(text) {
+    if !FOREIGN.iter().any(|foreign| text.contains(foreign.group)) {
         return Vec::new();
     }
     let Ok(documents) = Document::all(&file.name, text) else {
@@ -91,7 +91,7 @@ fn notices_for_malformed(file: &File, text: &str) -> Vec<String> {
 }
 
 /// Whether `moorline test` takes the file's objects as its input.
-fn is_case_file(text: &str) -> bool {
+pub fn is_case_file(text: &str) -> bool {
     text.lines()
         .filter_map(|line| line.trim_start().strip_prefix('#'))
         .filter_map(|comment| comment.trim_start().split_once(':'))

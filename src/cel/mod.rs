@@ -4,9 +4,6 @@
 //! server would not compile, and `evaluate` runs the rest with Kubernetes' functions (`library`),
 //! counting the cost as the server does. `validations` is for the rules of a definition's schema.
 
-// The admission policies and the schema walk, which call this module, are not wired in yet.
-#![allow(dead_code, unused_imports)]
-
 mod checker;
 mod compare;
 mod cost;
@@ -27,7 +24,7 @@ pub use cost::{CONDITIONS_COST, VALIDATIONS_COST};
 pub use environment::Environment;
 pub use evaluate::{Activation, within};
 pub use expr::Program;
-pub use stop::{Answer, Stop};
+pub use stop::Stop;
 pub use types::Type;
 pub use validations::{Validations, Verdict, usable_message};
 pub use value::Val;

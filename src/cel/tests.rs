@@ -1,8 +1,9 @@
-//! `testdata/cel/expressions.txt` holds expressions with their answers. The end-to-end tests put the
-//! same ones to a real API server.
+//! `testdata/cel/expressions.txt` holds expressions with their answers. The end-to-end tests put
+//! the same ones to a real API server.
 
 use std::time::{Duration, Instant};
 
+use super::stop::Answer;
 use super::*;
 use crate::model::Value;
 use crate::model::limits::STACK_BYTES;

@@ -96,6 +96,7 @@ impl Judge<'_> {
     fn object(&self, object: &Manifest, owners: &Owners) -> Outcome {
         let subject = Subject {
             has_judged_owner: owners.include_owner_of(&object.value, self.workloads()),
+            writing: Some(&object.writing),
             ..Subject::in_file(&object.value, &object.file)
         };
         let mut outcome = self.engine.evaluate(&subject, &self.context);

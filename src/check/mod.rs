@@ -69,7 +69,7 @@ impl Check<'_> {
     /// Whatever cannot be read here is reported by the pass that judges.
     fn inventory(&self, base: &Inventory, sources: &[Source]) -> Arc<Inventory> {
         let mut inventory = base.clone();
-        let needs = self.engine.needs();
+        let needs = self.engine.manifest_needs();
         if !needs.is_empty() {
             inventory.extend(self.reader.entries(sources, needs).items);
         }

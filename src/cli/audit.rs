@@ -15,6 +15,7 @@ Examples:
   moorline audit                                    every namespace of the current context
   moorline audit -n shop -l app=web                 some of its objects
   moorline audit --context prod -o json=prod.json   another cluster, into a file
+  moorline audit --kube-version 1.37                what an upgrade would break
   moorline audit -o html=report.html                with the picture of workloads by pools
 
 Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not check everything.";
@@ -76,6 +77,7 @@ fn audit(args: &AuditArgs) -> Result<Report, Vec<Problem>> {
     let scope = Scope {
         namespace: args.namespace.clone(),
         selector: args.selector.clone(),
+        with_audited_kinds: true,
     };
     Ok(args
         .cluster

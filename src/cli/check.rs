@@ -76,7 +76,7 @@ pub fn run(mut args: CheckArgs) -> anyhow::Result<u8> {
 
 fn check(args: &CheckArgs) -> Result<Report, Vec<Problem>> {
     let engine = args.policies.load_for(&args.output)?;
-    let cluster = args.inventory.load(engine.needs())?;
+    let cluster = args.inventory.load(engine.manifest_needs())?;
     let inputs = engine.sources().iter().chain(&args.inventory.inventory);
     let own_files = inputs
         .chain(args.baseline.files())
@@ -89,7 +89,8 @@ fn check(args: &CheckArgs) -> Result<Report, Vec<Problem>> {
     } else {
         &args.paths
     };
-    let (found, helm) = args.render.discover(paths, own_files, &args.namespace);
+    let (found, mut helm) = args.render.discover(paths, own_files, &args.namespace);
+    helm.kube_version = engine.config().cluster.version;
     let reader = Reader::new(args.namespace.clone());
     let check = Check {
         engine: &engine,

@@ -257,6 +257,7 @@ fn policy_flags(
         // What the webhook judges has its defaults already.
         server_defaults: _,
         eval_timeout,
+        kube_version,
         signatures,
     } = args;
     let mut flags = Vec::new();
@@ -275,6 +276,7 @@ fn policy_flags(
     flags.extend(no_builtin.then(|| "--no-builtin".to_owned()));
     flags.extend(combine.then(|| "--combine".to_owned()));
     flags.extend(eval_timeout.map(|limit| format!("--eval-timeout={}", spelling(limit))));
+    flags.extend(kube_version.map(|version| format!("--kube-version={version}")));
     flags.extend(signatures.pod_flags()?);
     Ok(flags)
 }

@@ -12,7 +12,7 @@ use crate::bundle::{self, Verification};
 use crate::config::{Config, DEFAULT_FILE};
 use crate::engine::{Engine, Options, Policies};
 use crate::manifest::read_text;
-use crate::model::{Problem, limits};
+use crate::model::{KubeVersion, Problem, limits};
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Policies")]
@@ -52,6 +52,11 @@ pub struct PolicyArgs {
     #[arg(long)]
     pub server_defaults: bool,
 
+    /// The version of Kubernetes to judge for, such as the one that you are upgrading to [default:
+    /// that of the cluster or the snapshot]
+    #[arg(long, value_name = "X.Y")]
+    pub kube_version: Option<KubeVersion>,
+
     /// How long one rule may take on one object [default: 2s; in whatif, 60s]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub eval_timeout: Option<Duration>,
@@ -90,6 +95,7 @@ impl PolicyArgs {
             None => Config::default(),
         };
         config.server_defaults |= self.server_defaults;
+        config.cluster.version = self.kube_version.or(config.cluster.version);
         let folder = config_file
             .as_deref()
             .and_then(Path::parent)

@@ -69,6 +69,7 @@ impl RenderArgs {
                 values: values.clone(),
                 set: set.clone(),
                 namespace: namespace.clone(),
+                kube_version: None,
             },
         )
     }

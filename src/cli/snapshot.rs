@@ -59,7 +59,7 @@ pub fn run(args: SnapshotArgs) -> anyhow::Result<u8> {
 
 fn take(args: &SnapshotArgs) -> Result<String, Vec<Problem>> {
     let engine = args.policies.load()?;
-    let mut needs = engine.needs().clone();
+    let mut needs = engine.manifest_needs().clone();
     // `explain` and `whatif` read a snapshot too, whatever the rules are.
     needs.merge(&Placer::needs(engine.config()));
     needs.add_for_placement([Kind::parse(WORKLOAD)]);

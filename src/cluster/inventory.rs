@@ -6,7 +6,7 @@ use super::error::Error;
 use super::list::{Filter, Page};
 use super::resource::Resource;
 use crate::inventory::{Inventory, Needs};
-use crate::model::Problem;
+use crate::model::{Fields, KubeVersion, Problem};
 
 /// An inventory, and what is missing from it.
 pub struct Survey {
@@ -44,6 +44,7 @@ impl Connection {
             missed: Vec::new(),
             narrowed: Vec::new(),
         };
+        survey.inventory.set_version(self.version().await);
         for (_, problem) in discovery.unknown {
             survey.errors.push(problem);
         }
@@ -62,6 +63,12 @@ impl Connection {
             survey.inventory.set_complete();
         }
         Ok(survey)
+    }
+
+    /// Nothing if the server does not say, which leaves rules as they are without a cluster.
+    async fn version(&self) -> Option<KubeVersion> {
+        let answer = self.get_value("/version").await.ok()?;
+        answer.field("gitVersion").str().parse().ok()
     }
 
     /// Lists across the cluster, or in `namespace` if that is forbidden.

@@ -32,6 +32,7 @@ async fn cluster(
                 Reply::json(503, &json!({"message": "no endpoints"}))
             }
             Some(reply) => reply,
+            None if request.path == "/version" => Reply::json(200, &json!({})),
             None => answer(asked.fetch_add(1, Ordering::Relaxed), request),
         }
     });

@@ -20,6 +20,7 @@ notCritical: [*objects]
 operators: [{operator: a/b, operands: [*objects]}]
 exceptions: [{rule: a, objects: *objects, reason: known, expires: 2030-01-31}]
 cluster:
+  version: '1.34'
   openshift: true
   admissionPlugins: [PodNodeSelector]
   comparisonTolerations: true

@@ -7,12 +7,15 @@ use serde_json::{Map, Value as Json};
 use crate::model::Quantity;
 
 /// Maps of strings. An empty map is dropped, and a null in one becomes the empty string.
-const STRING_MAPS: [&str; 6] = [
+const STRING_MAPS: [&str; 9] = [
     "annotations",
+    "binaryData",
+    "data",
     "labels",
     "matchLabels",
     "nodeSelector",
     "options",
+    "stringData",
     "volumeAttributes",
 ];
 const RESOURCE_LISTS: [&str; 3] = ["limits", "overhead", "requests"];

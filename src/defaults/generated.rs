@@ -16,10 +16,20 @@ pub const NODE_PORT: u16 = 30000;
 /// A generated name has at most 63 characters.
 const LONGEST_PREFIX: usize = 63 - NAME_SUFFIX.len();
 
+const WITHOUT_GENERATION: [&str; 8] = [
+    "ClusterRoleBinding",
+    "ConfigMap",
+    "Namespace",
+    "PersistentVolumeClaim",
+    "RoleBinding",
+    "Secret",
+    "Service",
+    "ServiceAccount",
+];
+
 pub fn set_metadata(object: &mut Json, now: Timestamp) {
     fill(object, json!({"metadata": {}}));
-    // A Service has no generation.
-    let generation = (object["kind"] != "Service").then_some(1);
+    let generation = (!WITHOUT_GENERATION.contains(&text(&object["kind"]))).then_some(1);
     for metadata in at(object, "metadata") {
         let prefix = text(&metadata["generateName"]);
         if !prefix.is_empty() {

@@ -4,7 +4,7 @@
 //! The steps are the API server's own:
 //!
 //! 1. `decode` drops what Go's types cannot tell from an absent field, and respells quantities.
-//! 2. `pod_spec`, `workload` and `service` fill in the defaults of their types.
+//! 2. `pod_spec`, `workload`, `service` and `others` fill in the defaults of their types.
 //! 3. `plugins` does to a Pod what the mutating admission plugins do.
 //! 4. `generated` adds what the server makes up, such as the uid. Those are fixed stand-ins.
 //!
@@ -12,6 +12,7 @@
 
 mod decode;
 mod generated;
+mod others;
 mod plugins;
 mod pod;
 mod pod_spec;
@@ -27,8 +28,8 @@ pub use plugins::Plugins;
 use crate::model::value::{from_json, to_json};
 use crate::model::{Fields, Value};
 
-/// The object as admission sees it. `plugins` is called only for a Pod. Other kinds than the
-/// built-in workloads, Pods and Services come back unchanged.
+/// The object as admission sees it. `plugins` is called only for a Pod. A kind that is not
+/// listed here comes back unchanged.
 pub fn as_admitted<'a>(
     written: &Value,
     now: Timestamp,
@@ -46,6 +47,15 @@ pub fn as_admitted<'a>(
         ("apps/v1", "StatefulSet") => workload::stateful_set,
         ("batch/v1", "CronJob") => workload::cron_job,
         ("batch/v1", "Job") => workload::job,
+        ("v1", "ConfigMap" | "ServiceAccount") => others::nothing,
+        ("v1", "Namespace") => others::namespace,
+        ("v1", "PersistentVolumeClaim") => others::claim,
+        ("v1", "Secret") => others::secret,
+        ("networking.k8s.io/v1", "Ingress") => others::ingress,
+        ("networking.k8s.io/v1", "NetworkPolicy") => others::network_policy,
+        ("rbac.authorization.k8s.io/v1", "ClusterRoleBinding" | "RoleBinding") => {
+            others::role_binding
+        }
         _ => return written.clone(),
     };
     let mut object = to_json(written);

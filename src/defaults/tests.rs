@@ -48,7 +48,7 @@ spec:
 fn other_kinds_stay_as_they_are_written() {
     for kind in [
         "{apiVersion: example.com/v1, kind: Deployment, spec: {paused: false}}",
-        "{apiVersion: v1, kind: ConfigMap, data: {a: ''}}",
+        "{apiVersion: v1, kind: LimitRange, spec: {limits: []}}",
     ] {
         assert_eq!(admitted(&read(kind)), to_json(&read(kind)));
     }

@@ -2,9 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use super::generated::UID;
+use super::generated::{NAME_SUFFIX, UID};
 use super::pod_spec;
-use super::tree::{at, fill, fill_at, set};
+use super::tree::{at, fill, fill_at, set, text};
 
 const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
 
@@ -99,6 +99,10 @@ pub fn job(object: &mut Json) {
     });
     workload(object, spec, json!({}));
     fill_failure_policy(object, "spec");
+    // To retry a generated name the server works on a copy, whose labels are then its own.
+    if text(&object["metadata"]["name"]).ends_with(NAME_SUFFIX) {
+        inherit_labels(object);
+    }
     if object["spec"]["manualSelector"] != true {
         generate_selector(object);
     }

@@ -70,7 +70,7 @@ pub fn page(id: &str) -> Option<String> {
 
 /// Whether a built-in rule has this id, even if the built-in rules are not loaded.
 pub fn is_builtin_id(id: &str) -> bool {
-    POLICIES.contains(format!("rules/{id}/rule.rego"))
+    POLICIES.contains(format!("rules/{id}/README.md"))
 }
 
 /// Whether a built-in rule came after the first release. A `never: *` in a case file takes in such

@@ -20,7 +20,7 @@ use crate::model::Problem;
 use crate::model::kinds::known;
 
 const NO_RULES: &str = "no rules to run: no loaded package has a `deny`, `violation` or `warn` \
-                        rule that is turned on, and no Constraint is";
+                        rule that is turned on, and no Constraint or binding is";
 
 impl Engine {
     pub fn load(
@@ -77,6 +77,11 @@ pub fn load_with_probes(
         }
     }
 
+    let mut manifest_needs = needs.clone();
+    for rule in &rules {
+        manifest_needs.add_optional(rule.manifest_inventory.iter().cloned());
+    }
+
     let mut load_notices = policies.notices;
     load_notices.extend(notices);
     load_notices.extend(rules.iter().flat_map(misspelt::built_in_kinds));
@@ -93,6 +98,7 @@ pub fn load_with_probes(
     let engine = Engine {
         pipeline,
         needs,
+        manifest_needs,
         load_notices,
         sources: policies.sources,
         revision: policies.revision,

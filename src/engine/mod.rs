@@ -59,6 +59,7 @@ use pipeline::Pipeline;
 pub struct Engine {
     pipeline: Pipeline,
     needs: Needs,
+    manifest_needs: Needs,
     load_notices: Vec<String>,
     sources: Vec<PathBuf>,
     revision: Option<String>,
@@ -94,6 +95,11 @@ impl Engine {
     /// What the rules look up.
     pub fn needs(&self) -> &Needs {
         &self.needs
+    }
+
+    /// That, and what they look up only when files are judged.
+    pub fn manifest_needs(&self) -> &Needs {
+        &self.manifest_needs
     }
 
     /// The kinds to ask a cluster for, to have every object that a rule judges.

@@ -15,6 +15,10 @@ pub struct Policies {
     pub modules: Vec<Source>,
     /// ConstraintTemplates, Constraints and what configures them.
     pub gatekeeper: Vec<Document>,
+    /// ValidatingAdmissionPolicies and their bindings.
+    pub admission: Vec<Document>,
+    /// The objects beside them that are of the kind of some policy's parameters.
+    pub parameters: Vec<Document>,
     /// An object, if there is any data.
     pub data: Option<Value>,
     pub sources: Vec<PathBuf>,

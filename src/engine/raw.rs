@@ -63,10 +63,48 @@ pub struct Failure {
     pub is_dry_run: bool,
 }
 
+impl RawResult {
+    /// About the whole object, with nothing but its message.
+    pub fn new(severity: Severity, message: String, key: String) -> Self {
+        Self {
+            severity,
+            message,
+            key,
+            part: None,
+            path: FieldPath::default(),
+            help: None,
+            fix: Vec::new(),
+            choices: Vec::new(),
+            location: None,
+            metadata: Vec::new(),
+            suppression: None,
+            depends_on_request: false,
+            already_so: false,
+        }
+    }
+}
+
 impl RawResults {
     pub fn fail(&mut self, failure: Failure) {
         self.timed_out |= failure.timed_out;
         self.failures.push(failure);
+    }
+
+    /// Makes warnings of all results.
+    pub fn soften(&mut self) {
+        for result in &mut self.results {
+            result.severity = Severity::Warning;
+        }
+    }
+
+    /// The results are counted and listed, and neither they nor a failure stop anything.
+    pub fn make_dry_run(&mut self, reason: &str) {
+        for result in &mut self.results {
+            result.suppression = Some(Suppression::new("dryrun", reason));
+        }
+        for failure in &mut self.failures {
+            failure.is_dry_run = true;
+        }
     }
 
     pub fn merge(&mut self, other: Self) {

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use crate::inventory::Inventory;
 use crate::model::value::{array, object};
-use crate::model::{Fields, Value};
+use crate::model::{Fields, Value, Writing};
 use crate::policy::EnforcementPoint;
 
 #[derive(Clone, Copy)]
@@ -18,6 +18,10 @@ pub struct Subject<'a> {
     pub input: Input<'a>,
     /// Decides which of several objects of one identity a rule finds.
     pub file: Option<&'a Arc<Path>>,
+    /// How that file spells the object.
+    pub writing: Option<&'a Writing>,
+    /// The resource under which a cluster listed it, such as `pods`.
+    pub resource: Option<&'a str>,
     /// The AdmissionRequest, or undefined.
     pub request: &'a Value,
     /// A controller made the object from a workload that is judged in its place. The caller decides
@@ -56,6 +60,8 @@ impl<'a> Subject<'a> {
             object,
             input: Input::Object,
             file: None,
+            writing: None,
+            resource: None,
             request: &Value::Undefined,
             has_judged_owner: false,
             only_named_kinds: false,

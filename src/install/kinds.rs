@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::engine::Engine;
-use crate::model::kinds::{EVERY_KIND, Kind, WORKLOAD, known, plural, subresource};
+use crate::model::kinds::{
+    EVERY_KIND, Kind, POD_SUBRESOURCES, WORKLOAD, known, plural, subresource,
+};
 use crate::model::text::some_of;
-use crate::webhook::POD_SUBRESOURCES;
 
 /// In a registration or a role, every group or every resource.
 const WILDCARD: &str = "*";
@@ -101,7 +102,10 @@ fn takes_secrets_unasked(kinds: &[Kind]) -> bool {
 }
 
 fn every_kind_notice(engine: &Engine) -> Option<String> {
-    let rules = engine.rules().iter();
+    let rules = engine
+        .rules()
+        .iter()
+        .filter(|rule| !rule.judges_manifests());
     let open = rules.filter(|rule| rule.kinds.is_empty() && !rule.judged_kinds().is_empty());
     let ids: Vec<&str> = open.map(|rule| rule.id.as_str()).collect();
     let rules = some_of(&ids, ids.len());

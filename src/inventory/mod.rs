@@ -19,8 +19,8 @@ pub use needs::{KeptFields, Needs};
 pub use query::Query;
 pub use trim::without_secret_values;
 
-use crate::model::Value;
 use crate::model::kinds::Kind;
+use crate::model::{KubeVersion, Value};
 use crate::placement::{Node, NodeIndex, POOL_KINDS};
 use entry::{Variant, nearest, shelf_name};
 use shelf::Shelf;
@@ -34,6 +34,7 @@ pub struct Inventory {
     needs: Arc<Needs>,
     nodes: Arc<OnceLock<Arc<NodeIndex>>>,
     complete: bool,
+    version: Option<KubeVersion>,
     /// The optional kinds that its cluster or snapshot did not give.
     lacking: BTreeSet<Kind>,
 }
@@ -46,6 +47,7 @@ impl Inventory {
             needs: Arc::new(needs.clone()),
             nodes: Arc::default(),
             complete: false,
+            version: None,
             lacking: BTreeSet::new(),
         };
         let pools = needs.pools.iter();
@@ -82,6 +84,15 @@ impl Inventory {
 
     pub fn lacking(&self) -> impl Iterator<Item = &Kind> {
         self.lacking.iter()
+    }
+
+    pub fn set_version(&mut self, version: Option<KubeVersion>) {
+        self.version = version;
+    }
+
+    /// That of the API server which it was gathered from.
+    pub fn version(&self) -> Option<KubeVersion> {
+        self.version
     }
 
     /// An entry replaces the one with the same identity and the same source, which is a file or the

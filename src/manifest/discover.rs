@@ -13,7 +13,7 @@ use super::render::Package;
 use super::source::{SkippedFile, Source};
 use super::text::{cannot_read, from_file};
 use super::walk::{self, File};
-use crate::model::Problem;
+use crate::model::{KustomizeRole, Problem};
 
 const OWN_FILE: &str = "policy or configuration";
 const UNRENDERED_CHART: &str = "part of a Helm chart that was not rendered (see --render)";
@@ -78,6 +78,8 @@ impl Discovery {
             }
         }
 
+        found.note_kustomize_roles();
+
         let mut files = Vec::new();
         for folder in &folders {
             if self.rendering != Rendering::Never {
@@ -110,6 +112,7 @@ impl Discovery {
         let rendered = RenderedFiles::of(&found.packages);
         let charts: HashSet<&Path> = charts.into_iter().collect();
         let fragments = kustomizations.fragments();
+        let resources = kustomizations.resources();
         let own_files = self.own_files_inside(folders);
         for file in files {
             let in_chart = is_in_chart(&file.path, &charts);
@@ -123,7 +126,11 @@ impl Discovery {
             } else if kustomization::is_file(&file.path) || fragments.contains(&*file.real) {
                 UNRENDERED_OVERLAY
             } else {
-                found.sources.push(Source::file(&file.path, false));
+                let is_resource = resources.contains(&*file.real);
+                found.sources.push(Source {
+                    kustomize_role: is_resource.then_some(KustomizeRole::Resource),
+                    ..Source::file(&file.path, false)
+                });
                 continue;
             };
             found.skipped.push(SkippedFile::whole(&file.path, reason));
@@ -147,6 +154,28 @@ impl Found {
         match source {
             Ok(source) => self.sources.push(source),
             Err(problem) => self.errors.push(problem),
+        }
+    }
+
+    /// For files that were named, as a commit hook names them. Kustomize loads a file only from the
+    /// folder of its kustomization, or from below that.
+    fn note_kustomize_roles(&mut self) {
+        let mut files = Vec::new();
+        for source in self.sources.iter_mut().filter(|source| source.is_file()) {
+            files.push((real(&source.path), source));
+        }
+        let folders = files.iter().flat_map(|(file, _)| file.ancestors().skip(1));
+        let mut folders: HashSet<&Path> = folders.collect();
+        folders.retain(|folder| kustomization::file_in(folder).is_some());
+        let kustomizations = Kustomizations::reached_from(folders);
+        let patches = kustomizations.fragments();
+        let resources = kustomizations.resources();
+        for (file, source) in files {
+            if patches.contains(&*file) {
+                source.kustomize_role = Some(KustomizeRole::Patch);
+            } else if resources.contains(&*file) {
+                source.kustomize_role = Some(KustomizeRole::Resource);
+            }
         }
     }
 

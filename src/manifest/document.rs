@@ -11,15 +11,17 @@ use std::sync::Arc;
 use super::locate::{Lines, Place};
 use super::secrets;
 use super::source::{Content, Source};
-use crate::model::{FieldPath, Finding, Location, Origin, Problem, Value};
+use crate::model::{FieldPath, Finding, Location, Origin, Problem, Value, Writing};
 use crate::yaml::layout::{self, Node};
 
+#[derive(Clone)]
 pub struct Manifest {
     pub value: Value,
     /// Where the object stands in its document; empty unless that is a list or a Template.
     pub path: FieldPath,
     /// For rendered output, the template or base that it came from.
     pub file: Arc<Path>,
+    pub writing: Writing,
 }
 
 pub struct Document<'a> {

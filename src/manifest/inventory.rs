@@ -32,6 +32,7 @@ impl Reader {
         if !errors.is_empty() {
             return Err(errors);
         }
+        inventory.set_version(snapshots.iter().find_map(|header| header.kube_version));
         if !snapshots.is_empty() {
             inventory.set_complete();
         }

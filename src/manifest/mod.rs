@@ -17,6 +17,7 @@ mod paths;
 mod program;
 mod read;
 mod render;
+mod repeated;
 mod role;
 mod save;
 mod secrets;
@@ -44,14 +45,15 @@ use crate::model::{Problem, Value};
 
 /// Every object in these files and folders, in order, with its file. Nothing is rendered.
 pub fn read_objects(paths: &[PathBuf]) -> (Vec<(Arc<Path>, Value)>, Vec<Problem>) {
+    let (manifests, problems) = read_manifests(paths);
+    let objects = manifests.into_iter().map(|own| (own.file, own.value));
+    (objects.collect(), problems)
+}
+
+/// The same, with all that their files show of them.
+pub fn read_manifests(paths: &[PathBuf]) -> (Vec<Manifest>, Vec<Problem>) {
     let mut found = Discovery::default().find(paths);
-    let read = Reader::default().read(&found.sources, |document| {
-        document
-            .objects
-            .iter()
-            .map(|object| (object.file.clone(), object.value.clone()))
-            .collect()
-    });
+    let read = Reader::default().read(&found.sources, |document| document.objects.clone());
     found.errors.extend(read.errors);
     (read.items, found.errors)
 }

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::document::{Document, Manifest};
 use super::locate::Lines;
+use super::repeated::note_repeated_keys;
 use super::secrets::redact_syntax_error;
 use super::shape::is_meant_as_manifest;
 use super::snapshot::Header;
@@ -14,7 +15,7 @@ use super::source::{Content, SkippedFile, Source};
 use super::unpack::unpack;
 use crate::model::kinds::is_cluster_scoped;
 use crate::model::value::with_field;
-use crate::model::{FieldPath, Fields, Problem, Value};
+use crate::model::{FieldPath, Fields, Problem, Value, Writing};
 use crate::yaml::{self, Syntax, SyntaxError};
 
 const TEMPLATE_MARKERS: [&str; 4] = ["{{", "{%", "<%", "${"];
@@ -151,11 +152,14 @@ impl Reader {
         syntax: Syntax,
         visit: &impl Fn(&Document) -> Vec<T>,
     ) -> Read<T> {
-        let value = match yaml::read(document.lines.text, document.range.clone(), syntax) {
-            Ok(Value::Null) => return Read::default(),
-            Ok(value) if document.source.named || is_meant_as_manifest(&value) => value,
-            Ok(_) => return skip(&document, document.range.start, NOT_A_MANIFEST),
+        let parsed = match yaml::parse(document.lines.text, document.range.clone(), syntax) {
+            Ok(parsed) => parsed,
             Err(error) => return skip_or_fail(&document, error),
+        };
+        let value = match parsed.value {
+            Value::Null => return Read::default(),
+            value if document.source.named || is_meant_as_manifest(&value) => value,
+            _ => return skip(&document, document.range.start, NOT_A_MANIFEST),
         };
         document.value = value.clone();
         let unpacked = unpack(value);
@@ -167,6 +171,9 @@ impl Reader {
         for (path, value) in unpacked.objects {
             let manifest = self.manifest(&document, path, value);
             document.objects.push(manifest);
+        }
+        if parsed.has_replaced_keys {
+            note_repeated_keys(&mut document);
         }
         if read.objects > 0 {
             read.items = visit(&document);
@@ -183,6 +190,11 @@ impl Reader {
             value: self.with_default_namespace(value),
             path,
             file: origin.unwrap_or_else(|| document.file.clone()),
+            writing: Writing {
+                repeated_keys: Vec::new(),
+                kustomize_role: document.source.kustomize_role,
+                is_rendered: document.rendered,
+            },
         }
     }
 

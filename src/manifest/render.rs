@@ -6,7 +6,7 @@ use std::process::Command;
 use super::paths::{real, tidy};
 use super::source::{Content, Source};
 use super::{chart, kustomization, kustomize, program};
-use crate::model::Problem;
+use crate::model::{KubeVersion, Problem};
 
 /// Something that a program turns into manifests.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +20,8 @@ pub struct HelmOptions {
     pub values: Vec<PathBuf>,
     pub set: Vec<String>,
     pub namespace: Option<String>,
+    /// Charts choose their API versions by it.
+    pub kube_version: Option<KubeVersion>,
 }
 
 impl Package {
@@ -68,6 +70,7 @@ impl Package {
         Ok(Source {
             path: path.into(),
             named: true,
+            kustomize_role: None,
             content,
         })
     }
@@ -80,6 +83,9 @@ fn helm_template(chart: &Path, options: &HelmOptions) -> Result<String, String> 
     // Otherwise helm would take the namespace from the kubeconfig of whoever runs the check.
     let namespace = options.namespace.as_deref().unwrap_or("default");
     helm.args(["--namespace", namespace]);
+    if let Some(version) = options.kube_version {
+        helm.args(["--kube-version", &format!("{version}.0")]);
+    }
     for file in &options.values {
         helm.arg("--values").arg(file);
     }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use crate::inventory::{Inventory, Key, Needs, Query};
 use crate::model::kinds::Kind;
-use crate::model::value::{array, object};
-use crate::model::{Fields, Problem, Value, limits};
+use crate::model::value::{array, object, or_undefined};
+use crate::model::{Fields, KubeVersion, Problem, Value, limits};
 use crate::yaml::{self, Syntax};
 
 const GROUP_PREFIX: &str = "moorline/";
@@ -19,6 +19,8 @@ const KIND: &str = "Snapshot";
 pub struct Header {
     file: Arc<Path>,
     version: String,
+    /// The first release did not write it.
+    pub(super) kube_version: Option<KubeVersion>,
     kinds: Vec<Kind>,
     /// The kinds of which every field was kept.
     whole: Vec<Kind>,
@@ -44,6 +46,7 @@ impl Header {
         Some(Self {
             file: file.clone(),
             version: header.field("apiVersion").spelling(),
+            kube_version: header.field("kubeVersion").str().parse().ok(),
             kinds: parse_kinds(header.field("kinds")),
             whole: parse_kinds(header.field("whole")),
         })
@@ -123,9 +126,11 @@ pub fn write(inventory: &Inventory, mut objects: Vec<Value>) -> String {
     let needs = inventory.needs();
     let mut kinds = needs.kinds();
     kinds.retain(|kind| !inventory.lacks(kind));
+    let version = inventory.version().map(|version| format!("v{version}"));
     let header = object([
         ("apiVersion", VERSION.into()),
         ("kind", KIND.into()),
+        ("kubeVersion", or_undefined(version)),
         ("kinds", sorted_names(kinds.iter())),
         ("whole", sorted_names(needs.whole())),
     ]);

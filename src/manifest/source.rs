@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::paths::tidy;
 use super::{kustomize, text};
-use crate::model::Problem;
+use crate::model::{KustomizeRole, Problem};
 
 const STDIN: &str = "<stdin>";
 
@@ -15,6 +15,7 @@ pub struct Source {
     pub path: Arc<Path>,
     /// The user named it, so it must hold manifests. A file that was met in a folder need not.
     pub(super) named: bool,
+    pub(super) kustomize_role: Option<KustomizeRole>,
     pub(super) content: Content,
 }
 
@@ -52,6 +53,7 @@ impl Source {
         Self {
             path: path.into(),
             named,
+            kustomize_role: None,
             content: Content::File,
         }
     }
@@ -67,6 +69,7 @@ impl Source {
         Self {
             path: path.into(),
             named: true,
+            kustomize_role: None,
             content: Content::Piped(text),
         }
     }

@@ -10,6 +10,9 @@ pub const WORKLOAD: &str = "Workload";
 /// Stands for every kind.
 pub const EVERY_KIND: &str = "*";
 
+/// They change a Pod's spec, and carry the whole Pod.
+pub const POD_SUBRESOURCES: [&str; 2] = ["ephemeralcontainers", "resize"];
+
 /// Group, namespaced kinds, cluster-scoped kinds.
 const KNOWN: &[(&str, &[&str], &[&str])] = &[
     (

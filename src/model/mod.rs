@@ -12,7 +12,9 @@ pub mod secret;
 mod selector;
 pub mod text;
 pub mod value;
+mod version;
 mod workload;
+mod writing;
 
 pub use edit::{Edit, Operation};
 pub use finding::{Choice, Finding, Location, Origin, Severity, Suppressed, fingerprint};
@@ -22,4 +24,6 @@ pub use problem::Problem;
 pub use quantity::Quantity;
 pub use selector::{LabelSelector, Operator, Requirement};
 pub use value::{Fields, Value};
+pub use version::KubeVersion;
 pub use workload::{PodSource, Workloads, controller_of, is_finished, is_ready, is_terminating};
+pub use writing::{KustomizeRole, RepeatedKey, Writing};

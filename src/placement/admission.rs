@@ -9,7 +9,7 @@ use super::resources::{PodResources, Resources};
 use super::taint::Effect;
 use super::toleration::{Toleration, merge};
 use crate::model::value::from_json;
-use crate::model::{Fields, LabelSelector, Value};
+use crate::model::{Fields, KubeVersion, LabelSelector, Value};
 
 // The annotations of a Namespace that admission plugins read.
 const NODE_SELECTOR: &str = "scheduler.alpha.kubernetes.io/node-selector";
@@ -37,6 +37,8 @@ pub enum Plugin {
 pub struct Cluster {
     /// If this is unset, it is inferred from the Nodes and the Namespace.
     pub openshift: Option<bool>,
+    /// The version to judge for. If this is unset, it is that of the cluster or the snapshot.
+    pub version: Option<KubeVersion>,
     pub admission_plugins: Vec<Plugin>,
     /// Tolerations may use the operators `Gt` and `Lt`.
     pub comparison_tolerations: bool,

@@ -1,16 +1,20 @@
 //! One object in a file, which can name the line of any of its fields.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
 use crate::model::kinds::group_of;
+use crate::model::text::did_you_mean;
 use crate::model::{FieldPath, Fields, Problem, Value};
 use crate::rego::Source;
 use crate::yaml::Settings;
 
-/// Which of Gatekeeper's objects a document is.
+const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
+
+/// Which of Gatekeeper's objects, or of the API server's, a document is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     Template,
@@ -18,6 +22,8 @@ pub enum Role {
     Expansion,
     /// A Config or a SyncSet.
     Setup,
+    AdmissionPolicy,
+    Binding,
 }
 
 #[derive(Clone, Debug)]
@@ -28,8 +34,13 @@ pub struct Document {
 }
 
 /// Whether the text may hold one of Gatekeeper's objects.
-pub fn is_mentioned_in(text: &str) -> bool {
+pub fn mentions_gatekeeper(text: &str) -> bool {
     text.contains("gatekeeper.sh") || text.contains("ConstraintTemplate")
+}
+
+/// Whether the text may hold a ValidatingAdmissionPolicy or a binding.
+pub fn mentions_admission_policy(text: &str) -> bool {
+    text.contains(ADMISSION_GROUP) && text.contains("ValidatingAdmissionPolicy")
 }
 
 impl Document {
@@ -57,12 +68,18 @@ impl Document {
             ("config.gatekeeper.sh", "Config") | ("syncset.gatekeeper.sh", "SyncSet") => {
                 Some(Role::Setup)
             }
+            (ADMISSION_GROUP, "ValidatingAdmissionPolicy") => Some(Role::AdmissionPolicy),
+            (ADMISSION_GROUP, "ValidatingAdmissionPolicyBinding") => Some(Role::Binding),
             _ => None,
         }
     }
 
-    pub fn is_policy(&self) -> bool {
-        self.role().is_some()
+    pub fn is_gatekeepers(&self) -> bool {
+        self.role().is_some() && !self.is_api_servers()
+    }
+
+    pub fn is_api_servers(&self) -> bool {
+        matches!(self.role(), Some(Role::AdmissionPolicy | Role::Binding))
     }
 
     pub fn is_suite(&self) -> bool {
@@ -108,6 +125,17 @@ impl Document {
         self.problem(&FieldPath::of(keys), cause)
     }
 
+    /// Refuses any other key in the mapping at `path`.
+    pub fn allow_only(&self, path: &FieldPath, keys: &[&str]) -> Result<(), Problem> {
+        let mut fields = self.value().follow(path).entries();
+        let Some((other, _)) = fields.find(|(key, _)| !keys.contains(key)) else {
+            return Ok(());
+        };
+        let hint = did_you_mean(other, keys.iter().copied());
+        let path = path.clone().key(other);
+        Err(self.problem(&path, format!("{path} does nothing{hint}")))
+    }
+
     /// The part at `path`, or the default if it is missing or null.
     pub fn parse<T: DeserializeOwned + Default>(&self, path: &FieldPath) -> Result<T, Problem> {
         let parsed = self.settings.parse::<Option<T>>(&self.root.join(path));
@@ -143,6 +171,27 @@ impl Document {
             ..problem
         }
     }
+}
+
+/// A copy of a document is harmless. Of two that differ, a cluster would keep whichever came last.
+pub fn distinct<'a>(
+    documents: &'a [Document],
+    name_of: fn(&Document) -> String,
+    problems: &mut Vec<Problem>,
+) -> Vec<&'a Document> {
+    let mut known = BTreeMap::<_, &Document>::new();
+    let mut distinct = Vec::new();
+    for document in documents {
+        let identity = (document.kind(), name_of(document));
+        let first = *known.entry(identity).or_insert(document);
+        if std::ptr::eq(first, document) || document.role() == Some(Role::Setup) {
+            distinct.push(document);
+        } else if first.value().field("spec") != document.value().field("spec") {
+            let place = format!("{}:{}", first.file(), first.line());
+            problems.push(document.refuse(&[], format!("{place} defines it too, and differently")));
+        }
+    }
+    distinct
 }
 
 /// Where the objects of a document are: the items of a List, or else the document itself.

@@ -28,6 +28,10 @@ pub struct Rule {
     pub inventory: Vec<Kind>,
     /// The kinds that the library reads for it where it can, and otherwise does without.
     pub optional_inventory: Vec<Kind>,
+    /// Kinds that are read for it where they can be, and only when files are judged.
+    pub manifest_inventory: Vec<Kind>,
+    /// For a rule that judges manifests: the kinds that `audit` lists for it.
+    pub audited_kinds: Vec<Kind>,
     pub requires: Option<Requires>,
     /// It judges a file's object as admission would see it.
     pub server_defaults: bool,
@@ -47,6 +51,9 @@ pub enum Judges {
     ObjectsAndNodeChanges,
     /// What `whatif` foresees. No other command runs it.
     Forecasts,
+    /// Objects of any kind as their authors wrote them. The webhook is not registered for it, as
+    /// the API server has judged the same by then.
+    Manifests,
     /// All objects at once, as under `conftest --combine`.
     Combined,
 }
@@ -76,6 +83,8 @@ impl Rule {
             inventory_fields: KeptFields::All,
             inventory: Vec::new(),
             optional_inventory: Vec::new(),
+            manifest_inventory: Vec::new(),
+            audited_kinds: Vec::new(),
             requires: None,
             server_defaults: false,
             params: Value::new_object(),
@@ -95,10 +104,14 @@ impl Rule {
         self.judges == Judges::Combined
     }
 
+    pub fn judges_manifests(&self) -> bool {
+        self.judges == Judges::Manifests
+    }
+
     /// The kinds of the single objects that it judges, with `*` for every kind.
     pub fn judged_kinds(&self) -> Vec<Kind> {
         match self.judges {
-            Judges::Combined | Judges::Forecasts => Vec::new(),
+            Judges::Manifests | Judges::Combined | Judges::Forecasts => Vec::new(),
             _ if self.kinds.is_empty() => vec![Kind::parse(EVERY_KIND)],
             _ => self.kinds.clone(),
         }

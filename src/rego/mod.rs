@@ -39,7 +39,7 @@ mod uses;
 mod worker;
 
 pub use budget::limit_joint_memory;
-pub use builtins::{Stop, go_duration, go_escaped, go_pattern, go_quoted, go_zone};
+pub use builtins::{Stop, go_duration, go_escaped, go_matches, go_pattern, go_quoted, go_zone};
 pub use capabilities::capabilities;
 pub use host::{Host, HostFunction, Type};
 pub use modules::{Modules, parse};

@@ -5,13 +5,11 @@ use clap::ValueEnum;
 use super::review::{Operation, Request};
 use super::users::{self, Writer};
 use crate::engine::{Context, Engine, SkippedRule, Subject};
-use crate::model::kinds::group_of;
+use crate::model::kinds::{POD_SUBRESOURCES, group_of};
 use crate::model::{Fields, Finding, Problem, Severity, Value};
 
 /// A fault in a rule or in the webhook must not stop the pods that the cluster needs.
 pub const SYSTEM_NAMESPACE: &str = "kube-system";
-/// They change a Pod's spec, and carry the whole Pod.
-pub const POD_SUBRESOURCES: [&str; 2] = ["ephemeralcontainers", "resize"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
 pub enum Mode {

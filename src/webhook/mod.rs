@@ -32,7 +32,7 @@ use anyhow::Context;
 
 pub use audit::Audit;
 pub use cache::{Cluster, InventorySource};
-pub use decision::{Admission, Mode, OnError, POD_SUBRESOURCES, SYSTEM_NAMESPACE};
+pub use decision::{Admission, Mode, OnError, SYSTEM_NAMESPACE};
 pub use registration::Registration;
 pub use reload::{Inputs, Reloader};
 pub use tls::{Certificates, Clients, Managed, client_verifier};

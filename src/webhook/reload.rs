@@ -249,7 +249,10 @@ fn is_same(known: Option<&Candidate>, new: &Candidate) -> bool {
 fn announce(metrics: &Metrics, engine: &Engine, digest: &Digest) {
     let digest = data_encoding::HEXLOWER.encode(&digest[..6]);
     let revision = engine.revision();
-    let all = engine.rules().iter();
+    let all = engine
+        .rules()
+        .iter()
+        .filter(|rule| !rule.judges_manifests());
     let (combined, rules): (Vec<_>, Vec<_>) = all.partition(|rule| rule.is_combined());
     tracing::info!(rules = rules.len(), revision, digest, "policies loaded");
     if let Some(rules) = ids(combined.into_iter()) {

@@ -7,12 +7,13 @@ use std::collections::HashMap;
 
 use super::events::{self, Collection, Event, NO_ANCHOR, Scalar};
 use super::hints::NO_SLASH_COMMENTS;
+use super::parsed::Parsed;
 use super::{SyntaxError, scalar};
 use crate::model::limits::{ALIAS_BYTES, ALIAS_VALUES, MIB, NESTING};
 use crate::model::value::Object;
 use crate::model::{Fields, Value};
 
-pub fn read(text: &str) -> Result<Value, SyntaxError> {
+pub fn parse(text: &str) -> Result<Parsed, SyntaxError> {
     if let Some(offset) = text.bytes().position(is_forbidden) {
         let byte = text.as_bytes()[offset];
         let message = format!("the control character {byte:#04x} is not allowed");
@@ -20,7 +21,10 @@ pub fn read(text: &str) -> Result<Value, SyntaxError> {
     }
     let mut builder = Builder::default();
     events::parse(text, |event, range| builder.handle(event, range.start))?;
-    Ok(builder.root.unwrap_or(Value::Null))
+    Ok(Parsed {
+        value: builder.root.unwrap_or(Value::Null),
+        has_replaced_keys: builder.has_replaced_keys,
+    })
 }
 
 fn is_forbidden(byte: u8) -> bool {
@@ -62,6 +66,7 @@ struct Builder {
     /// The sum over all aliases so far.
     aliased: Size,
     root: Option<Value>,
+    has_replaced_keys: bool,
 }
 
 impl Builder {
@@ -172,7 +177,9 @@ impl Builder {
             Content::Sequence(items) => items.push(value),
             Content::Mapping(fields, key) => match key.take() {
                 None => *key = Some(Key::Name(scalar::key(value)?)),
-                Some(Key::Name(name)) => drop(fields.insert(name, value)),
+                Some(Key::Name(name)) => {
+                    self.has_replaced_keys |= fields.insert(name, value).is_some()
+                }
                 Some(Key::Merge) => merge(fields, &value)?,
             },
         }

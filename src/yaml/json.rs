@@ -1,10 +1,12 @@
 //! Reads JSON straight into values, to our own nesting limit.
 
+use std::cell::Cell;
 use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::SyntaxError;
+use super::parsed::Parsed;
 use super::shared_strings::share;
 use crate::model::Value;
 use crate::model::limits::NESTING;
@@ -14,21 +16,33 @@ use crate::model::value::{Object, number};
 const ENVELOPE: usize = 2;
 
 pub fn read(bytes: &[u8]) -> Result<Value, SyntaxError> {
+    parse(bytes).map(|parsed| parsed.value)
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Result<Parsed, SyntaxError> {
     read_to(bytes, NESTING)
 }
 
 /// Reads what the API server sends, so that the objects inside have the same limit as in a file.
 pub fn read_envelope(bytes: &[u8]) -> Result<Value, SyntaxError> {
-    read_to(bytes, NESTING + ENVELOPE)
+    read_to(bytes, NESTING + ENVELOPE).map(|parsed| parsed.value)
 }
 
-fn read_to(bytes: &[u8], levels: usize) -> Result<Value, SyntaxError> {
+fn read_to(bytes: &[u8], levels: usize) -> Result<Parsed, SyntaxError> {
     let mut reader = serde_json::Deserializer::from_slice(bytes);
     reader.disable_recursion_limit();
-    let read = Levels(levels)
+    let has_replaced_keys = Cell::new(false);
+    let levels = Levels {
+        left: levels,
+        has_replaced_keys: &has_replaced_keys,
+    };
+    let read = levels
         .deserialize(&mut reader)
         .and_then(|value| reader.end().map(|()| value));
-    read.map_err(|error| syntax_error(bytes, &error))
+    Ok(Parsed {
+        value: read.map_err(|error| syntax_error(bytes, &error))?,
+        has_replaced_keys: has_replaced_keys.get(),
+    })
 }
 
 fn syntax_error(bytes: &[u8], error: &serde_json::Error) -> SyntaxError {
@@ -49,18 +63,21 @@ fn syntax_error(bytes: &[u8], error: &serde_json::Error) -> SyntaxError {
 
 /// Reads a value that may nest this many more levels.
 #[derive(Clone, Copy)]
-struct Levels(usize);
+struct Levels<'a> {
+    left: usize,
+    has_replaced_keys: &'a Cell<bool>,
+}
 
-impl Levels {
+impl Levels<'_> {
     fn deeper<E: Error>(self) -> Result<Self, E> {
-        self.0
+        self.left
             .checked_sub(1)
-            .map(Self)
+            .map(|left| Self { left, ..self })
             .ok_or_else(|| E::custom("too deep"))
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Levels {
+impl<'de> DeserializeSeed<'de> for Levels<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<Value, D::Error> {
@@ -68,7 +85,7 @@ impl<'de> DeserializeSeed<'de> for Levels {
     }
 }
 
-impl<'de> Visitor<'de> for Levels {
+impl<'de> Visitor<'de> for Levels<'_> {
     type Value = Value;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -113,7 +130,9 @@ impl<'de> Visitor<'de> for Levels {
         let inner = self.deeper()?;
         let mut fields = Object::new();
         while let Some((key, value)) = access.next_entry_seed(inner, inner)? {
-            fields.insert(key, value);
+            if fields.insert(key, value).is_some() {
+                self.has_replaced_keys.set(true);
+            }
         }
         Ok(fields.into_value())
     }

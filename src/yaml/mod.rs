@@ -11,6 +11,7 @@ mod events;
 mod hints;
 pub mod json;
 pub mod layout;
+mod parsed;
 mod scalar;
 mod shared_strings;
 mod stream;
@@ -18,7 +19,7 @@ mod typed;
 pub mod write;
 
 pub use error::{SyntaxError, line_at};
-pub use stream::{Syntax, read, read_all, split};
+pub use stream::{Syntax, parse, read, read_all, split};
 pub use typed::Settings;
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
+use super::parsed::Parsed;
 use super::{SyntaxError, document, json};
 use crate::model::Value;
 
@@ -27,10 +28,15 @@ pub fn read_all(text: &str) -> Result<Vec<Value>, SyntaxError> {
 
 /// Reads one of the documents that [`split`] found. An empty one is null.
 pub fn read(text: &str, range: Range<usize>, syntax: Syntax) -> Result<Value, SyntaxError> {
+    parse(text, range, syntax).map(|parsed| parsed.value)
+}
+
+/// The same, with what the value does not show.
+pub fn parse(text: &str, range: Range<usize>, syntax: Syntax) -> Result<Parsed, SyntaxError> {
     let start = range.start;
     let read = match syntax {
-        Syntax::Json => json::read(text[range].as_bytes()),
-        Syntax::Yaml => document::read(&text[range]),
+        Syntax::Json => json::parse(text[range].as_bytes()),
+        Syntax::Yaml => document::parse(&text[range]),
     };
     read.map_err(|error| SyntaxError {
         offset: error.offset + start,

@@ -1,4 +1,4 @@
-# Random workloads, Pods and Services for the comparison of defaults with a real API server.
+# Random objects for the comparison of defaults with a real API server.
 # tests/e2e/admitted/grammar.rs explains the notation.
 apiVersion: test.moorline/v1
 kind: Grammar
@@ -67,6 +67,31 @@ parts:
         spec: {template: {use: template}, "selector?": {one: [{}, {app: web}]}, "replicas?": {use: count}}
       - {apiVersion: batch/v1, kind: Job, spec: {use: job}}
       - {use: cron-job}
+      - {use: other}
+      - {use: other}
+      - {use: other}
+
+  other:
+    one:
+    - {apiVersion: v1, kind: Namespace, "spec?": {finalizers: {some: [kubernetes, example.com/hold]}}}
+    - {apiVersion: v1, kind: ConfigMap, data: {"a?": "", "b?": text}, "immutable?": {use: flag}}
+    - {apiVersion: v1, kind: Secret, "data?": {a: YQ==, b: ""}, "stringData?": {"a?": other, "c?": ""}, "type?": {one: ["", own]}}
+    - {apiVersion: v1, kind: ServiceAccount, metadata: {name: other}, "automountServiceAccountToken?": {use: flag}, "imagePullSecrets?": []}
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1024Mi}}, "storageClassName?": "", "volumeMode?": Block}
+    - apiVersion: rbac.authorization.k8s.io/v1
+      kind: RoleBinding
+      roleRef: {kind: Role, name: reader, "apiGroup?": {one: ["", rbac.authorization.k8s.io]}}
+      subjects: {some: [{kind: User, name: a}, {kind: Group, name: b, apiGroup: ""}, {kind: ServiceAccount, name: c, "apiGroup?": ""}]}
+    - apiVersion: networking.k8s.io/v1
+      kind: NetworkPolicy
+      spec:
+        podSelector?: {}
+        ingress?: {some: [{}, {ports: [{port: 80}]}]}
+        egress?: {some: [{}, {ports: [{port: 53, protocol: UDP}]}]}
+        policyTypes?: {some: [Ingress, Egress]}
+    - {apiVersion: networking.k8s.io/v1, kind: Ingress, spec: {defaultBackend: {service: {name: web, port: {number: 80}}}, "tls?": []}}
 
   flag: {one: [true, false, null]}
   count: {one: [0, 1, 3, null]}

@@ -24,3 +24,8 @@ metadata: {name: worsens, namespace: shop}
 spec:
   maxReplicas: 5
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: worsens}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: history, namespace: default}
+data: {revisions: "5"}

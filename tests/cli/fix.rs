@@ -177,7 +177,7 @@ fn a_choice_is_not_made_for_the_user() {
     let pod = "{apiVersion: v1, kind: Pod, \
                spec: {tolerations: [{key: node-role.kubernetes.io/infra, operator: Exists}]}}";
     let project = Project::new(&[("pod.yaml", pod)]);
-    let run = project.run("check --fix pod.yaml -o json");
+    let run = project.run("check --fix pod.yaml -o json --rule role-tolerated-not-selected");
     assert_eq!(
         run.json()["findings"][0]["choices"]
             .as_array()

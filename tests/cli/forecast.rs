@@ -97,19 +97,20 @@ fn blocks(run: &Run) -> Vec<String> {
         .collect()
 }
 
+fn node_counts(report: &Value) -> Vec<usize> {
+    let workloads = report["workloads"].as_array().unwrap().iter();
+    workloads
+        .map(|it| it["nodes"].as_array().unwrap().len())
+        .collect()
+}
+
 #[test]
 fn now_is_asked_of_a_pending_pod_and_else_only_with_the_flag() {
     let ever = run("explain", "").json();
     let now = run("explain --now", "").json();
-    let nodes = |report: &Value| -> Vec<usize> {
-        let workloads = report["workloads"].as_array().unwrap().iter();
-        workloads
-            .map(|it| it["nodes"].as_array().unwrap().len())
-            .collect()
-    };
     // The workloads are api, cache, the Pending Pod and db.
-    assert_eq!(nodes(&ever), [3, 3, 0, 1]);
-    assert_eq!(nodes(&now), [0, 1, 0, 3]);
+    assert_eq!(node_counts(&ever), [3, 3, 0, 1]);
+    assert_eq!(node_counts(&now), [0, 1, 0, 3]);
     let avoided = &now["workloads"][1]["refused"][0]["causes"][0];
     assert_eq!(avoided["cause"], "podAntiAffinity");
     assert_eq!(avoided["pods"][0]["name"], "cache-9b5c-d4h6n");

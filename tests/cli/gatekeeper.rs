@@ -199,7 +199,7 @@ fn a_broken_template_is_refused_at_its_line_in_the_yaml() {
         "code: [{engine: K8sNativeValidation, source: {}}]",
     );
     for (template, line, cause) in [
-        (cel, 8, "ConstraintTemplate k: it has only CEL"),
+        (cel, 8, "ConstraintTemplate k: it has no `validations`"),
         (
             template(r#"violation[{"msg": "m"}] { startwith("a", "b") }"#),
             10,

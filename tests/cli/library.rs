@@ -74,7 +74,7 @@ spec:
   - {name: debugger, image: 'shell:latest'}
 ";
     let project = Project::new(&[("rule.rego", rule), ("pod.yaml", pod)]);
-    let run = project.run("check pod.yaml -p rule.rego -o json");
+    let run = project.run("check pod.yaml -p rule.rego -o json --no-builtin");
     assert_eq!(run.findings(), ["pod.yaml:8 pinned-image web"]);
     assert_eq!(
         run.json()["findings"][0]["message"],
@@ -136,7 +136,11 @@ fn the_reference_names_all_that_is_public() {
 fn each_built_in_rule_has_a_page_and_passes_its_tests() {
     let mut written = 0;
     for folder in entries("policies/rules") {
-        let tests = tests_in(&std::fs::read_to_string(folder.join("rule_test.rego")).unwrap());
+        // A rule in Rust has a case file.
+        let tests = match std::fs::read_to_string(folder.join("cases.yaml")) {
+            Ok(cases) => cases.matches("# want:").count(),
+            Err(_) => tests_in(&std::fs::read_to_string(folder.join("rule_test.rego")).unwrap()),
+        };
         assert!(tests > 0, "{folder:?}");
         written += tests;
         let page = in_checkout(&format!("rules {}", folder.file_name().unwrap().display())).stdout;

@@ -1,6 +1,7 @@
 //! Runs the built binary as a user would. These tests need nothing but Rust.
 
 mod admission;
+mod admission_policies;
 mod architecture;
 mod authoring;
 mod baseline;

@@ -232,7 +232,7 @@ fn with_params(params: &str) -> Run {
         ("p.rego", &policy),
         ("m.yaml", POD),
     ])
-    .run("check -p p.rego -o json .")
+    .run("check -p p.rego -o json --no-builtin .")
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn errors(files: &[(&str, &str)]) -> Vec<String> {
 
 #[test]
 fn each_engine_s_policies_are_named_by_file_kind_and_name() {
-    let admission = "the API server's admission policies";
+    let admission = "the API server's mutating policies";
     for (group, kinds, engine) in [
         ("kyverno.io", "ClusterPolicy Policy", "Kyverno's policies"),
         (
@@ -42,7 +42,7 @@ fn each_engine_s_policies_are_named_by_file_kind_and_name() {
         ),
         (
             "admissionregistration.k8s.io",
-            "ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding MutatingAdmissionPolicy",
+            "MutatingAdmissionPolicy MutatingAdmissionPolicyBinding",
             admission,
         ),
         (

@@ -16,6 +16,7 @@ mod opa;
 mod pods;
 mod policies;
 mod render;
+mod schemas;
 mod signatures;
 mod staleness;
 #[path = "../cli/support.rs"]

@@ -30,13 +30,11 @@ pub fn index<'a>(operand: &'a Val, key: &Val) -> Answer<Option<&'a Val>> {
         Val::Map(map) => Ok(map.get(key)),
         Val::List(list) => {
             let index = key.whole().and_then(|whole| i64::try_from(whole).ok());
-            let unfit = || {
-                error(format!(
-                    "unsupported index type '{}' in list",
-                    key.type_name()
-                ))
+            let Some(index) = index else {
+                let kind = key.type_name();
+                return Err(error(format!("unsupported index type '{kind}' in list")));
             };
-            let index = usize::try_from(index.ok_or_else(unfit)?);
+            let index = usize::try_from(index);
             Ok(index.ok().and_then(|index| list.items.get(index)))
         }
         _ => Ok(None),

@@ -4,10 +4,14 @@
 //! This file is the only one that lists them. A new kind adds a variant to [`Body`] and a field to
 //! [`Evaluator`], and the compiler then points at each step that it must join.
 
+pub mod admission_policy;
 mod entrypoint;
 pub mod gatekeeper;
 pub mod rego;
 mod result;
+pub mod schema;
+mod selectors;
+mod validator;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -32,6 +36,8 @@ use rego::{Probe, Probes};
 pub enum Body {
     Rego(rego::RegoRule),
     Gatekeeper(gatekeeper::ConstraintRule),
+    AdmissionPolicy(Box<admission_policy::Binding>),
+    Schema(schema::SchemaRule),
 }
 
 /// The bodies of the rules that run, and what the rules of one kind share.
@@ -76,6 +82,7 @@ pub fn read(
     let mut problems = Vec::new();
     let packages = rego::candidates(&modules, config, options, probes, &mut problems);
     let constraints = gatekeeper::candidates(&objects, &modules, options.as_gator, &mut problems);
+    let bindings = admission_policy::candidates(policies, &mut problems);
     if !problems.is_empty() {
         return Err(problems);
     }
@@ -86,6 +93,11 @@ pub fn read(
             .into_iter()
             .map(|rule| rule.map(Body::Gatekeeper)),
     );
+    for binding in bindings {
+        candidates.push(binding.map(|body| Body::AdmissionPolicy(Box::new(body))));
+    }
+    let built_in = schema::candidates(config, options).into_iter();
+    candidates.extend(built_in.map(|rule| rule.map(Body::Schema)));
 
     let gatekeeper = gatekeeper::Settings::new(objects, options.as_gator);
     Ok((
@@ -111,6 +123,7 @@ impl Parsed {
             match &mut candidate.body {
                 Body::Rego(body) => body.register(&mut entrypoints),
                 Body::Gatekeeper(body) => body.register(&mut entrypoints),
+                Body::AdmissionPolicy(_) | Body::Schema(_) => {}
             }
         }
         let packages: Vec<&str> = running.iter().map(|rule| rule.package.as_str()).collect();
@@ -188,6 +201,8 @@ impl Kinds {
         let prepared = Rc::new(Prepared::new(&catalog.config, subject, context));
         Evaluator {
             bodies: &self.bodies,
+            schema: schema::Evaluator::new(&catalog.config, subject, context),
+            admission_policy: admission_policy::Evaluator::new(catalog, prepared.clone()),
             rego: rego::Evaluator::new(program, catalog, prepared.clone()),
             gatekeeper: gatekeeper::Evaluator::new(&self.gatekeeper, program, catalog, prepared),
         }
@@ -197,8 +212,9 @@ impl Kinds {
     pub fn need_namespace(&self, catalog: &Catalog, object: &Value) -> bool {
         self.bodies.iter().zip(&catalog.rules).any(|(body, rule)| {
             let reads_namespace = match body {
-                Body::Rego(_) => false,
+                Body::Rego(_) | Body::Schema(_) => false,
                 Body::Gatekeeper(body) => body.reads_namespace,
+                Body::AdmissionPolicy(body) => body.reads_namespace(),
             };
             reads_namespace && rule.includes(object, &catalog.config.workloads, false)
         })
@@ -208,6 +224,8 @@ impl Kinds {
 /// Evaluates rules of any kind on one subject.
 pub struct Evaluator<'a> {
     bodies: &'a [Body],
+    schema: schema::Evaluator<'a>,
+    admission_policy: admission_policy::Evaluator<'a>,
     rego: rego::Evaluator<'a>,
     gatekeeper: gatekeeper::Evaluator<'a>,
 }
@@ -216,7 +234,9 @@ impl Evaluator<'_> {
     pub fn select(&mut self, rule: usize) -> Selection {
         match &self.bodies[rule] {
             Body::Rego(_) => self.rego.select(rule),
+            Body::Schema(body) => self.schema.select(body),
             Body::Gatekeeper(body) => self.gatekeeper.select(rule, body),
+            Body::AdmissionPolicy(body) => self.admission_policy.select(rule, body),
         }
     }
 
@@ -224,7 +244,9 @@ impl Evaluator<'_> {
     pub fn evaluate(&mut self, rule: usize, until: Instant) -> RawResults {
         match &self.bodies[rule] {
             Body::Rego(body) => self.rego.evaluate(rule, body, until),
+            Body::Schema(body) => self.schema.evaluate(body, until),
             Body::Gatekeeper(body) => self.gatekeeper.evaluate(rule, body, until),
+            Body::AdmissionPolicy(body) => self.admission_policy.evaluate(rule, body, until),
         }
     }
 

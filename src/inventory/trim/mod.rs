@@ -103,12 +103,31 @@ pub fn without_secret_values(whole: &Value) -> Value {
     kept
 }
 
+/// Most of a CustomResourceDefinition is its descriptions.
+fn definition(whole: &Value) -> Value {
+    object([("spec", without_descriptions(whole.field("spec")))])
+}
+
+/// A property that is called `description` is a map, and stays. So does all of a literal value.
+fn without_descriptions(value: &Value) -> Value {
+    match value {
+        Value::Array(_) => array(value.items().iter().map(without_descriptions)),
+        Value::Object(_) => object(value.entries().map(|(key, inner)| match (key, inner) {
+            ("description", Value::String(_)) => (key, Value::Undefined),
+            ("default" | "enum", _) => (key, inner.clone()),
+            _ => (key, without_descriptions(inner)),
+        })),
+        _ => value.clone(),
+    }
+}
+
 /// For the built-in rules and the placement functions.
 pub fn to_placement(whole: &Value, workloads: &Workloads) -> Value {
     let kind = whole.field("kind").str();
     let rest = match (kind, workloads.source(whole)) {
         (_, Some(source)) => workload(whole, &source.template),
         ("Node", _) => node(whole),
+        ("CustomResourceDefinition", _) => definition(whole),
         ("Namespace", _) => Value::Undefined,
         ("ClusterServiceVersion", _) => cluster_service_version(whole),
         ("PersistentVolumeClaim", _) => storage::claim(whole),

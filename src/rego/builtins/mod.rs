@@ -45,7 +45,7 @@ pub use effects::Effects;
 pub use json::go_escaped;
 pub use kinds::TypeSet;
 pub use numbers::is_float;
-pub use regex::compiled as go_pattern;
+pub use regex::{compiled as go_pattern, go_matches};
 pub use text::quoted as go_quoted;
 pub use time::{go_duration, zone as go_zone};
 

@@ -28,6 +28,12 @@ fn with_stand_ins(object: &Value, patterns: &[Regex]) -> Value {
     let mut object: Value = serde_json::from_str(&spelling).unwrap();
     let metadata = object["metadata"].as_object_mut().unwrap();
     metadata.remove("managedFields");
+    // `eval` never prints a Secret's values.
+    if object["kind"] == "Secret"
+        && let Some(Value::Object(data)) = object.get_mut("data")
+    {
+        data.values_mut().for_each(|value| *value = json!(""));
+    }
     for port in [
         "healthCheckNodePort",
         "ports/0/nodePort",
@@ -81,7 +87,7 @@ fn defaults_equal_the_stored_object() {
     let cluster = Cluster::start();
     let mut grammar = Grammar::read(&cluster, "defaults.yaml", setting("MOORLINE_SEED", 1));
     store_surroundings(&cluster, &mut grammar);
-    let count = setting("MOORLINE_OBJECTS", 1500) as usize;
+    let count = setting("MOORLINE_OBJECTS", 2000) as usize;
     let objects: Vec<Value> = (0..count).map(|_| grammar.make("object")).collect();
 
     save(&cluster, "objects.json", &objects);
@@ -114,7 +120,7 @@ fn defaults_equal_the_stored_object() {
     differences.sort_by_key(String::len);
     let shortest = &differences[..differences.len().min(40)];
     assert!(shortest.is_empty(), "{}", shortest.join("\n"));
-    assert_eq!(compared.len(), 10, "{compared:?}");
+    assert_eq!(compared.len(), 18, "{compared:?}");
     assert!(compared.values().sum::<usize>() > count * 2 / 3);
 }
 

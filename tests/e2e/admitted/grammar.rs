@@ -5,6 +5,7 @@
 //! | `{one: [A, B]}` | A or B |
 //! | `{some: [A, B]}` | A list with each of them, or without |
 //! | `{use: NAME}` | That part |
+//! | `{text: A}` | The string A, with that part for each `@NAME`. Deep down it is `NAME-leaf` |
 //! | `key?: A` | The field, one time in three. `key?5` is five times in a hundred |
 //! | `with: A` | The fields of A, in the object that holds this one |
 
@@ -16,9 +17,13 @@ use serde_json::{Map, Value};
 use super::text;
 use crate::harness::{Cluster, Dice};
 
+const DEEPEST_TEXT: usize = 3;
+
 pub struct Grammar {
     parts: Value,
     dice: Dice,
+    /// How many texts are being expanded.
+    depth: usize,
 }
 
 impl Grammar {
@@ -28,6 +33,7 @@ impl Grammar {
         Self {
             parts: cluster.parse(&file)[0]["parts"].take(),
             dice: Dice::new(seed),
+            depth: 0,
         }
     }
 
@@ -46,12 +52,32 @@ impl Grammar {
             chosen.retain(|_| self.dice.chance(40));
             return self.expand(&chosen.into());
         }
+        if !pattern["text"].is_null() {
+            let template = self.expand(&pattern["text"]);
+            return self.expand_text(text(&template)).into();
+        }
         match pattern {
             Value::Object(_) if pattern["use"].is_string() => self.make(text(&pattern["use"])),
             Value::Object(fields) => self.expand_fields(fields).into(),
             Value::Array(items) => items.iter().map(|item| self.expand(item)).collect(),
             scalar => scalar.clone(),
         }
+    }
+
+    fn expand_text(&mut self, template: &str) -> String {
+        let mut pieces = template.split('@');
+        let mut expanded = pieces.next().unwrap().to_owned();
+        self.depth += 1;
+        for piece in pieces {
+            let end = piece.find(|c: char| !c.is_ascii_lowercase() && c != '-');
+            let (name, rest) = piece.split_at(end.unwrap_or(piece.len()));
+            let leaf = format!("{name}-leaf");
+            let is_last = self.depth >= DEEPEST_TEXT && !self.parts[&leaf].is_null();
+            expanded += text(&self.make(if is_last { &leaf } else { name }));
+            expanded += rest;
+        }
+        self.depth -= 1;
+        expanded
     }
 
     fn expand_fields(&mut self, patterns: &Map<String, Value>) -> Map<String, Value> {

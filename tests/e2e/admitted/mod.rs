@@ -1,5 +1,6 @@
 //! What the API server does to an object that is created, against what Moorline foretells.
 
+mod cel;
 mod defaults;
 mod grammar;
 mod pod_security;
@@ -21,12 +22,13 @@ fn collection(object: &Value) -> String {
     let root = if version.contains('/') { "apis" } else { "api" };
     let kind = text(&object["kind"]).to_lowercase();
     let ending = if kind.ends_with('s') { "es" } else { "s" };
+    let resource = format!("{kind}{ending}").replace("policys", "policies");
     if matches!(&*kind, "namespace" | "priorityclass" | "runtimeclass") {
-        return format!("/{root}/{version}/{kind}{ending}");
+        return format!("/{root}/{version}/{resource}");
     }
     let namespace = object["metadata"]["namespace"].as_str();
     let namespace = namespace.filter(|it| !it.is_empty()).unwrap_or("default");
-    format!("/{root}/{version}/namespaces/{namespace}/{kind}{ending}")
+    format!("/{root}/{version}/namespaces/{namespace}/{resource}")
 }
 
 /// The server's answer to creating each object, in their order. Nothing is stored.

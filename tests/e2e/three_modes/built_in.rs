@@ -9,9 +9,12 @@ use serde_json::{Value, json};
 use super::modes::{self, Finding, Line};
 use crate::harness::{Cluster, Webhook};
 
-/// The API server refuses what the first two report. The others judge changes, and the tests of
-/// `whatif` have them.
-const NOT_STORED: [&str; 6] = [
+/// The first five are about what the API server refuses or rewrites. The others judge changes, and
+/// the tests of `whatif` have them.
+const NOT_STORED: [&str; 9] = [
+    "duplicate-key",
+    "invalid-object",
+    "removed-api",
     "invalid-placement",
     "misplaced-field",
     "apply-impact",

@@ -1,4 +1,4 @@
-//! Custom Rego and Gatekeeper constraints, on creates and on updates.
+//! Custom Rego, Gatekeeper constraints and admission policies, on creates and on updates.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -12,10 +12,11 @@ use crate::harness::{Cluster, Webhook};
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/three-modes");
 const POLICY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/three-modes/policy");
 const FLAGS: [&str; 3] = ["--no-builtin", "-p", POLICY];
-const RULES: [&str; 6] = [
+const RULES: [&str; 7] = [
     "pod-labels",
     "production-labels",
     "scaled",
+    "short-history",
     "team/placement",
     "team/registry",
     "team/replicas",
@@ -25,13 +26,15 @@ fn objects(cluster: &Cluster, file: &str) -> Vec<Value> {
     cluster.parse(&fs::read_to_string(format!("{FOLDER}/{file}")).unwrap())
 }
 
-/// An error that `check` found in the old object too is only a warning.
+/// An error that `check` found in the old object too is only a warning, but for an admission
+/// policy's.
 fn lines_on_update(before: &[Finding], after: &[Finding], object: &Value) -> Vec<Line> {
     let own = after
         .iter()
         .filter(|finding| finding.object == modes::kind_and_name(object));
     own.map(|finding| {
-        if finding.severity == "error" && before.contains(finding) {
+        let is_excusable = finding.severity == "error" && finding.rule != "short-history";
+        if is_excusable && before.contains(finding) {
             finding.line("warning", "already so before this change: ")
         } else {
             finding.line(&finding.severity, "")
@@ -41,7 +44,7 @@ fn lines_on_update(before: &[Finding], after: &[Finding], object: &Value) -> Vec
 }
 
 #[test]
-fn custom_rego_and_constraints_give_one_verdict_on_creates_and_updates() {
+fn users_rules_give_one_verdict_on_creates_and_updates() {
     let cluster = Cluster::start();
     let old_objects = objects(&cluster, "before.yaml");
     let new_objects = objects(&cluster, "after.yaml");

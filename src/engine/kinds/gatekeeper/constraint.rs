@@ -5,7 +5,6 @@ use serde::Deserialize;
 use super::matching::Match;
 use super::schema::Schema;
 use super::template::Template;
-use crate::model::text::did_you_mean;
 use crate::model::{FieldPath, Fields, Problem, Value};
 use crate::policy::{Document, EnforcementPoint};
 
@@ -71,11 +70,8 @@ impl Constraint {
         if !spec.is_absent() && !spec.is_object() {
             return Err(document.refuse(&["spec"], "spec must be a mapping"));
         }
-        if !as_gator
-            && let Some((key, _)) = spec.entries().find(|(key, _)| !SPEC_KEYS.contains(key))
-        {
-            let hint = did_you_mean(key, SPEC_KEYS);
-            return Err(document.refuse(&["spec", key], format!("spec.{key} does nothing{hint}")));
+        if !as_gator {
+            document.allow_only(&FieldPath::of(&["spec"]), &SPEC_KEYS)?;
         }
         Ok(Self {
             parameters: parameters(document, template, as_gator)?,

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::constraint::{Action, Constraint, point_name};
-use super::load::ConstraintRule;
+use super::load::{Code, ConstraintRule};
+use super::native;
 use super::review::Review;
 use super::settings::Settings;
 use crate::engine::applied::as_applied;
 use crate::engine::catalog::Catalog;
 use crate::engine::host::RuleHost;
-use crate::engine::kinds::entrypoint::RequestDependent;
+use crate::engine::kinds::entrypoint::{Entrypoint, RequestDependent};
 use crate::engine::kinds::result;
 use crate::engine::prepare::Prepared;
 use crate::engine::raw::{Failure, RawResults, Selection};
@@ -20,7 +21,7 @@ use crate::engine::subject::{Context, Subject};
 use crate::engine::synced;
 use crate::model::value::object;
 use crate::model::{Fields, Problem, Severity, Value};
-use crate::policy::{EnforcementPoint, Suppression};
+use crate::policy::EnforcementPoint;
 use crate::rego::{Host, Program};
 
 const NO_LIBRARY: &str =
@@ -33,7 +34,8 @@ pub struct Evaluator<'a> {
     subject: Subject<'a>,
     context: &'a Context<'a>,
     prepared: Rc<Prepared<'a>>,
-    reviews: OnceCell<Reviews<'a>>,
+    /// Of the object without the API server's defaults, and with them.
+    reviews: [OnceCell<Reviews<'a>>; 2],
 }
 
 /// The subject first, and then what it expands into.
@@ -57,7 +59,7 @@ impl<'a> Evaluator<'a> {
             subject: prepared.subject,
             context: prepared.context,
             prepared,
-            reviews: OnceCell::new(),
+            reviews: Default::default(),
         }
     }
 
@@ -72,7 +74,7 @@ impl<'a> Evaluator<'a> {
         if point == EnforcementPoint::Admission && !constraint.covers(operation) {
             return Selection::NoMatch("its template is for other operations");
         }
-        let mut reviews = self.reviews().iter();
+        let mut reviews = self.reviews(rule).iter();
         let Some(review) = reviews.find(|review| review.is_matched_by(constraint) != Ok(false))
         else {
             return Selection::NoMatch("its spec.match leaves the object out");
@@ -90,7 +92,7 @@ impl<'a> Evaluator<'a> {
     pub fn evaluate(&self, rule: usize, body: &ConstraintRule, until: Instant) -> RawResults {
         let constraint = &*body.constraint;
         let mut all = RawResults::default();
-        for review in self.reviews() {
+        for review in self.reviews(rule) {
             let action = review
                 .forced_action()
                 .or(constraint.action(self.context.point));
@@ -100,7 +102,7 @@ impl<'a> Evaluator<'a> {
             let mut raw = RawResults::default();
             match review.is_matched_by(constraint) {
                 Ok(false) => continue,
-                Ok(true) => self.add_violations(rule, body, review, until, &mut raw),
+                Ok(true) => raw = self.violations(rule, body, review, until),
                 Err(cause) => raw.fail(unmatchable(constraint, cause)),
             }
             self.enforce(rule, action, &mut raw);
@@ -110,18 +112,20 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn into_problems(self) -> Vec<Problem> {
-        self.reviews
-            .into_inner()
+        let mut made = self.reviews.into_iter().filter_map(OnceCell::into_inner);
+        made.next()
             .map_or_else(Vec::new, |reviews| reviews.problems)
     }
 
-    fn reviews(&self) -> &[Review<'a>] {
-        let reviews = self.reviews.get_or_init(|| {
+    fn reviews(&self, rule: usize) -> &[Review<'a>] {
+        let with_defaults = self.catalog.rules[rule].server_defaults;
+        let reviews = self.reviews[usize::from(with_defaults)].get_or_init(|| {
             let mut reviews = Reviews {
                 all: Vec::new(),
                 problems: Vec::new(),
             };
-            let review = Review::new(self.object(), &self.subject, self.context.inventory);
+            let object = self.object(with_defaults);
+            let review = Review::new(object, &self.subject, self.context.inventory);
             reviews.add_with_expansions(review, self.settings);
             reviews
         });
@@ -129,21 +133,47 @@ impl<'a> Evaluator<'a> {
     }
 
     /// A file is judged as it will be once applied.
-    fn object(&self) -> Value {
+    fn object(&self, with_defaults: bool) -> Value {
         let config = &self.catalog.config;
         if self.context.point != EnforcementPoint::Check || self.settings.as_gator {
             self.subject.object.clone()
-        } else if config.server_defaults {
+        } else if with_defaults {
             self.prepared.admitted().clone()
         } else {
             as_applied(self.subject.object, &config.workloads)
         }
     }
 
-    fn add_violations(
+    fn violations(
         &self,
         rule: usize,
         body: &ConstraintRule,
+        review: &Review,
+        until: Instant,
+    ) -> RawResults {
+        let constraint = &*body.constraint;
+        let mut raw = RawResults::default();
+        match &body.code {
+            Code::Rego(entrypoint) => self.run_rego(rule, entrypoint, review, until, &mut raw),
+            Code::Cel(validator) => {
+                let inputs = native::inputs(review, constraint, &self.catalog.rules[rule].params);
+                raw = validator.validate(inputs, self.context.point, until).raw;
+                for result in &mut raw.results {
+                    review.mark(result, false);
+                }
+            }
+        }
+        // A template for updates alone says by its `operations` that it depends on the operation.
+        for result in &mut raw.results {
+            result.depends_on_request |= !constraint.covers("CREATE");
+        }
+        raw
+    }
+
+    fn run_rego(
+        &self,
+        rule: usize,
+        entrypoint: &Entrypoint,
         review: &Review,
         until: Instant,
         raw: &mut RawResults,
@@ -155,22 +185,18 @@ impl<'a> Evaluator<'a> {
         let host = RuleHost::new(self.catalog, &self.subject, self.context);
         host.set_rule(Some(rule));
         let mut session = self.program.session(&input, Rc::new(TemplateHost(host)));
-        let Some(value) = body.entrypoint.evaluate(&mut session, until, raw) else {
+        let Some(value) = entrypoint.evaluate(&mut session, until, raw) else {
             return;
         };
         let violations = violations_in(&value);
-        // A template for updates alone says by its `operations` that it depends on the operation.
-        let may_be_excused =
-            self.subject.old_object().is_some() && body.constraint.covers("CREATE");
+        let may_be_excused = self.subject.old_object().is_some();
         let dependent = if may_be_excused && !violations.is_empty() {
-            body.entrypoint.request_dependent(&mut session, until, raw)
+            entrypoint.request_dependent(&mut session, until, raw)
         } else {
             RequestDependent::All
         };
         for violation in violations {
-            if let Some(mut result) =
-                result::read(&body.entrypoint, violation, Severity::Error, raw)
-            {
+            if let Some(mut result) = result::read(entrypoint, violation, Severity::Error, raw) {
                 result.depends_on_request = dependent.includes(violation);
                 review.mark(&mut result, *violation.field("key") != Value::Undefined);
                 raw.results.push(result);
@@ -183,17 +209,11 @@ impl<'a> Evaluator<'a> {
         let is_dry_run = action == Action::Dryrun
             && self.catalog.rules[rule].forced_severity.is_none()
             && !self.settings.as_gator;
-        for result in &mut raw.results {
-            if action != Action::Deny {
-                result.severity = Severity::Warning;
-            }
-            if is_dry_run {
-                let reason = "the constraint's enforcementAction is dryrun";
-                result.suppression = Some(Suppression::new("dryrun", reason));
-            }
+        if action != Action::Deny {
+            raw.soften();
         }
-        for failure in &mut raw.failures {
-            failure.is_dry_run = is_dry_run;
+        if is_dry_run {
+            raw.make_dry_run("the constraint's enforcementAction is dryrun");
         }
     }
 }

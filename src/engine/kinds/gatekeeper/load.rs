@@ -9,6 +9,7 @@ use super::template::Template;
 use crate::engine::builtin::is_builtin_id;
 use crate::engine::candidate::Candidate;
 use crate::engine::kinds::entrypoint::{Entrypoint, Entrypoints, RequestAt};
+use crate::engine::kinds::validator::Validator;
 use crate::engine::synced;
 use crate::model::Problem;
 use crate::model::kinds::{EVERY_KIND, Kind};
@@ -21,22 +22,31 @@ const UNNAMED_KINDS: &str = "its Rego does not say which kinds it reads from dat
 
 pub struct ConstraintRule {
     pub constraint: Arc<Constraint>,
-    /// Its template's `violation`.
-    pub entrypoint: Entrypoint,
-    /// Its match or its Rego reads the object's Namespace.
+    pub code: Code,
+    /// Its match or its template reads the object's Namespace.
     pub reads_namespace: bool,
+}
+
+/// What a template runs.
+#[derive(Clone)]
+pub enum Code {
+    /// Its `violation`.
+    Rego(Entrypoint),
+    Cel(Arc<Validator>),
 }
 
 impl ConstraintRule {
     pub fn register(&mut self, entrypoints: &mut Entrypoints) {
-        entrypoints.register(&mut self.entrypoint);
+        if let Code::Rego(entrypoint) = &mut self.code {
+            entrypoints.register(entrypoint);
+        }
     }
 }
 
 /// What the constraints of one template have in common.
 struct Compiled<'a> {
     template: &'a Template,
-    entrypoint: Entrypoint,
+    code: Code,
     /// The kinds that it reads from `data.inventory`.
     synced: Vec<Kind>,
 }
@@ -97,6 +107,13 @@ impl<'a> Compiled<'a> {
         objects: &Objects,
         as_gator: bool,
     ) -> Result<Self, Problem> {
+        if let Some(validator) = &template.validator {
+            return Ok(Self {
+                template,
+                code: Code::Cel(validator.clone()),
+                synced: Vec::new(),
+            });
+        }
         let mut entrypoint = violation_entrypoint(template, modules)?;
         let reach = modules.reach(&entrypoint.path);
         entrypoint.find_request_use(modules, &reach, RequestAt::Review);
@@ -108,7 +125,7 @@ impl<'a> Compiled<'a> {
         };
         Ok(Self {
             template,
-            entrypoint,
+            code: Code::Rego(entrypoint),
             synced,
         })
     }
@@ -121,11 +138,11 @@ impl<'a> Compiled<'a> {
     ) -> Candidate<ConstraintRule> {
         let template = self.template;
         let namespaces = Kind::in_group("Namespace", "");
-        let rego_reads_namespace = template.mentions("namespaceObject");
-        let reads_namespace = rego_reads_namespace || constraint.matcher.needs_namespaces();
+        let code_reads_namespace = template.mentions("namespaceObject");
+        let reads_namespace = code_reads_namespace || constraint.matcher.needs_namespaces();
 
         let mut declared = self.synced.clone();
-        declared.extend(rego_reads_namespace.then(|| namespaces.clone()));
+        declared.extend(code_reads_namespace.then(|| namespaces.clone()));
         let mut inventory: BTreeSet<Kind> = declared.iter().map(Kind::in_any_version).collect();
         inventory.extend(reads_namespace.then_some(namespaces));
 
@@ -142,17 +159,22 @@ impl<'a> Compiled<'a> {
             declared_inventory: synced::to_declare(declared),
             inventory: each_once(&inventory),
             params: constraint.parameters.clone(),
+            server_defaults: template.validator.is_some(),
             ..Rule::new(id)
+        };
+        let (file, line) = match &self.code {
+            Code::Rego(entrypoint) => (entrypoint.file.as_str(), entrypoint.line),
+            Code::Cel(_) => (template.document.file(), template.document.line()),
         };
         Candidate {
             rule,
             package: template.kind.clone(),
-            file: self.entrypoint.file.clone(),
-            line: self.entrypoint.line,
+            file: file.to_owned(),
+            line,
             defects: Vec::new(),
             body: ConstraintRule {
                 constraint: constraint.clone(),
-                entrypoint: self.entrypoint.clone(),
+                code: self.code.clone(),
                 reads_namespace,
             },
         }

@@ -1,17 +1,13 @@
 //! A constraint's `spec.match`. One that could never match, or that has a mistyped key, is refused.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 
 use super::gvk::{kinds_in, meant_group};
+use crate::engine::kinds::selectors::{self, WrittenSelector, selects_namespace};
 use crate::model::kinds::{EVERY_KIND, Kind, group_of, is_namespace};
 use crate::model::text::wildcard_matches;
-use crate::model::{FieldPath, Fields, LabelSelector, Operator, Problem, Requirement, Value};
+use crate::model::{FieldPath, Fields, LabelSelector, Problem, Value};
 use crate::policy::{Document, or_default};
-
-/// The API server gives every Namespace this label.
-const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -39,16 +35,6 @@ struct WrittenKinds {
     api_groups: Vec<String>,
     #[serde(deserialize_with = "or_default")]
     kinds: Vec<String>,
-}
-
-/// Read only to refuse a mistyped key, with which a selector would select everything.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct WrittenSelector {
-    #[serde(rename = "matchLabels")]
-    _labels: Option<BTreeMap<String, String>>,
-    #[serde(rename = "matchExpressions")]
-    _expressions: Option<Vec<serde_json::Value>>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
@@ -97,8 +83,8 @@ impl Match {
         Ok(Self {
             kinds,
             written,
-            labels: read_selector(document, "labelSelector")?.unwrap_or_default(),
-            namespace_labels: read_selector(document, "namespaceSelector")?,
+            labels: selectors::read(document, &at("labelSelector"))?.unwrap_or_default(),
+            namespace_labels: selectors::read(document, &at("namespaceSelector"))?,
         })
     }
 
@@ -128,7 +114,7 @@ impl Match {
             && self.labels.matches(metadata.field("labels"));
         match &self.namespace_labels {
             Some(selector) if fits && (is_namespace(object) || !namespace.is_empty()) => {
-                selects(selector, namespace, namespace_object)
+                selects_namespace(selector, namespace, namespace_object)
             }
             _ => Ok(fits),
         }
@@ -171,28 +157,6 @@ impl Match {
 
 fn any_matches(globs: &[String], text: &str) -> bool {
     globs.iter().any(|glob| wildcard_matches(glob, text))
-}
-
-/// A Namespace's name is known without the Namespace, so requirements on that are tried first.
-fn selects(selector: &LabelSelector, name: &str, namespace: &Value) -> Result<bool, String> {
-    let requirements = selector.0.iter();
-    let (by_name, others): (Vec<_>, Vec<_>) = requirements.partition(|own| own.key == NAME_LABEL);
-    if !by_name
-        .iter()
-        .all(|requirement| requirement.accepts(Some(name)))
-    {
-        return Ok(false);
-    }
-    if !others.is_empty() && namespace.is_absent() {
-        return Err(format!(
-            "its namespaceSelector needs the labels of Namespace {name}, which is not in the \
-             inventory; add its manifest, or use --inventory or --live"
-        ));
-    }
-    let labels = namespace.at(&["metadata", "labels"]);
-    Ok(others
-        .iter()
-        .all(|own| own.accepts(labels.field(&own.key).text())))
 }
 
 fn at(key: &str) -> FieldPath {
@@ -245,27 +209,5 @@ fn check_globs(document: &Document, key: &str, globs: &[String]) -> Result<(), P
             Err(document.problem(&at(key), cause))
         }
         None => Ok(()),
-    }
-}
-
-fn read_selector(document: &Document, key: &str) -> Result<Option<LabelSelector>, Problem> {
-    let written = document.value().follow(&at(key));
-    for (index, expression) in written.field("matchExpressions").items().iter().enumerate() {
-        if let Some(cause) = expression_mistake(&Requirement::from_value(expression)) {
-            return Err(document.problem(&at(key).key("matchExpressions").index(index), cause));
-        }
-    }
-    Ok((!written.is_absent()).then(|| LabelSelector::from_value(written)))
-}
-
-fn expression_mistake(requirement: &Requirement) -> Option<&'static str> {
-    let has_values = !requirement.values.is_empty();
-    match requirement.operator {
-        _ if requirement.key.is_empty() => Some("an expression needs a `key`"),
-        Operator::In | Operator::NotIn => (!has_values).then_some("In and NotIn need `values`"),
-        Operator::Exists | Operator::DoesNotExist => {
-            has_values.then_some("Exists and DoesNotExist take no `values`")
-        }
-        _ => Some("the operators are In, NotIn, Exists and DoesNotExist"),
     }
 }

@@ -1,5 +1,6 @@
 //! Rules that are Gatekeeper's Constraints. Each runs its template's Rego on an input of its own,
-//! `{review, parameters}`, so each is an evaluation of its own.
+//! `{review, parameters}`, so each is an evaluation of its own. A template that has only CEL runs
+//! as an admission policy does.
 
 mod bounds;
 mod constraint;
@@ -8,6 +9,7 @@ mod expansion;
 mod gvk;
 mod load;
 mod matching;
+mod native;
 mod objects;
 mod review;
 mod schema;

@@ -8,9 +8,9 @@ use super::constraint::Constraint;
 use super::expansion::Expansions;
 use super::setup::Setup;
 use super::template::{Template, kind_of};
+use crate::model::Problem;
 use crate::model::text::did_you_mean;
-use crate::model::{Fields, Problem};
-use crate::policy::gatekeeper::{Document, Role};
+use crate::policy::{Document, Role, distinct};
 
 #[derive(Debug, Default)]
 pub struct Objects {
@@ -26,7 +26,7 @@ impl Objects {
     pub fn read(documents: &[Document], as_gator: bool) -> Result<Self, Vec<Problem>> {
         let mut objects = Self::default();
         let mut problems = Vec::new();
-        let mut documents = distinct(documents, &mut problems);
+        let mut documents = distinct(documents, identity, &mut problems);
         documents.sort_by_key(|document| document.role() != Some(Role::Template));
         for document in &documents {
             let added = match document.role() {
@@ -34,7 +34,7 @@ impl Objects {
                 Some(Role::Constraint) => objects.add_constraint(document, &documents, as_gator),
                 Some(Role::Setup) => objects.setup.add(document),
                 Some(Role::Expansion) => objects.expansions.add(document),
-                None => Ok(()),
+                Some(Role::AdmissionPolicy | Role::Binding) | None => Ok(()),
             };
             problems.extend(added.err());
         }
@@ -78,22 +78,10 @@ impl Objects {
     }
 }
 
-/// A copy of a document is harmless. Of two that differ, a cluster would keep whichever came last.
-fn distinct<'a>(documents: &'a [Document], problems: &mut Vec<Problem>) -> Vec<&'a Document> {
-    let mut known = BTreeMap::<_, &Document>::new();
-    let mut distinct = Vec::new();
-    for document in documents {
-        let name = match document.role() {
-            Some(Role::Template) => kind_of(document).to_owned(),
-            _ => document.name(),
-        };
-        let first = *known.entry((document.kind(), name)).or_insert(document);
-        if std::ptr::eq(first, document) || document.role() == Some(Role::Setup) {
-            distinct.push(document);
-        } else if first.value().field("spec") != document.value().field("spec") {
-            let place = format!("{}:{}", first.file(), first.line());
-            problems.push(document.refuse(&[], format!("{place} defines it too, and differently")));
-        }
+/// A cluster knows a template by the kind of its constraints.
+fn identity(document: &Document) -> String {
+    match document.role() {
+        Some(Role::Template) => kind_of(document).to_owned(),
+        _ => document.name(),
     }
-    distinct
 }

@@ -1,9 +1,12 @@
-//! A ConstraintTemplate: Rego, and the schema of its parameters.
+//! A ConstraintTemplate: Rego or CEL, and the schema of its parameters.
+
+use std::sync::Arc;
 
 use serde::Deserialize;
 
 use super::gvk::{kinds_in, with_versions};
 use crate::engine::kinds::entrypoint::TEMPLATE_PREFIX;
+use crate::engine::kinds::validator::{Dialect, Validator};
 use crate::model::kinds::Kind;
 use crate::model::limits::{MIB, POLICY_BYTES};
 use crate::model::{FieldPath, Fields, Problem, Value};
@@ -14,6 +17,13 @@ const TARGET: &str = "admission.k8s.gatekeeper.sh";
 const REQUIRES_SYNC: &str = "metadata.gatekeeper.sh/requires-sync-data";
 const KIND: [&str; 5] = ["spec", "crd", "spec", "names", "kind"];
 const VALIDATION: [&str; 4] = ["spec", "crd", "spec", "validation"];
+const CEL_KEYS: [&str; 5] = [
+    "failurePolicy",
+    "generateVAP",
+    "matchCondition",
+    "validations",
+    "variables",
+];
 
 #[derive(Debug)]
 pub struct Template {
@@ -21,8 +31,10 @@ pub struct Template {
     pub kind: String,
     /// The key under `data` that its packages move to.
     pub namespace: String,
-    /// The module with `violation`, then the libs.
+    /// The module with `violation`, then the libs. Empty if it has only CEL.
     pub sources: Vec<Source>,
+    /// Its CEL, if it has no Rego.
+    pub validator: Option<Arc<Validator>>,
     /// Empty for all.
     pub operations: Vec<String>,
     /// The kinds that its annotation asks for.
@@ -50,8 +62,13 @@ impl Template {
         }
         let target = target_in(document)?;
         let namespace = format!("{TEMPLATE_PREFIX}{kind}");
+        let (sources, validator) = match rego_in(document, &target) {
+            Some(rego) => (sources(document, &rego, &namespace)?, None),
+            None => (Vec::new(), Some(Arc::new(validator(document, &target)?))),
+        };
         Ok(Self {
-            sources: sources(document, &rego_in(document, &target)?, &namespace)?,
+            sources,
+            validator,
             operations: document.parse(&target.key("operations"))?,
             synced: required_sync(document)?,
             document: document.clone(),
@@ -78,6 +95,7 @@ impl Template {
 
     pub fn mentions(&self, word: &str) -> bool {
         self.sources.iter().any(|source| source.text.contains(word))
+            || self.validator.as_ref().is_some_and(|it| it.reads(word))
     }
 }
 
@@ -91,23 +109,26 @@ fn target_in(document: &Document) -> Result<FieldPath, Problem> {
 }
 
 /// Where `rego` and `libs` are. As in Gatekeeper, the older field wins.
-fn rego_in(document: &Document, target: &FieldPath) -> Result<FieldPath, Problem> {
+fn rego_in(document: &Document, target: &FieldPath) -> Option<FieldPath> {
     let written = document.value().follow(target);
     if !written.field("rego").str().trim().is_empty() {
-        return Ok(target.clone());
+        return Some(target.clone());
     }
-    let code = written.field("code").items();
+    source_for("Rego", document, target)
+}
+
+fn source_for(engine: &str, document: &Document, target: &FieldPath) -> Option<FieldPath> {
     let at = target.clone().key("code");
-    if let Some(rego) = position_of(code, "engine", "Rego") {
-        return Ok(at.index(rego).key("source"));
-    }
-    Err(match position_of(code, "engine", "K8sNativeValidation") {
-        Some(cel) => document.problem(
-            &at.index(cel),
-            "it has only CEL (K8sNativeValidation), and Moorline runs Rego",
-        ),
-        None => document.problem(target, "it has no Rego"),
-    })
+    let position = position_of(document.value().follow(&at).items(), "engine", engine)?;
+    Some(at.index(position).key("source"))
+}
+
+fn validator(document: &Document, target: &FieldPath) -> Result<Validator, Problem> {
+    let Some(source) = source_for("K8sNativeValidation", document, target) else {
+        return Err(document.problem(target, "it has no Rego and no CEL"));
+    };
+    document.allow_only(&source, &CEL_KEYS)?;
+    Validator::compile(document, &source, Dialect::Gatekeeper)
 }
 
 fn position_of(items: &[Value], key: &str, wanted: &str) -> Option<usize> {

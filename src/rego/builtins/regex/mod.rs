@@ -5,6 +5,7 @@ mod pattern;
 mod translate;
 
 use std::ops::Range;
+use std::time::Duration;
 
 use super::answer::{Answer, OrUndefined, integer, is_defined, require};
 use super::bounds::{room_for_bytes, room_for_items};
@@ -16,6 +17,12 @@ use translate::{is_word_character, write_literal};
 
 pub fn is_match(args: &[Value]) -> Answer {
     Ok(compiled(args[0].str())?.is_match(args[1].str())?.into())
+}
+
+/// For a pattern that is not a policy's. Nothing if it is invalid, or if it passes a limit.
+pub fn go_matches(pattern: &str, text: &str, time_limit: Duration) -> Option<bool> {
+    let mut kept = budget::Reservation::default();
+    budget::with_limits(time_limit, &mut kept, || compiled(pattern)?.is_match(text)).ok()
 }
 
 pub fn is_valid(args: &[Value]) -> Answer {

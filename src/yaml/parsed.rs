@@ -1,0 +1,9 @@
+//! What reading one document gives.
+
+use crate::model::Value;
+
+pub struct Parsed {
+    pub value: Value,
+    /// A key replaced an earlier one of its mapping, or one that `<<` had merged into it.
+    pub has_replaced_keys: bool,
+}
