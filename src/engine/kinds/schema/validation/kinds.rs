@@ -11,11 +11,11 @@ use crate::engine::kinds::schema::formats::{
 };
 
 pub fn validate(object: Field, kind: &BuiltInKind) {
-    metadata::object(
-        object.get("metadata"),
-        name_format(kind),
-        kind.is_namespaced,
-    );
+    let metadata = object.get("metadata");
+    // The server makes up a name for a LimitRange that has none.
+    let gets_a_name = kind.name == "LimitRange" && !metadata.get("name").is_set();
+    let name_format = name_format(kind).filter(|_| !gets_a_name);
+    metadata::object(metadata, name_format, kind.is_namespaced);
     if !kind.is_stable() {
         return;
     }
