@@ -310,7 +310,8 @@ impl<'a> Activation<'a> {
         for element in library::elements(&range, count)? {
             match self.apply(expansion, &element[..count]).transpose() {
                 Some(term) if is_quantifier => {
-                    if undecided.add(term, decisive)? {
+                    let is_decided = undecided.add(term, decisive)?;
+                    if is_decided {
                         return Ok(decisive.into());
                     }
                 }

@@ -267,9 +267,11 @@ fn a_tag_moves_and_a_digest_is_served_from_the_cache() {
     verdict(&mut pinned).unwrap_err();
 }
 
+/// The one finding of a denial, without the line above it.
 fn denial(server: &Server) -> Option<String> {
     let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}});
-    server.create(&object).denial
+    let denial = server.create(&object).denial?;
+    denial.lines().last().map(str::to_owned)
 }
 
 #[test]

@@ -155,7 +155,8 @@ fn our_answers(cluster: &Cluster, cases: &[Case]) -> BTreeMap<String, Answer> {
     for error in items(&run(cluster, check).json()["errors"]) {
         if error["object"].is_null() {
             let file = text(&error["file"]);
-            fs::remove_file(cluster.folder().join(file)).expect(text(&error["message"]));
+            assert!(file.starts_with("policy/"), "{error}");
+            fs::remove_file(cluster.folder().join(file)).unwrap();
             let name = &file["policy/".len()..file.len() - ".json".len()];
             answers.entry(name.to_owned()).or_default().is_invalid = true;
         }

@@ -294,7 +294,8 @@ fn etcd_flags(client_port: u16, peer_port: u16) -> Vec<String> {
 }
 
 /// The endpoint reconciler is off because Endpoints refuse a loopback address. The watch cache is
-/// off because it needs a newer etcd than some systems have.
+/// off because it needs a newer etcd than some systems have. Services are reached by their
+/// endpoints, because a call to a cluster IP that no kube-proxy serves would leave the machine.
 fn api_server_flags(port: u16, etcd_port: u16) -> Vec<String> {
     words(&format!(
         "--etcd-servers=http://127.0.0.1:{etcd_port}
@@ -304,7 +305,7 @@ fn api_server_flags(port: u16, etcd_port: u16) -> Vec<String> {
          --allow-privileged --service-cluster-ip-range=10.0.0.0/24
          --service-account-key-file=accounts.pub --service-account-signing-key-file=accounts.key
          --service-account-issuer=https://127.0.0.1:{port}
-         --endpoint-reconciler-type=none --watch-cache=false"
+         --endpoint-reconciler-type=none --watch-cache=false --enable-aggregator-routing"
     ))
 }
 

@@ -61,7 +61,11 @@ impl Node {
     /// Returns when the node is ready. The flags are for the API server.
     pub fn start(flags: &[String]) -> Self {
         let files = TempDir::new().unwrap();
-        let flags = flags.iter().cloned().chain(reachable_by_pods(files.path()));
+        let mut flags = flags.to_vec();
+        flags.extend(reachable_by_pods(files.path()));
+        // Here kube-proxy serves the cluster IPs, as in most clusters.
+        flags.push("--enable-aggregator-routing=false".into());
+        let flags = flags.into_iter();
         let cluster = Cluster::with(Options {
             flags: flags.map(|flag| ("kube-apiserver", flag)).collect(),
             ..Options::default()

@@ -8,7 +8,13 @@ use serde_json::{Value, json};
 use crate::harness::{Cluster, moorline};
 use crate::support::Run;
 
-const CLUSTER_SCOPED: [&str; 4] = ["node", "namespace", "priorityclass", "runtimeclass"];
+const CLUSTER_SCOPED: [&str; 5] = [
+    "namespace",
+    "node",
+    "persistentvolume",
+    "priorityclass",
+    "runtimeclass",
+];
 
 /// A finding of `check` or `audit`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

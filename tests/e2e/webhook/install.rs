@@ -247,9 +247,19 @@ fn it_runs_under_a_role_that_lacks_the_optional_kinds() {
         assert!(older.contains(resource), "{resource}");
         older = older.replace(resource, "other");
     }
-    cluster.apply(&older);
     let node = json!({"metadata": {"name": "n1"}});
     cluster.api.create_node(&node).unwrap();
+    let owner = json!({
+        "apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web", "uid": "1", "controller": true,
+    });
+    let pod = json!({
+        "metadata": {"name": "web-1", "ownerReferences": [owner]},
+        "spec": {"nodeName": "n1", "containers": [{"name": "web", "image": "web:1"}]},
+    });
+    cluster.api.create_namespace("shop");
+    let pods = "/api/v1/namespaces/shop/pods";
+    cluster.api.create(pods, &pod).unwrap();
+    cluster.apply(&older);
     let account = cluster.kubeconfig_of("moorline", "moorline");
 
     let mut command = moorline();
@@ -263,7 +273,7 @@ fn it_runs_under_a_role_that_lacks_the_optional_kinds() {
     assert!(server.log().contains("rules do without it"));
 
     let mut command = moorline();
-    command.args(["whatif", "delete", "n1", "--live", "-o", "json"]);
+    command.args(["whatif", "drain", "n1", "--live", "-o", "json"]);
     let forecast = Run::of(command.arg("--kubeconfig").arg(&account));
     assert_eq!(forecast.errors(), [""; 0]);
     let notices = forecast.json()["notices"].to_string();
