@@ -40,8 +40,14 @@ struct Presence {
 
 struct SameRequests<'a> {
     requests: &'a Requests,
-    batches: Vec<usize>,
+    neighbours: Vec<Neighbours>,
     count: usize,
+}
+
+/// Batches whose first node is the same, as in one pool. One test rules them all out as rivals.
+struct Neighbours {
+    nodes: NodeSet,
+    batches: Vec<usize>,
 }
 
 /// One batch's pod, with so many of its siblings placed before it.
@@ -74,8 +80,8 @@ impl<'a> Guarantor<'a> {
             .into_iter()
             .map(|(requests, batches)| SameRequests {
                 count: batches.iter().map(|batch| presences[*batch].count).sum(),
+                neighbours: Neighbours::among(batches, &presences),
                 requests,
-                batches,
             });
         Self {
             by_requests: by_requests.collect(),
@@ -148,6 +154,24 @@ impl Presence {
             presence.count = presence.count.max(batch.predecessors.len());
         }
         presence
+    }
+}
+
+impl Neighbours {
+    fn among(batches: Vec<usize>, presences: &[Presence]) -> Vec<Self> {
+        let mut by_first_node = BTreeMap::<Option<usize>, Self>::new();
+        for batch in batches {
+            let nodes = &presences[batch].nodes;
+            let neighbours = by_first_node
+                .entry(nodes.minimum())
+                .or_insert_with(|| Self {
+                    nodes: nodes.clone(),
+                    batches: Vec::new(),
+                });
+            neighbours.nodes.union_with(nodes);
+            neighbours.batches.push(batch);
+        }
+        by_first_node.into_values().collect()
     }
 }
 
@@ -350,7 +374,11 @@ impl<'a> Attempt<'a> {
         let mut rivals = Vec::new();
         for same in &self.guarantor.by_requests {
             let count = match on {
-                Some(nodes) => self.total_of(&same.batches, nodes),
+                Some(nodes) => {
+                    let neighbours = same.neighbours.iter();
+                    let near = neighbours.filter(|it| !it.nodes.is_disjoint(nodes));
+                    near.map(|it| self.total_of(&it.batches, nodes)).sum()
+                }
                 None if same.requests == own => {
                     let all_own = self.guarantor.presences[self.batch].count;
                     same.count - all_own + self.count_of(self.batch, None)
