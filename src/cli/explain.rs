@@ -164,13 +164,14 @@ fn survey<'a>(
             };
             needs.add(kind.clone(), fields);
         }
-        let mut survey = Survey::of_cluster(config, args.inventory.load(&needs)?, &kinds);
+        let cluster = args.inventory.load_until_exit(&needs)?;
+        let mut survey = Survey::of_cluster(config, cluster, &kinds);
         args.namespace
             .iter()
             .for_each(|namespace| survey.keep_namespace(namespace));
         survey
     } else {
-        let cluster = args.inventory.load(&needs)?;
+        let cluster = args.inventory.load_until_exit(&needs)?;
         let own_files = settled
             .config_file
             .iter()
@@ -191,7 +192,7 @@ fn survey<'a>(
     }
     if args.now || survey.has_pending_pods() {
         if !reads_pods {
-            survey.replace_cluster(args.inventory.load(&needs_now(config))?);
+            survey.replace_cluster(args.inventory.load_until_exit(&needs_now(config))?);
         }
         survey.look_at_now(args.now);
     }

@@ -40,6 +40,13 @@ impl InventoryArgs {
         Reader::default().cluster_inventory(&self.inventory, needs)
     }
 
+    /// The same, but never freed: with a large cluster's Pods, that takes longer than a forecast.
+    pub fn load_until_exit(&self, needs: &Needs) -> Result<Inventory, Vec<Problem>> {
+        let inventory = self.load(needs)?;
+        std::mem::forget(inventory.clone());
+        Ok(inventory)
+    }
+
     pub fn is_given(&self) -> bool {
         self.live || !self.inventory.is_empty()
     }

@@ -157,6 +157,6 @@ fn load(args: &WhatifArgs) -> Result<(Arc<Engine>, Inventory), Vec<Problem>> {
         .into());
     }
     let engine = args.policies.load()?;
-    let inventory = args.inventory.load(&whatif::needs(&engine))?;
+    let inventory = args.inventory.load_until_exit(&whatif::needs(&engine))?;
     Ok((engine, inventory))
 }
