@@ -40,7 +40,7 @@ impl InventoryArgs {
         Reader::default().cluster_inventory(&self.inventory, needs)
     }
 
-    /// The same, but never freed: with a large cluster's Pods, that takes longer than a forecast.
+    /// The same, but never freed: with a large cluster's Pods, freeing takes seconds.
     pub fn load_until_exit(&self, needs: &Needs) -> Result<Inventory, Vec<Problem>> {
         let inventory = self.load(needs)?;
         std::mem::forget(inventory.clone());

@@ -271,7 +271,8 @@ fn a_tag_moves_and_a_digest_is_served_from_the_cache() {
 fn denial(server: &Server) -> Option<String> {
     let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}});
     let denial = server.create(&object).denial?;
-    denial.lines().last().map(str::to_owned)
+    let finding = denial.strip_prefix("ConfigMap c breaks 1 rule:\n");
+    Some(finding.unwrap_or_else(|| panic!("{denial}")).to_owned())
 }
 
 #[test]

@@ -65,9 +65,9 @@ impl Node {
         flags.extend(reachable_by_pods(files.path()));
         // Here kube-proxy serves the cluster IPs, as in most clusters.
         flags.push("--enable-aggregator-routing=false".into());
-        let flags = flags.into_iter();
+        let flags = flags.into_iter().map(|flag| ("kube-apiserver", flag));
         let cluster = Cluster::with(Options {
-            flags: flags.map(|flag| ("kube-apiserver", flag)).collect(),
+            flags: flags.collect(),
             ..Options::default()
         });
         let mut node = Self {
