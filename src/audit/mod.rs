@@ -65,11 +65,12 @@ impl Audit<'_> {
         let context = Context::new(&inventory, EnforcementPoint::Audit);
         let mut judge = Judge::new(self.engine, &matcher, &context)?;
         for resource in &resources {
-            match cache.take(resource) {
-                Some(pages) => pages
-                    .into_iter()
-                    .for_each(|objects| judge.page(resource, objects, report)),
-                None => self.list_and_judge(resource, &mut judge, report).await,
+            let Some(mut pages) = cache.take(resource) else {
+                self.list_and_judge(resource, &mut judge, report).await;
+                continue;
+            };
+            while let Some(objects) = pages.recv().await {
+                judge.page(resource, objects.map_err(Problem::new)?, report);
             }
         }
         if self.scope.with_audited_kinds {
@@ -139,7 +140,7 @@ impl Audit<'_> {
             });
         let survey = survey.await?;
         for resource in &survey.missed {
-            cache.take(resource);
+            cache.forget(resource);
         }
         report.notices.extend(gaps::notices(&survey, self.engine));
         report.gaps.inventory = gaps::of_inventory(&survey);

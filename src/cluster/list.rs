@@ -1,6 +1,7 @@
 //! Lists a resource page by page, fetching the next page while the caller works on the last. Each
 //! object comes once, even if the continue token expires on the way.
 
+use bytes::Bytes;
 use rustc_hash::FxHashSet;
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
@@ -30,8 +31,8 @@ pub struct Filter {
 /// One page of a list.
 pub struct Page {
     pub objects: Vec<Value>,
-    /// The average size of an object as JSON.
-    pub bytes_each: usize,
+    /// The server's answer, unless it also holds objects that an earlier page had.
+    pub json: Option<Bytes>,
     /// The objects that are missing from `objects`.
     pub(super) unreadable: Vec<UnreadableObject>,
     /// Where a watch can take over. It is absent once a continue token has expired, because the
@@ -40,6 +41,11 @@ pub struct Page {
 }
 
 impl Page {
+    /// The `objects` of the page that had this `json`.
+    pub fn objects_in(json: &[u8], resource: &Resource) -> Result<Vec<Value>, Error> {
+        Ok(ObjectList::decode(json, resource)?.items)
+    }
+
     /// The objects of this page that could not be read.
     pub fn unreadable_objects(&self) -> impl Iterator<Item = Identity> {
         self.unreadable.iter().map(|it| Identity::of(&it.identity))
@@ -128,26 +134,26 @@ impl Pager {
         let progress = format!("listing {}: {}", self.resource, self.seen.len());
         self.connection.progress.set_message(progress);
         let bytes = self.fetch().await?;
-        let size = bytes.len();
+        let json = bytes.clone();
         let resource = self.resource.clone();
         let mut list = spawn_blocking(move || ObjectList::decode(&bytes, &resource)).await??;
 
-        let bytes_each = size / list.items.len().max(1);
+        let listed = list.items.len();
         list.items.retain(|object| self.is_first_sight(object));
         list.unreadable
             .retain(|object| self.is_first_sight(&object.identity));
         self.continue_token = continue_token(&list.metadata);
         let resource_version = list.metadata.field("resourceVersion").spelling();
         Ok(Page {
+            json: (list.items.len() == listed).then_some(json),
             objects: list.items,
-            bytes_each,
             unreadable: list.unreadable,
             resource_version: (self.expiries == 0).then_some(resource_version),
         })
     }
 
     /// After a token has expired, goes on with the one that the server offers, or starts again.
-    async fn fetch(&mut self) -> Result<bytes::Bytes, Error> {
+    async fn fetch(&mut self) -> Result<Bytes, Error> {
         loop {
             let may_expire = self.continue_token.is_some() && self.expiries < MOST_EXPIRIES;
             match self.connection.get(&self.page_path()).await {

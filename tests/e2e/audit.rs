@@ -151,6 +151,17 @@ fn a_missing_permission_is_named_and_the_rest_is_reported() {
     );
 }
 
+/// How many the API server has served across the cluster.
+fn pages_of_config_maps(cluster: &Cluster) -> usize {
+    let metrics = cluster.kubectl(&["get", "--raw", "/metrics"]);
+    let mut totals = metrics
+        .lines()
+        .filter(|it| it.starts_with("apiserver_request_total"));
+    let labels = r#"resource="configmaps",scope="cluster",subresource="",verb="LIST""#;
+    let total = totals.find(|line| line.contains(labels)).unwrap();
+    total.rsplit(' ').next().unwrap().parse().unwrap()
+}
+
 #[test]
 fn long_lists_are_paged_and_secrets_are_read_only_by_kind() {
     let cluster = Cluster::start();
@@ -176,6 +187,13 @@ fn long_lists_are_paged_and_secrets_are_read_only_by_kind() {
             .len(),
         maps.len()
     );
+
+    write(&cluster, "own.rego", &rule("ConfigMap", "ConfigMap", body));
+    let before = pages_of_config_maps(&cluster);
+    let audit = as_admin(&cluster, "audit --no-builtin -p own.rego -o json");
+    assert_eq!(audit.findings().len(), maps.len());
+    // What is both looked up and judged is listed once.
+    assert_eq!(pages_of_config_maps(&cluster) - before, 3);
 
     write(&cluster, "own.rego", &rule("Secret", "", body));
     let audit = as_admin(&cluster, "audit --no-builtin -p own.rego -o json");
