@@ -29,7 +29,9 @@ pub fn read_envelope(bytes: &[u8]) -> Result<Value, SyntaxError> {
 }
 
 fn read_to(bytes: &[u8], levels: usize) -> Result<Parsed, SyntaxError> {
-    let mut reader = serde_json::Deserializer::from_slice(bytes);
+    let text = str::from_utf8(bytes)
+        .map_err(|error| SyntaxError::new(error.valid_up_to(), "invalid unicode code point"))?;
+    let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
     let has_replaced_keys = Cell::new(false);
     let levels = Levels {
