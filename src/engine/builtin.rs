@@ -8,7 +8,7 @@ use include_dir::{Dir, File, include_dir};
 
 use super::options::Options;
 use crate::config::Config;
-use crate::rego::Source;
+use crate::rego::{BUILT_IN, Source};
 
 static POLICIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/policies");
 
@@ -42,35 +42,65 @@ import data.moorline.shared.critical
 reason := critical.declared(input)
 ";
 
-/// What to load beside the user's modules. A package that the user brings replaces ours, so that a
-/// copied rule can be changed.
-pub fn sources(own: &[Source], options: &Options, config: &Config) -> Vec<Source> {
-    let with_rules = options.builtin;
-    let pack_rules = pack_folders(options, config);
-    let with_library = with_rules || !pack_rules.is_empty() || mentions(own, "moorline");
-    let mut sources = Vec::new();
-    for (path, text) in modules(&POLICIES) {
-        let is_wanted = if path.starts_with("rules") {
-            with_rules
-        } else if path.starts_with("packs") {
-            pack_rules.iter().any(|folder| path.starts_with(folder))
-        } else {
-            with_library
-        };
-        if is_wanted {
-            sources.push(source(&path.to_string_lossy(), text));
+/// Which built-in rules a run has.
+pub struct Chosen {
+    with_rules: bool,
+    pack_folders: Vec<PathBuf>,
+}
+
+impl Chosen {
+    pub fn new(options: &Options, config: &Config) -> Self {
+        Self {
+            with_rules: options.builtin,
+            pack_folders: pack_folders(options, config),
         }
     }
-    if mentions(own, "data.conftest") {
-        sources.push(source("conftest.rego", CONFTEST));
+
+    pub fn is_empty(&self) -> bool {
+        !self.with_rules && self.pack_folders.is_empty()
     }
-    let plain = own.iter().filter(|source| source.namespace.is_none());
-    let replaced: BTreeSet<&str> = plain.filter_map(package_of).collect();
+
+    /// Whether the module of this file name is one of those rules.
+    pub fn includes(&self, file: &str) -> bool {
+        let path = Path::new(file.trim_start_matches(BUILT_IN));
+        let mut folders = self.pack_folders.iter();
+        self.with_rules && path.starts_with("rules") || folders.any(|it| path.starts_with(it))
+    }
+
+    /// What to compile beside the user's modules.
+    pub fn sources(&self, own: &[Source]) -> Vec<Source> {
+        let with_library = !self.is_empty() || mentions(own, "moorline");
+        let mut sources = Vec::new();
+        for (path, text) in modules(&POLICIES) {
+            let is_rule = path.starts_with("rules") || path.starts_with("packs");
+            let path = path.to_string_lossy();
+            if self.includes(&path) || with_library && !is_rule {
+                sources.push(Source::built_in(&path, text));
+            }
+        }
+        sources.extend(conftest_source(own));
+        without_replaced(sources, own)
+    }
+}
+
+/// A package that the user brings replaces ours, so that a copied rule can be changed.
+pub fn without_replaced(mut sources: Vec<Source>, own: &[Source]) -> Vec<Source> {
+    let replaced: BTreeSet<&str> = plain_packages(own).collect();
     sources.retain(|source| package_of(source).is_none_or(|package| !replaced.contains(package)));
     sources
 }
 
-/// What one Policy's modules may import.
+/// The packages of the user's modules, without those of templates.
+pub fn plain_packages(own: &[Source]) -> impl Iterator<Item = &str> {
+    let is_plain = |it: &&Source| it.namespace.is_none() && !it.file.starts_with(BUILT_IN);
+    own.iter().filter(is_plain).filter_map(package_of)
+}
+
+fn conftest_source(own: &[Source]) -> Option<Source> {
+    mentions(own, "data.conftest").then(|| Source::built_in("conftest.rego", CONFTEST))
+}
+
+/// The parts of the library that these modules may import.
 pub fn library_for(own: &[Source]) -> Vec<Source> {
     let mut folders = Vec::new();
     folders.extend(mentions(own, "moorline").then_some("lib"));
@@ -78,15 +108,15 @@ pub fn library_for(own: &[Source]) -> Vec<Source> {
     let folders = folders.into_iter().filter_map(|it| POLICIES.get_dir(it));
     let mut sources = Vec::new();
     for (path, text) in folders.flat_map(modules) {
-        sources.push(source(&path.to_string_lossy(), text));
+        sources.push(Source::built_in(&path.to_string_lossy(), text));
     }
-    sources.extend(mentions(own, "data.conftest").then(|| source("conftest.rego", CONFTEST)));
+    sources.extend(conftest_source(own));
     sources
 }
 
 /// The module that says why a DaemonSet is critical.
 pub fn criticality_source() -> Source {
-    source("criticality.rego", CRITICALITY)
+    Source::built_in("criticality.rego", CRITICALITY)
 }
 
 /// The path and text of each module behind `data.moorline.lib`.
@@ -177,15 +207,6 @@ fn modules(folder: &'static Dir) -> Vec<(&'static Path, &'static str)> {
 fn is_module(file: &File) -> bool {
     let path = file.path().to_string_lossy();
     path.ends_with(".rego") && !path.ends_with("_test.rego")
-}
-
-fn source(path: &str, text: &str) -> Source {
-    Source {
-        file: format!("built-in:{path}"),
-        text: text.to_owned(),
-        lines_before: 0,
-        namespace: None,
-    }
 }
 
 fn mentions(sources: &[Source], word: &str) -> bool {

@@ -8,7 +8,7 @@ use super::subject::{Context, Subject};
 use crate::config::Config;
 use crate::inventory::without_secret_values;
 use crate::model::{Fields, Problem, Value};
-use crate::rego::{FileCoverage, Program, Source};
+use crate::rego::{BUILT_IN, FileCoverage, Program, Source};
 
 const QUERY_FILE: &str = "query";
 
@@ -108,7 +108,7 @@ impl Harness {
             }
         }
         files.retain(|FileCoverage { file, .. }| {
-            !file.starts_with("built-in:") && !file.ends_with("_test.rego")
+            !file.starts_with(BUILT_IN) && !file.ends_with("_test.rego")
         });
         files
     }

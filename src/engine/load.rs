@@ -60,9 +60,6 @@ pub fn load_with_probes(
             config.exceptions.push(exception);
         }
     }
-    let embedded = builtin::sources(&policies.modules, options, &config);
-    policies.modules.extend(embedded);
-
     let (parsed, candidates) = kinds::read(&mut policies, &config, options, probes)?;
     let running = configure(candidates, &config, options)?;
     let Linked {

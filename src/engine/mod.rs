@@ -193,7 +193,7 @@ impl Engine {
 
     /// Prepares an interpreter for each of this many threads, so that no request waits for one.
     pub fn warm(&self, threads: usize) {
-        self.pipeline.kinds.program.warm(threads);
+        self.pipeline.kinds.warm(threads);
     }
 
     /// What was among the policies and will not be enforced as it is written.

@@ -2,7 +2,7 @@
 
 use super::paths::paths_in;
 use crate::model::{Fields, LabelSelector, Quantity, Value};
-use crate::rego::{self, Link, Source};
+use crate::rego::{self, Link, Outline, Source};
 use crate::yaml::{self, layout};
 
 /// What is read can be written and read back, and each of its fields has a place in the text.

@@ -17,6 +17,7 @@ mod problem;
 mod quantity;
 pub mod secret;
 mod selector;
+pub mod stored;
 pub mod text;
 pub mod value;
 mod version;

@@ -1,5 +1,7 @@
 //! The syntax tree of Rego. Parsing leaves `Name`s in it, and resolving replaces them.
 
+use serde::{Deserialize, Serialize};
+
 use crate::model::Value;
 use crate::model::value::{array, object, set};
 
@@ -146,11 +148,14 @@ pub struct Import {
     pub path: Vec<String>,
 }
 
-#[derive(Debug)]
+/// A linked program needs none of the fields that are skipped.
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Module {
     pub file: String,
     pub package: Vec<String>,
+    #[serde(skip)]
     pub annotations: Vec<Annotation>,
+    #[serde(skip)]
     pub imports: Vec<Import>,
     pub namespace: Option<String>,
 }

@@ -12,7 +12,7 @@ use crate::model::Value;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum CacheKey {
     Rule(RuleId),
-    /// What the index takes a complete rule to stand for.
+    /// What the index takes a complete rule or a set to stand for.
     Followed(RuleId),
     /// An index into `Tables::documents`.
     Document(usize),

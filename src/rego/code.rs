@@ -3,17 +3,21 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 
+use serde::{Deserialize, Serialize};
+
 use super::builtins::Builtin;
+use super::host::HostName;
 use super::index::IndexedRule;
+use super::lazy::Lazy;
 use super::origin::Document;
 use super::rules::Rules;
-use crate::model::{Problem, Value};
+use crate::model::{Problem, Value, stored};
 
 /// A problem has no file until the interpreter that met it has said where.
 pub type Evaluated = Result<Value, Box<Problem>>;
 
 /// A line of the user's policies.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SourceLine {
     pub module: usize,
     pub line: usize,
@@ -42,14 +46,16 @@ pub mod extension {
     pub const COVER: &str = "hit";
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Code {
     pub rules: Rules,
+    #[serde(with = "stored")]
     pub data: Value,
     pub tables: Tables,
     /// By rule. After the rules come the emitter's own functions.
     pub units: Vec<Unit>,
     /// By rule.
-    pub index: Vec<IndexedRule>,
+    pub index: Vec<Lazy<IndexedRule>>,
     /// By rule.
     pub caching: Vec<Caching>,
     /// The index of each entry's document.
@@ -58,7 +64,7 @@ pub struct Code {
 }
 
 /// A rule or a function as regorus reads it. One that no entry reaches has no text.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Unit {
     pub text: Text,
     pub arity: usize,
@@ -73,13 +79,14 @@ pub struct Unit {
 }
 
 /// One definition of a set or an object.
+#[derive(Serialize, Deserialize)]
 pub struct Part {
     pub source_line: SourceLine,
     /// It adds its value to a set, as `contains` does.
     pub is_member: bool,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Text {
     /// Each line starts with its line break.
     pub lines: String,
@@ -100,7 +107,7 @@ pub fn bytes(units: &[Unit], id: usize) -> usize {
 }
 
 /// How long a rule's value stays true.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Caching {
     /// `f()` is a call, and the host may answer it differently for each entry.
     Never,
@@ -110,24 +117,26 @@ pub enum Caching {
 }
 
 /// What the text refers to by index.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Tables {
+    #[serde(with = "stored::list")]
     pub constants: Vec<Value>,
     pub documents: Vec<Document>,
     pub callables: Vec<Callable>,
     pub scopes: Vec<Vec<Change>>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Callable {
     Builtin(&'static Builtin),
     /// With its name and its number of arguments.
-    Host(&'static str, u8),
+    Host(HostName, u8),
     /// By its unit.
     Function(usize),
 }
 
 /// One `with`. All but `Mock` take a value.
+#[derive(Serialize, Deserialize)]
 pub enum Change {
     Input(Vec<String>),
     Data(Vec<String>),

@@ -1,5 +1,7 @@
 //! How policies call functions of the program that embeds them.
 
+use serde::{Deserialize, Deserializer, Serialize};
+
 use crate::model::Value;
 
 /// The declaration of a function that a [`Host`] answers.
@@ -9,6 +11,17 @@ pub struct HostFunction {
     pub name: &'static str,
     pub parameters: &'static [Type],
     pub result: Type,
+}
+
+/// A host function's name in a linked program.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub struct HostName(pub &'static str);
+
+/// The one program that is decoded lives as long as the process.
+impl<'de> Deserialize<'de> for HostName {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(String::deserialize(deserializer)?.leak()))
+    }
 }
 
 /// A type in a declaration. It is for `opa check` and editors: the host checks its own arguments.

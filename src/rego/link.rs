@@ -74,9 +74,9 @@ pub fn link(
     };
     let index = parallel_map(definitions.iter().enumerate(), |(id, own)| {
         if reached.contains(&id) {
-            indexer.rule(own)
+            indexer.rule(own).into()
         } else {
-            IndexedRule::default()
+            IndexedRule::default().into()
         }
     });
     Ok(Code {

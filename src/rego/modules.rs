@@ -1,8 +1,11 @@
 //! Policies that are parsed and resolved. They can be asked what they hold and use, and be linked.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use super::ast::{Definition, Module};
+use super::ast::{Callee, DataPattern, Definition, Module, Node, Term};
+use super::code::Code;
+use super::host::{HostFunction, Type};
 use super::options::{Link, Source};
 use super::outline::{self, Package};
 use super::parallel::parallel_map;
@@ -11,7 +14,7 @@ use super::reach::{Analysis, Reach};
 use super::reads::{self, Summary};
 use super::rules::Rules;
 use super::uses::{self, Uses};
-use super::{link, resolve, syntax};
+use super::{builtins, link, resolve, syntax};
 use crate::model::Problem;
 
 /// A set of modules in which every name is known to stand for something.
@@ -86,20 +89,29 @@ fn uses_of_each(rules: &Rules, definitions: &[Vec<Definition>]) -> Vec<Uses> {
     parallel_map(definitions.iter(), |own| Uses::of(rules, own))
 }
 
-impl Modules {
-    pub fn packages(&self) -> &[Package] {
+/// What can be asked of modules before they run.
+pub trait Outline: Sync {
+    fn packages(&self) -> &[Package];
+
+    /// What the rules at this path and below it use.
+    fn reach(&self, rule_path: &[String]) -> Reach;
+
+    /// What each definition of a set rule uses, in the order of `Session::evaluate_definition`.
+    /// A rule of any other shape counts as one definition.
+    fn reach_by_definition(&self, rule_path: &[String]) -> Vec<Reach>;
+}
+
+impl Outline for Modules {
+    fn packages(&self) -> &[Package] {
         &self.packages
     }
 
-    /// What the rules at this path and below it use.
-    pub fn reach(&self, rule_path: &[String]) -> Reach {
+    fn reach(&self, rule_path: &[String]) -> Reach {
         let ids = self.rules.at_or_below(rule_path).collect();
         self.analysis().reach_of_rules(ids)
     }
 
-    /// What each definition of a set rule uses, in the order of `Session::evaluate_definition`.
-    /// A rule of any other shape counts as one definition.
-    pub fn reach_by_definition(&self, rule_path: &[String]) -> Vec<Reach> {
+    fn reach_by_definition(&self, rule_path: &[String]) -> Vec<Reach> {
         let Some(id) = self.rules.plain_set(rule_path) else {
             return vec![self.reach(rule_path)];
         };
@@ -108,6 +120,38 @@ impl Modules {
             .iter()
             .map(|definition| analysis.reach_of_definition(definition))
             .collect()
+    }
+}
+
+impl Modules {
+    /// Every reference into `data`, by any rule.
+    pub fn data_refs(&self) -> impl Iterator<Item = &DataPattern> {
+        self.uses.iter().flat_map(|uses| &uses.data_refs)
+    }
+
+    /// Linking would refuse that.
+    pub fn call_unknown_function(&self) -> bool {
+        self.uses.iter().any(|uses| uses.calls_unknown_function)
+    }
+
+    /// A declaration for each host function, with as many parameters as its calls have arguments.
+    pub(super) fn called_host_functions(&self) -> Vec<HostFunction> {
+        let mut arities = BTreeMap::new();
+        for definition in self.definitions.iter().flatten() {
+            definition.walk(&mut |node, _| {
+                if let Node::Term(Term::Call(Callee::Builtin(name), args)) = node
+                    && builtins::is_host(name)
+                {
+                    arities.insert(name, args.len());
+                }
+            });
+        }
+        let declared = arities.into_iter().map(|(name, arity)| HostFunction {
+            name: name.clone().leak(),
+            parameters: vec![Type::Any; arity].leak(),
+            result: Type::Any,
+        });
+        declared.collect()
     }
 
     fn analysis(&self) -> Analysis<'_> {
@@ -125,6 +169,10 @@ impl Modules {
     }
 
     pub fn link(self, link: Link) -> Result<Program, Vec<Problem>> {
-        Program::new(link::link(self.rules, self.definitions, &self.uses, link)?)
+        Program::new(self.code(link)?)
+    }
+
+    pub(super) fn code(self, link: Link) -> Result<Code, Vec<Problem>> {
+        link::link(self.rules, self.definitions, &self.uses, link)
     }
 }

@@ -3,6 +3,9 @@
 use super::host::HostFunction;
 use crate::model::Value;
 
+/// The start of an embedded module's file name.
+pub const BUILT_IN: &str = "built-in:";
+
 /// The text of one Rego module.
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -13,6 +16,18 @@ pub struct Source {
     /// The packages of sources that share a namespace, and their references to each other, move
     /// under `data.<namespace>`.
     pub namespace: Option<String>,
+}
+
+impl Source {
+    /// A module that is embedded in the binary, by its path under `policies`.
+    pub fn built_in(path: &str, text: &str) -> Self {
+        Self {
+            file: format!("{BUILT_IN}{path}"),
+            text: text.to_owned(),
+            lines_before: 0,
+            namespace: None,
+        }
+    }
 }
 
 /// What modules are linked with to make a program.

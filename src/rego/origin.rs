@@ -1,6 +1,7 @@
 //! Where a reference into `data` gets its value, as far as that is known at load.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::ast::{Callee, Definition, RuleId, Target, Term};
 use super::rules::{Rules, Shape, constant_start, overlaps};
@@ -18,7 +19,7 @@ pub enum Origin {
 }
 
 /// A part of `data` that has to be put together.
-#[derive(PartialEq)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct Document {
     pub path: Vec<String>,
     pub rules: Vec<RuleId>,

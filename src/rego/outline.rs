@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use super::ast::{Branch, Callee, Collection, Definition, Expr, Term};
 use super::metadata;
 use super::rules::{Rule, Rules, Shape};
@@ -9,7 +11,7 @@ use crate::model::{Fields, Problem, Value};
 use crate::yaml::Settings;
 
 /// All the modules that declare one package.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Package {
     /// Without `data`.
     pub path: Vec<String>,
@@ -18,7 +20,7 @@ pub struct Package {
 }
 
 /// One for each name. A repeated test is renamed `test_x#01`, as by `opa test`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RuleInfo {
     pub name: String,
     pub shape: Shape,

@@ -1,10 +1,11 @@
 //! The places in `data` that packages and rules take, as a tree.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::ast::RuleId;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Paths {
     pub rule: Option<RuleId>,
     /// It is an object even if it is empty: a package, or the `a.b` of a function `a.b.f`.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Once};
 
 use super::code::Code;
 use super::evaluator;
@@ -16,6 +16,7 @@ use crate::model::{Problem, Value};
 pub struct Program {
     code: Arc<Code>,
     pool: WorkerPool,
+    warmed: Once,
 }
 
 /// The lines of one file that evaluations have and have not come to.
@@ -33,6 +34,7 @@ impl Program {
         Ok(Self {
             code: Arc::new(code),
             pool,
+            warmed: Once::new(),
         })
     }
 
@@ -41,10 +43,12 @@ impl Program {
         Session::new(&self.code, &self.pool, input, host)
     }
 
-    /// Builds interpreters now, so that this many threads need not wait for theirs.
+    /// Builds interpreters now, so that this many threads need not wait for theirs. A second call
+    /// does nothing.
     pub fn warm(&self, threads: usize) {
         let workers = (0..threads).flat_map(|_| Worker::prepared(&self.code, evaluator::answer));
-        self.pool.replace(workers.collect());
+        self.warmed
+            .call_once(|| self.pool.replace(workers.collect()));
     }
 
     /// An expression's line is covered once it has been evaluated, and a head's line once the

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 use super::ast::{DataPattern, Definition, RuleId};
 use super::reads::{Read, ReadSet, Root, Summary};
 use super::rules::Rules;
 use super::uses::{self, Uses};
 
 /// What a rule uses, itself or through others.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reach {
     pub host_functions: BTreeSet<String>,
     /// Without `data`. `None` is a key that is not a constant.

@@ -1,12 +1,14 @@
 //! Every definition, grouped by the place in `data` that it gives a value to.
 
+use serde::{Deserialize, Serialize};
+
 use super::ast::{Annotation, Definition, Module, RuleId};
 use super::paths::Paths;
 use crate::model::Problem;
 use crate::model::text::count;
 
 /// What the definitions of a rule make together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shape {
     Set,
     Complete,
@@ -29,7 +31,7 @@ impl Shape {
 }
 
 /// All the definitions of one path in `data`. Its module and line are those of the first.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rule {
     pub path: Vec<String>,
     pub shape: Shape,
@@ -40,10 +42,11 @@ pub struct Rule {
     pub line: usize,
     pub is_test: bool,
     /// Those of all its definitions, each with its module.
+    #[serde(skip)]
     pub annotations: Vec<(usize, Annotation)>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Rules {
     pub modules: Vec<Module>,
     pub all: Vec<Rule>,

@@ -13,6 +13,7 @@ pub struct Uses {
     pub rules: BTreeSet<RuleId>,
     pub host_functions: BTreeSet<String>,
     pub data_refs: Vec<DataPattern>,
+    pub calls_unknown_function: bool,
     /// See `Reach::combined_input`.
     pub combined_input: bool,
     /// Its value can differ from one session to the next, whatever the rules that it uses do.
@@ -67,7 +68,8 @@ impl Uses {
             Callee::Builtin(name) => {
                 self.varies |= builtins::find(name).is_some_and(Builtin::varies);
             }
-            Callee::Name(_) | Callee::With(_) => {}
+            Callee::Name(_) => self.calls_unknown_function = true,
+            Callee::With(_) => {}
         }
     }
 }

@@ -6,18 +6,22 @@ use std::sync::{Arc, OnceLock};
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
+use serde::{Deserialize, Serialize};
+
 use super::{layout, line_at, read, split};
 use crate::model::value::to_json;
-use crate::model::{FieldPath, Fields, Problem, Value};
+use crate::model::{FieldPath, Fields, Problem, Value, stored};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Settings {
     file: String,
     /// Lines of the file before the text starts.
     lines_before: usize,
     text: String,
+    #[serde(with = "stored")]
     pub value: Value,
     /// A List may hold hundreds of policies, and each asks for its lines.
+    #[serde(skip)]
     layout: OnceLock<Option<Arc<layout::Node>>>,
 }
 

@@ -6,6 +6,7 @@ mod admission_policies;
 mod architecture;
 mod authoring;
 mod baseline;
+mod built_in;
 mod bundles;
 mod check;
 mod compatibility;

@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 use crate::engine::host::{NODE_CHANGE, REQUEST};
 use crate::engine::raw::{Failure, RawResults};
 use crate::model::{Fields, Problem, Value};
-use crate::rego::{Evaluation, Modules, Package, Reach, Read, Root, RuleInfo, Session};
+use crate::rego::{
+    Evaluation, Outline, Package, Precompiled, Reach, Read, Root, RuleInfo, Session,
+};
 
 /// A template's packages move under this and its kind. No package can be written with such a name.
 pub const TEMPLATE_PREFIX: &str = "template:";
@@ -98,6 +100,11 @@ impl Entrypoint {
         }
     }
 
+    /// In place of registering it, for a program that is linked already.
+    pub fn find_in(&mut self, program: &Precompiled) {
+        self.index = program.entry(&self.path);
+    }
+
     pub fn name(&self) -> &str {
         self.path.last().map_or("", String::as_str)
     }
@@ -107,7 +114,7 @@ impl Entrypoint {
     }
 
     /// Works out which definitions read the request. `reach` is that of the whole entrypoint.
-    pub fn find_request_use(&mut self, modules: &Modules, reach: &Reach, at: RequestAt) {
+    pub fn find_request_use(&mut self, modules: &dyn Outline, reach: &Reach, at: RequestAt) {
         if !reads_request(reach, at) {
             return;
         }

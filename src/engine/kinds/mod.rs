@@ -20,6 +20,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
+use super::builtin::Chosen;
 use super::candidate::Candidate;
 use super::catalog::Catalog;
 use super::host;
@@ -31,7 +32,7 @@ use super::synced::SyncedInventory;
 use crate::config::Config;
 use crate::model::{Problem, Value};
 use crate::policy::{Document, Role, Rule, distinct};
-use crate::rego::{Link, Modules, Program};
+use crate::rego::{Link, Modules, Precompiled, Program};
 use entrypoint::Entrypoints;
 use rego::{Probe, Probes};
 
@@ -62,12 +63,15 @@ pub struct Kinds {
     bodies: Vec<Arc<Body>>,
     /// Packages and templates are linked together, so that they share interpreters.
     pub program: Arc<Program>,
+    /// The built-in rules, unless they are in that program.
+    built_in: Option<&'static Precompiled>,
     gatekeeper: Arc<gatekeeper::Settings>,
 }
 
 /// Policies that have been read, and wait to be told which of their rules run.
 pub struct Parsed {
     modules: Modules,
+    built_in: Option<&'static Precompiled>,
     data: Value,
     gatekeeper: gatekeeper::Settings,
     probes: Probes,
@@ -93,10 +97,15 @@ pub fn read(
     let data = policies.data.take().unwrap_or_else(Value::new_object);
     let mut sources = std::mem::take(&mut policies.modules);
     sources.extend(gatekeeper::sources(&objects));
-    let modules = rego::parse(sources, &data)?;
+    let chosen = Chosen::new(options, config);
+    let (modules, built_in) = rego::parse_with_built_in(sources, &data, &chosen, options, probes)?;
 
     let mut problems = Vec::new();
     let mut packages = rego::candidates(&modules, config, options, probes, &mut problems);
+    if let Some(built_in) = built_in {
+        let rules = rego::precompiled_candidates(built_in, &chosen, config, options, &mut problems);
+        packages.extend(rules);
+    }
     for policy in load_policies(policies, config, options, &mut problems) {
         // Its package is among the others only for its unit tests.
         packages.retain(|it| {
@@ -119,8 +128,8 @@ pub fn read(
     for binding in bindings {
         candidates.push(binding.map(|body| Body::AdmissionPolicy(Box::new(body))));
     }
-    let built_in = schema::candidates(config, options).into_iter();
-    candidates.extend(built_in.map(|rule| rule.map(Body::Schema)));
+    let schema_rules = schema::candidates(config, options).into_iter();
+    candidates.extend(schema_rules.map(|rule| rule.map(Body::Schema)));
     let mutators = gatekeeper::mutators::candidates(&objects.mutators).into_iter();
     candidates.extend(mutators.map(|rule| rule.map(Body::Mutator)));
     policies.notices.extend_from_slice(&objects.notices);
@@ -131,6 +140,7 @@ pub fn read(
     Ok((
         Parsed {
             modules,
+            built_in,
             data,
             gatekeeper,
             probes,
@@ -196,6 +206,7 @@ impl Parsed {
             kinds: Kinds {
                 bodies,
                 program: Arc::new(program),
+                built_in: self.built_in,
                 gatekeeper: Arc::new(self.gatekeeper),
             },
             rules,
@@ -243,7 +254,15 @@ impl Kinds {
         self.bodies.push(body);
     }
 
-    /// The shared one, and that of each Policy.
+    /// Policies are left out: there may be hundreds, and each is small.
+    pub fn warm(&self, threads: usize) {
+        self.program.warm(threads);
+        if let Some(built_in) = self.built_in {
+            built_in.program.warm(threads);
+        }
+    }
+
+    /// The shared one, and that of each rule that has another. One may come several times.
     pub fn programs(&self) -> impl Iterator<Item = &Program> {
         let own = self.bodies.iter().filter_map(|body| match &**body {
             Body::Rego(body) => body.program.as_deref(),

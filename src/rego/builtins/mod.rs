@@ -37,6 +37,7 @@ mod x509;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub use answer::Stop;
 pub use bounds::{lookup, measure};
@@ -73,4 +74,17 @@ pub fn find(name: &str) -> Option<&'static Builtin> {
             .collect()
     });
     BY_NAME.get(name).copied()
+}
+
+impl Serialize for Builtin {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
+    }
+}
+
+impl<'de> Deserialize<'de> for &'static Builtin {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = <&str>::deserialize(deserializer)?;
+        find(name).ok_or_else(|| de::Error::custom(format!("no builtin is named {name}")))
+    }
 }

@@ -5,6 +5,7 @@ use crate::model::Value;
 use crate::rego::ast::{Callee, Target, Term};
 use crate::rego::builtins;
 use crate::rego::code::{self, Callable, Change, extension};
+use crate::rego::host::HostName;
 
 /// regorus evaluates 64 levels. A call that could go deeper runs on an interpreter of its own.
 const DEEPEST_CALL: usize = 48;
@@ -55,7 +56,7 @@ impl Emitter<'_> {
         let callable = match callee {
             Callee::Function(id) => Callable::Function(*id),
             Callee::Builtin(name) if let Some(function) = self.link.host_function(name) => {
-                Callable::Host(function.name, function.parameters.len() as u8)
+                Callable::Host(HostName(function.name), function.parameters.len() as u8)
             }
             Callee::Builtin(name) if let Some(builtin) = builtins::find(name) => {
                 Callable::Builtin(builtin)

@@ -214,6 +214,8 @@ impl Evaluator {
         match (result, self.problem.take()) {
             (Ok(value), None) => {
                 if !is_large {
+                    // The input is freed with its session, while it is still in the core's cache.
+                    engine.set_input(Value::Undefined);
                     self.worker.borrow_mut().interpreters[unit] = Some(engine);
                 }
                 Ok(value)
@@ -245,7 +247,7 @@ impl Evaluator {
     fn call(&self, callable: Callable, args: &[Value]) -> Evaluated {
         let result = match callable {
             Callable::Builtin(builtin) => builtin.call(args, &self.effects),
-            Callable::Host(name, _) => self.call_host(name, args),
+            Callable::Host(name, _) => self.call_host(name.0, args),
             Callable::Function(unit) => {
                 self.arguments.replace(args.to_vec().into());
                 return self.run_unit(unit, None);

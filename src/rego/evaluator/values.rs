@@ -139,11 +139,14 @@ impl Sources for Evaluator {
     }
 
     fn read_rule(&self, id: RuleId) -> Evaluated {
-        if !self.can_follow(id) {
-            return self.evaluated_rule(id);
-        }
+        let look_up = match self.code.rules.all[id].shape {
+            _ if self.code.caching[id] != Caching::PerSession => return self.evaluated_rule(id),
+            Shape::Complete => |lookup: &Lookup, id| lookup.follow(id, &[]),
+            Shape::Set => |lookup: &Lookup, id| lookup.members(id),
+            Shape::Object | Shape::Function => return self.evaluated_rule(id),
+        };
         self.cached(CacheKey::Followed(id), || {
-            match self.lookup().follow(id, &[]) {
+            match look_up(&self.lookup(), id) {
                 Ok(value) => Ok(value),
                 Err(Undecided::Opaque) => self.evaluated_rule(id),
                 Err(Undecided::Failed(problem)) => Err(problem),

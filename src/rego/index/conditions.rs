@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::Value;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Value, stored};
 use crate::rego::ast::{Callee, Collection, Definition, Expr, RuleId, Statement, Term, Var};
 use crate::rego::builtins::{self, Builtin, TypeSet};
+use crate::rego::host::HostName;
 use crate::rego::options::Link;
 use crate::rego::origin::{Document, Origin, Origins};
 
@@ -12,9 +15,17 @@ use crate::rego::origin::{Document, Origin, Origins};
 const MOST_CONDITIONS: usize = 24;
 const DEEPEST_OPERAND: usize = 8;
 /// They may give a collection, and cost too little for a second call by regorus to matter.
-const CHEAP_BUILTINS: [&str; 4] = ["object.get", "min", "max", "array.slice"];
+const CHEAP_BUILTINS: [&str; 7] = [
+    "object.get",
+    "min",
+    "max",
+    "array.slice",
+    "minus",
+    "and",
+    "or",
+];
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct IndexedRule {
     pub(super) definitions: Vec<IndexedDefinition>,
     pub(super) default: Option<IndexedDefinition>,
@@ -22,17 +33,20 @@ pub struct IndexedRule {
     pub(super) has_one_value: bool,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct IndexedDefinition {
     pub variables: usize,
     pub params: Vec<Var>,
     pub branches: Vec<IndexedBranch>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct IndexedBranch {
     pub conditions: Vec<Condition>,
     pub value: Operand,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) enum Condition {
     Test { negated: bool, operand: Operand },
     Assign(Var, Operand),
@@ -40,14 +54,16 @@ pub(super) enum Condition {
     Every(Loop, Vec<Condition>),
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Loop {
     pub key: Var,
     pub value: Var,
     pub domain: Operand,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) enum Operand {
-    Constant(Value),
+    Constant(#[serde(with = "stored")] Value),
     Variable(Var),
     Input,
     Rule(RuleId),
@@ -56,14 +72,16 @@ pub(super) enum Operand {
     Field(Box<Operand>, Vec<Operand>),
     /// A builtin that gives a scalar, or is one of `CHEAP_BUILTINS`.
     Builtin(&'static Builtin, Vec<Operand>),
-    Host(&'static str, Vec<Operand>),
-    /// An argument, such as a path.
+    Host(HostName, Vec<Operand>),
+    /// An argument or a member, such as a path.
     Array(Vec<Operand>),
-    /// An argument with constant keys, such as a query.
-    Object(Vec<Value>, Vec<Operand>),
+    /// The same with constant keys, such as a query.
+    Object(#[serde(with = "stored::list")] Vec<Value>, Vec<Operand>),
     Function(RuleId, Vec<Operand>),
-    /// A comprehension, which is this empty collection if its conditions never hold.
-    Comprehension(Value, Vec<Condition>),
+    /// A set comprehension, with its head.
+    Members(Box<Operand>, Vec<Condition>),
+    /// Another comprehension, which is this empty collection if its conditions never hold.
+    Comprehension(#[serde(with = "stored")] Value, Vec<Condition>),
     /// Only regorus can tell its value. It has none if one of these parts has none.
     Opaque(Vec<Operand>),
 }
@@ -104,7 +122,11 @@ impl Indexer<'_> {
     fn definition(&self, definition: &Definition) -> IndexedDefinition {
         let branches = definition.branches.iter().map(|branch| IndexedBranch {
             conditions: self.conditions(&branch.body, 0),
-            value: self.operand(&branch.value, 0),
+            value: if definition.is_member && definition.keys.is_empty() {
+                self.member(&branch.value, 0)
+            } else {
+                self.operand(&branch.value, 0)
+            },
         });
         IndexedDefinition {
             variables: definition.vars.len(),
@@ -182,6 +204,10 @@ impl Indexer<'_> {
                 Box::new(self.operand(base, depth + 1)),
                 keys.iter().map(|it| self.operand(it, depth + 1)).collect(),
             ),
+            Term::Comprehension(Collection::Set, head, body) => Operand::Members(
+                Box::new(self.operand(head, depth + 1)),
+                self.conditions(body, depth + 1),
+            ),
             Term::Comprehension(collection, _, body) => {
                 Operand::Comprehension(empty(*collection), self.conditions(body, depth + 1))
             }
@@ -195,21 +221,34 @@ impl Indexer<'_> {
             Term::Call(Callee::Builtin(name), _)
                 if let Some(host) = self.link.host_function(name) =>
             {
-                Operand::Host(host.name, arguments())
+                Operand::Host(HostName(host.name), arguments())
             }
             _ => Operand::Opaque(parts()),
         }
     }
 
+    /// It may be an array or an object, but not one that nests.
     fn argument(&self, term: &Term, depth: usize) -> Operand {
-        let operand = |term| self.operand(term, depth + 1);
+        self.literal(term, depth, Self::operand)
+    }
+
+    /// It may be arrays and objects that nest.
+    fn member(&self, term: &Term, depth: usize) -> Operand {
+        self.literal(term, depth, Self::member)
+    }
+
+    fn literal(
+        &self,
+        term: &Term,
+        depth: usize,
+        item: fn(&Self, &Term, usize) -> Operand,
+    ) -> Operand {
+        let item = |term| item(self, term, depth + 1);
         match term {
-            Term::Array(items) => Operand::Array(items.iter().map(operand).collect()),
+            _ if depth > DEEPEST_OPERAND => self.operand(term, depth),
+            Term::Array(items) => Operand::Array(items.iter().map(item).collect()),
             Term::Object(fields) if let Some(keys) = distinct_constant_keys(fields) => {
-                Operand::Object(
-                    keys,
-                    fields.iter().map(|(_, value)| operand(value)).collect(),
-                )
+                Operand::Object(keys, fields.iter().map(|(_, value)| item(value)).collect())
             }
             _ => self.operand(term, depth),
         }

@@ -7,12 +7,14 @@ use smallvec::SmallVec;
 
 use super::conditions::{Condition, IndexedBranch, IndexedDefinition, IndexedRule, Loop, Operand};
 use crate::model::limits::NESTING;
-use crate::model::value::object;
+use crate::model::value::{Set, object};
 use crate::model::{Fields, Problem, Value};
 use crate::rego::ast::RuleId;
 use crate::rego::budget;
 use crate::rego::builtins::{self, Builtin, Effects};
 use crate::rego::code::Evaluated;
+use crate::rego::host::HostName;
+use crate::rego::lazy::Lazy;
 
 /// Why a lookup gave no answer.
 pub enum Undecided {
@@ -42,7 +44,7 @@ pub trait Sources {
 
 pub struct Lookup<'a> {
     /// By rule.
-    pub index: &'a [IndexedRule],
+    pub index: &'a [Lazy<IndexedRule>],
     pub input: Value,
     pub sources: &'a dyn Sources,
     pub effects: &'a Effects,
@@ -81,6 +83,35 @@ impl Lookup<'_> {
                 _ => Ok(value),
             }
         })
+    }
+
+    /// The members of a set rule.
+    pub fn members(&self, id: RuleId) -> Decided<Value> {
+        let mut members = Set::new();
+        for definition in &self.index[id].definitions {
+            let IndexedBranch { conditions, value } = &definition.branches[0];
+            let mut variables = variables_of(definition, &[]);
+            self.nested(|| self.gather(value, conditions, &mut variables, &mut members))?;
+        }
+        Ok(members.into_value())
+    }
+
+    /// Adds the value of `head` for each solution.
+    fn gather(
+        &self,
+        head: &Operand,
+        conditions: &[Condition],
+        variables: &mut [Value],
+        members: &mut Set,
+    ) -> Decided<()> {
+        self.search(conditions, variables, &mut |variables| {
+            let member = self.value(head, variables)?;
+            if is_defined(&member) {
+                members.insert(member.into_owned());
+            }
+            Ok(false)
+        })?;
+        Ok(())
     }
 
     fn nested<T>(&self, look: impl FnOnce() -> Decided<T>) -> Decided<T> {
@@ -187,7 +218,7 @@ impl Lookup<'_> {
             Operand::Builtin(builtin, args) => {
                 self.call(args, variables, |args| self.builtin(builtin, args))?
             }
-            Operand::Host(function, args) => self.call(args, variables, |args| {
+            Operand::Host(HostName(function), args) => self.call(args, variables, |args| {
                 let answer = self.sources.ask_host(function, args);
                 answer.map_err(|_| Undecided::Opaque)
             })?,
@@ -197,6 +228,11 @@ impl Lookup<'_> {
             })?,
             Operand::Function(id, args) => {
                 self.call(args, variables, |args| self.follow(*id, args))?
+            }
+            Operand::Members(head, conditions) => {
+                let mut members = Set::new();
+                self.gather(head, conditions, &mut variables.to_vec(), &mut members)?;
+                Cow::Owned(members.into_value())
             }
             Operand::Comprehension(empty, conditions) => {
                 if self.holds(conditions, &mut variables.to_vec())? {

@@ -2,9 +2,9 @@
 //!
 //! Most definitions begin by reading a few fields and comparing them, and on most inputs end there.
 //! The index has those first conditions (`conditions`), and looks them up in the order in which
-//! regorus would (`lookup`). It builds nothing but the arguments of calls: at the first term that
-//! needs more, the definition goes to regorus. So does every definition that holds, and so every
-//! result is regorus's.
+//! regorus would (`lookup`). It builds nothing but sets and the arguments of calls: at the first
+//! term that needs more, the definition goes to regorus. So does every definition that holds, and
+//! so every result is regorus's.
 
 mod conditions;
 mod lookup;

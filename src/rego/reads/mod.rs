@@ -8,6 +8,8 @@ mod tracer;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use super::ast::{Definition, RuleId};
 use super::rules::Rules;
 pub use place::Root;
@@ -15,7 +17,7 @@ use place::{Base, Place, Usage, Usages};
 pub use tracer::Summary;
 
 /// A part of a value that a rule depends on, with all that is below it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Read {
     pub root: Root,
     pub path: Vec<String>,

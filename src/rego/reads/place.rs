@@ -1,10 +1,12 @@
 //! Places in `input`, in the results of host functions and in a function's arguments.
 
 use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// Where a value that differs between evaluations comes from.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Root {
     Input,
     /// The result of the host function of this name.

@@ -7,7 +7,9 @@ use super::{assert_problem, value};
 #[test]
 fn a_definition_is_left_out_only_where_it_cannot_hold() {
     let helpers = "is_small(n) if n < 2\nfirst := input.xs[0]\nnone := input.none\n\
-                   part[\"a\"] := 1 if input.n == 1\npart[key] := 2 if some key in input.none";
+                   part[\"a\"] := 1 if input.n == 1\npart[key] := 2 if some key in input.none\n\
+                   plain contains x if some x in input.xs\nplain contains input.none\n\
+                   each contains x if some x in plain\neach contains [{\"n\": input.n}]\neach contains [input.none]";
     for (body, holds) in [
         ("input.n == 1", true),
         ("input.n == 1.0", true),
@@ -22,6 +24,14 @@ fn a_definition_is_left_out_only_where_it_cannot_hold() {
         ("first == min(input.xs)", true),
         ("count([x | some x in input.xs; x > 2]) == 0", true),
         ("count([x | some x in input.xs; x > 1]) == 0", false),
+        ("count({x | some x in input.xs} - {1}) == 1", true),
+        ("{x | some x in input.xs} == {1}", false),
+        ("{x.none | some x in input.xs} == set()", true),
+        ("2 in each", true),
+        ("each == {1, 2, [{\"n\": 1}]}", true),
+        ("count(plain) == 2", true),
+        ("some x in plain; x == 3", false),
+        ("plain == {7} with input.xs as [7]", true),
         ("object.get(input, [\"xs\", first], 0) == 2", true),
         ("object.get({\"a\": none}, \"b\", true)", false),
         ("some key, _ in part; key == \"a\"", true),

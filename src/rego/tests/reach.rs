@@ -1,7 +1,7 @@
 //! Which parts of `input` and of the host's answers a rule is known to read.
 
 use super::{path, source};
-use crate::rego::{Modules, Reach, Root, parse};
+use crate::rego::{Modules, Outline, Reach, Root, parse};
 
 const LIBRARY: &str = "package lib
 request := moorline.request(null)

@@ -14,7 +14,7 @@ use crate::engine::synced;
 use crate::model::Problem;
 use crate::model::kinds::{EVERY_KIND, Kind};
 use crate::policy::{EnforcementPoint, Rule};
-use crate::rego::{Modules, Reach, Shape, Source};
+use crate::rego::{Modules, Outline, Reach, Shape, Source};
 
 const UNNAMED_KINDS: &str = "its Rego does not say which kinds it reads from data.inventory; list \
     them in its metadata.gatekeeper.sh/requires-sync-data annotation, or add your Config or \

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::engine::kinds::entrypoint::{Entrypoint, Entrypoints};
 use crate::model::Severity;
-use crate::rego::Program;
+use crate::rego::{Precompiled, Program};
 
 pub struct RegoRule {
     pub results: Vec<ResultsEntrypoint>,
@@ -14,7 +14,7 @@ pub struct RegoRule {
     pub skip: Option<Entrypoint>,
     /// It was written for a ConstraintTemplate.
     pub is_template_source: bool,
-    /// That of a Policy object. Other rules share one.
+    /// That of a Policy object, or of the precompiled rules. Other rules share one.
     pub program: Option<Arc<Program>>,
 }
 
@@ -38,6 +38,13 @@ impl RegoRule {
             .iter_mut()
             .map(|results| &mut results.entrypoint);
         results.chain(&mut self.exception).chain(&mut self.skip)
+    }
+
+    pub fn find_in(&mut self, built_in: &Precompiled) {
+        for entrypoint in self.entrypoints_mut() {
+            entrypoint.find_in(built_in);
+        }
+        self.program = Some(built_in.program.clone());
     }
 
     pub fn register(&mut self, entrypoints: &mut Entrypoints) {

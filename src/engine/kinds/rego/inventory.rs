@@ -4,7 +4,7 @@
 use crate::engine::synced::{self, FUNCTION, SCOPES};
 use crate::model::kinds::Kind;
 use crate::model::{Fields, Problem, Value};
-use crate::rego::{self, Modules, Reach, Source};
+use crate::rego::{self, Modules, Outline, Reach, Source};
 
 /// Parses the sources, with a module for each scope that they read and that nothing provides.
 pub fn parse(mut sources: Vec<Source>, data: &Value) -> Result<Modules, Vec<Problem>> {
@@ -26,7 +26,7 @@ pub fn parse(mut sources: Vec<Source>, data: &Value) -> Result<Modules, Vec<Prob
 }
 
 /// The kinds that are read from such a module, with `None` for one that is not a constant.
-pub fn synced_kinds(modules: &Modules, reach: &Reach) -> Result<Vec<Option<Kind>>, String> {
+pub fn synced_kinds(modules: &dyn Outline, reach: &Reach) -> Result<Vec<Option<Kind>>, String> {
     let mut kinds = Vec::new();
     if !reach.host_functions.contains(FUNCTION) {
         return Ok(kinds);

@@ -11,6 +11,7 @@ use super::metadata::Metadata;
 use super::names::{is_near_miss, result_rule};
 use super::probe::Probes;
 use crate::config::Config;
+use crate::engine::builtin::Chosen;
 use crate::engine::candidate::Candidate;
 use crate::engine::host::{self, FORECAST, NODE_CHANGE};
 use crate::engine::kinds::entrypoint::{Entrypoint, RequestAt, is_of_template};
@@ -21,7 +22,7 @@ use crate::model::kinds::Kind;
 use crate::model::value::from_json;
 use crate::model::{Problem, Severity};
 use crate::policy::{Judges, Requires, Rule};
-use crate::rego::{Modules, Package, Reach, RuleInfo, Shape, parallel_map};
+use crate::rego::{Modules, Outline, Package, Precompiled, Reach, RuleInfo, Shape, parallel_map};
 
 const UNNAMED_KINDS: &str = "it does not say which kinds it reads from data.inventory; list them \
     under `custom.inventory` in the package's METADATA, or give that data with -d";
@@ -41,35 +42,62 @@ pub fn candidates(
         probes,
     };
     let packages = modules.packages().iter();
-    let loaded = parallel_map(packages.filter(|it| !is_of_template(it)), |package| {
-        (
-            package,
-            loader.near_misses(package),
-            loader.package(package),
-        )
-    });
-    let mut candidates = Vec::new();
-    for (package, mut own_problems, found) in loaded {
-        match found {
-            Ok(found) => candidates.extend(found),
-            Err(problem) => own_problems.push(problem),
-        }
-        let is_builtin = builtin::is_rules_package(&package.path);
-        if is_builtin || options.includes_package(&package.path.join(".")) {
-            problems.extend(own_problems);
-        }
+    loader.packages(packages.filter(|it| !is_of_template(it)), problems)
+}
+
+/// The chosen built-in rules, which need no linking.
+pub fn precompiled_candidates(
+    built_in: &Precompiled,
+    chosen: &Chosen,
+    config: &Config,
+    options: &Options,
+    problems: &mut Vec<Problem>,
+) -> Vec<Candidate<RegoRule>> {
+    let loader = Loader {
+        modules: built_in,
+        config,
+        options,
+        probes: Probes::None,
+    };
+    let packages = built_in.packages().iter();
+    let packages = packages.filter(|it| it.rules.iter().any(|rule| chosen.includes(&rule.file)));
+    let mut candidates = loader.packages(packages, problems);
+    for candidate in &mut candidates {
+        candidate.body.find_in(built_in);
     }
     candidates
 }
 
 pub(super) struct Loader<'a> {
-    pub modules: &'a Modules,
+    pub modules: &'a dyn Outline,
     pub config: &'a Config,
     pub options: &'a Options,
     pub probes: Probes,
 }
 
 impl Loader<'_> {
+    fn packages<'p>(
+        &self,
+        packages: impl Iterator<Item = &'p Package>,
+        problems: &mut Vec<Problem>,
+    ) -> Vec<Candidate<RegoRule>> {
+        let loaded = parallel_map(packages, |package| {
+            (package, self.near_misses(package), self.package(package))
+        });
+        let mut candidates = Vec::new();
+        for (package, mut own_problems, found) in loaded {
+            match found {
+                Ok(found) => candidates.extend(found),
+                Err(problem) => own_problems.push(problem),
+            }
+            let is_builtin = builtin::is_rules_package(&package.path);
+            if is_builtin || self.options.includes_package(&package.path.join(".")) {
+                problems.extend(own_problems);
+            }
+        }
+        candidates
+    }
+
     fn package(&self, package: &Package) -> Result<Vec<Candidate<RegoRule>>, Problem> {
         if self.results_of(package).next().is_none() {
             return Ok(Vec::new());

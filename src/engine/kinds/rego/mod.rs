@@ -9,10 +9,11 @@ mod metadata;
 mod names;
 mod parts;
 pub mod policy;
+mod precompiled;
 mod probe;
 
 pub use body::RegoRule;
 pub use evaluate::Evaluator;
-pub use inventory::parse;
-pub use load::candidates;
+pub use load::{candidates, precompiled_candidates};
+pub use precompiled::parse_with_built_in;
 pub use probe::{Probe, Probes, QUERY_PACKAGE};

@@ -16,7 +16,7 @@ use crate::engine::{builtin, host};
 use crate::model::limits::{MIB, POLICY_BYTES};
 use crate::model::{FieldPath, Fields, Problem, Severity, Value};
 use crate::policy::{Document, Rule};
-use crate::rego::{Link, Modules, Package, Source};
+use crate::rego::{Link, Modules, Outline, Package, Source};
 
 /// Those of `spec`, beside the keys of METADATA's `custom`.
 const OWN_KEYS: [&str; 6] = ["rego", "libs", "strict", "mutate", "action", "actions"];

@@ -9,7 +9,7 @@ use crate::engine::catalog::Catalog;
 use crate::engine::host::RuleHost;
 use crate::engine::kinds::entrypoint::{Entrypoint, Entrypoints, is_of_template};
 use crate::engine::subject::{Context, Subject};
-use crate::rego::{Evaluation, Modules, Package, Program, RuleInfo, Shape};
+use crate::rego::{Evaluation, Modules, Outline, Package, Program, RuleInfo, Shape};
 
 pub const QUERY_PACKAGE: &str = "moorline_query";
 
