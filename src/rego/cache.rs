@@ -18,7 +18,6 @@ pub enum CacheKey {
     Document(usize),
 }
 
-#[derive(Clone)]
 pub struct CachedValue {
     pub value: Value,
     /// An answer that holds for one entry only went into it, directly or through other values.

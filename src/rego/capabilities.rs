@@ -88,7 +88,6 @@ fn type_set(declared: &Type) -> TypeSet {
         Type::String => TypeSet::STRING,
         Type::Array => TypeSet::ARRAY,
         Type::Object => TypeSet::OBJECT,
-        Type::Set => TypeSet::SET,
     }
 }
 

@@ -82,11 +82,6 @@ pub fn object(code: &Code, id: RuleId, parts: &[Value]) -> Evaluated {
     Ok(root.into_value())
 }
 
-/// A number that the emitter wrote, such as an index into a table.
-pub fn index(value: &Value) -> usize {
-    value.as_u64().map_or(0, |index| index as usize)
-}
-
 /// `old` with `new` added at the path, or nothing if they disagree.
 fn merged(old: Value, path: &[String], new: Value) -> Option<Value> {
     if let [key, rest @ ..] = path {

@@ -17,7 +17,7 @@ pub struct HostFunction {
 #[derive(Clone, Copy, PartialEq, Serialize)]
 pub struct HostName(pub &'static str);
 
-/// The one program that is decoded lives as long as the process.
+/// The name is leaked, since only one program is decoded and it lives as long as the process.
 impl<'de> Deserialize<'de> for HostName {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Ok(Self(String::deserialize(deserializer)?.leak()))
@@ -25,7 +25,6 @@ impl<'de> Deserialize<'de> for HostName {
 }
 
 /// A type in a declaration. It is for `opa check` and editors: the host checks its own arguments.
-#[allow(dead_code)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
     Any,
@@ -34,7 +33,6 @@ pub enum Type {
     String,
     Array,
     Object,
-    Set,
 }
 
 /// Answers the calls of `moorline.*` functions. Within one session, the same call must get the same

@@ -27,7 +27,7 @@ pub enum Extension {
     Leave,
     Input,
     Cover,
-    /// A builtin or host function that no `with` resources.
+    /// A builtin or host function that no `with` replaces.
     Callable(Callable),
 }
 

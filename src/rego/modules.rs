@@ -129,7 +129,7 @@ impl Modules {
         self.uses.iter().flat_map(|uses| &uses.data_refs)
     }
 
-    /// Linking would refuse that.
+    /// Whether any rule calls a function that does not exist, which linking would refuse.
     pub fn call_unknown_function(&self) -> bool {
         self.uses.iter().any(|uses| uses.calls_unknown_function)
     }

@@ -59,11 +59,7 @@ impl<'a> Origins<'a> {
 
     pub fn of(&self, pattern: &[Option<String>]) -> Origin {
         let path = constant_start(pattern);
-        let is_replaced = self
-            .replaced
-            .iter()
-            .any(|target| matches!(target, Target::Data(path) if overlaps(pattern, path)));
-        if is_replaced || !self.rules.objects_below(&path).is_empty() {
+        if is_replaced(self.replaced, pattern) || !self.rules.objects_below(&path).is_empty() {
             return Origin::Document;
         }
         let id = match self.rules.matching(pattern)[..] {
@@ -111,6 +107,13 @@ impl<'a> Origins<'a> {
             .iter()
             .any(|target| matches!(target, Target::Function(real) if real == callee))
     }
+}
+
+/// Whether one of these targets of `with` changes what the pattern reads.
+pub fn is_replaced(targets: &[Target], pattern: &[Option<String>]) -> bool {
+    targets
+        .iter()
+        .any(|target| matches!(target, Target::Data(path) if overlaps(pattern, path)))
 }
 
 /// The value of a rule that is written `name := constant` and in no other way.

@@ -41,7 +41,8 @@ struct Entry {
     reach_by_definition: Lazy<Vec<Reach>>,
 }
 
-/// Links the modules with no data. The host's functions are taken to be as they are called.
+/// Links the modules with no data. The host's table is not known at build time, so each host
+/// function is declared from its calls.
 #[allow(dead_code, reason = "build.rs calls it")]
 pub fn precompile(sources: Vec<Source>) -> Result<Vec<u8>, Vec<Problem>> {
     let modules = parse(sources)?;
@@ -59,8 +60,8 @@ pub fn precompile(sources: Vec<Source>) -> Result<Vec<u8>, Vec<Problem>> {
         let by_definition = modules.reach_by_definition(path).into_iter();
         let entry = Entry {
             index,
-            reach: of_host(modules.reach(path)),
-            reach_by_definition: Vec::from_iter(by_definition.map(of_host)).into(),
+            reach: without_references(modules.reach(path)),
+            reach_by_definition: Vec::from_iter(by_definition.map(without_references)).into(),
         };
         entries.insert(path.clone(), entry);
     }
@@ -79,9 +80,9 @@ pub fn precompile(sources: Vec<Source>) -> Result<Vec<u8>, Vec<Problem>> {
     Ok(postcard::to_allocvec(&stored).map_err(Problem::new)?)
 }
 
-/// Without the references into `input` and `data`. They would take longer to decode than the
-/// program, and serve only to find mistakes in users' packages.
-fn of_host(mut reach: Reach) -> Reach {
+/// Drops the references into `input` and `data`. They would take longer to decode than the program,
+/// and serve only to find mistakes in users' packages.
+fn without_references(mut reach: Reach) -> Reach {
     reach.data_refs.clear();
     reach.reads.retain(|read| read.root != Root::Input);
     reach
@@ -103,7 +104,7 @@ impl Precompiled {
     }
 }
 
-/// Its packages list only their entries, so nothing else is asked about.
+/// Only the paths of entries may be asked about. Its packages list no other rules.
 impl Outline for Precompiled {
     fn packages(&self) -> &[Package] {
         &self.packages

@@ -22,9 +22,7 @@ pub struct Reach {
     pub combined_input: bool,
     /// It reads `input.review`, as a ConstraintTemplate does.
     pub review_input: bool,
-    /// It reads `input.parameters`, as a ConstraintTemplate does.
-    pub parameters_input: bool,
-    /// It uses `input` in a way that a ConstraintTemplate would not.
+    /// It reads `input` outside `review` and `parameters`, as a ConstraintTemplate would not.
     pub other_input: bool,
 }
 
@@ -70,7 +68,7 @@ impl Analysis<'_> {
         for read in reach.reads.iter().filter(|read| read.root == Root::Input) {
             match read.path.first().map(String::as_str) {
                 Some("review") => reach.review_input = true,
-                Some("parameters") => reach.parameters_input = true,
+                Some("parameters") => {}
                 _ => reach.other_input = true,
             }
         }

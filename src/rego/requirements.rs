@@ -3,7 +3,8 @@
 use super::ast::{Callee, Definition, Node, Target, Term};
 use super::builtins;
 use super::options::Link;
-use super::rules::{Rules, constant_start, overlaps};
+use super::origin::is_replaced;
+use super::rules::{Rules, constant_start};
 use crate::model::text::did_you_mean;
 use crate::model::{Fields, Problem, Value};
 
@@ -59,7 +60,7 @@ impl Provided<'_> {
         let mut packages = self.rules.modules.iter().map(|module| &module.package);
         self.is_in_data_file(&path)
             || packages.any(|package| package.starts_with(&path))
-            || self.is_replaced(pattern)
+            || is_replaced(self.replaced, pattern)
     }
 
     /// Only the first key below `data`, or below a package, has to be there. The keys inside a data
@@ -73,11 +74,5 @@ impl Provided<'_> {
             .unwrap_or(0);
         let required: Vec<_> = path.iter().take(depth + 1).map(String::as_str).collect();
         *self.link.data.at(&required) != Value::Undefined
-    }
-
-    fn is_replaced(&self, pattern: &[Option<String>]) -> bool {
-        self.replaced
-            .iter()
-            .any(|target| matches!(target, Target::Data(path) if overlaps(pattern, path)))
     }
 }

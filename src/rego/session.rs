@@ -59,7 +59,7 @@ impl<'a> Session<'a> {
         self.evaluation(entry, None, limit)
     }
 
-    /// What one definition contributes to an entry, numbered as by `Modules::reach_by_definition`.
+    /// What one definition contributes to an entry, numbered as by `Outline::reach_by_definition`.
     pub fn evaluate_definition(
         &mut self,
         entry: usize,

@@ -4,9 +4,8 @@ use std::fmt::{self, Display};
 use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
-use serde_path_to_error::Segment;
-
 use serde::{Deserialize, Serialize};
+use serde_path_to_error::Segment;
 
 use super::{layout, line_at, read, split};
 use crate::model::value::to_json;

@@ -21,7 +21,6 @@ use regorus::utils::limits::ExecutionTimerConfig;
 use super::budget::{self, Exceeded, Reservation};
 use super::builtins::{self, Effects};
 use super::code::{Callable, Code, Evaluated};
-use super::documents::index;
 use super::host::Host;
 use super::interpreter::{self, Extension};
 use super::worker::Worker;
@@ -66,7 +65,7 @@ pub struct Evaluator {
     /// See `Host::group_of`.
     group: Cell<usize>,
     limit: Cell<Duration>,
-    /// How many interpreters are waiting for another's answer.
+    /// How many interpreters and lookups of the index are waiting for another's answer.
     depth: Cell<usize>,
     /// The value that is being worked out holds for this entry only.
     depends_on_entry: Cell<bool>,
@@ -296,6 +295,11 @@ impl Evaluator {
     fn input(&self) -> Value {
         self.scope.borrow().input.clone()
     }
+}
+
+/// A number that the emitter wrote, such as an index into a table.
+fn index(value: &Value) -> usize {
+    value.as_u64().map_or(0, |index| index as usize)
 }
 
 fn exceeded(limit: Exceeded) -> Box<Problem> {

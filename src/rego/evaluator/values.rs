@@ -35,6 +35,8 @@ impl Evaluator {
         Ok(value)
     }
 
+    /// The index settles a rule that is undefined, or that only names an answer of the host. Any
+    /// other value comes from regorus.
     pub(super) fn rule(&self, id: RuleId) -> Evaluated {
         if self.can_follow(id) {
             let followed = self.read_rule(id)?;
@@ -91,7 +93,7 @@ impl Evaluator {
 
     fn parts(&self, id: RuleId) -> Result<Vec<Value>, Box<Problem>> {
         let lookup = self.lookup();
-        let parts = 0..self.code.index[id].definitions();
+        let parts = 0..self.code.index[id].definition_count();
         parts.map(|part| self.part(&lookup, id, part)).collect()
     }
 

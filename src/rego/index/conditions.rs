@@ -73,9 +73,9 @@ pub(super) enum Operand {
     /// A builtin that gives a scalar, or is one of `CHEAP_BUILTINS`.
     Builtin(&'static Builtin, Vec<Operand>),
     Host(HostName, Vec<Operand>),
-    /// An argument or a member, such as a path.
+    /// An array that is a call's argument or a set's member, such as a path.
     Array(Vec<Operand>),
-    /// The same with constant keys, such as a query.
+    /// An object in such a place, such as a query: its constant keys, and their values.
     Object(#[serde(with = "stored::list")] Vec<Value>, Vec<Operand>),
     Function(RuleId, Vec<Operand>),
     /// A set comprehension, with its head.
@@ -87,7 +87,7 @@ pub(super) enum Operand {
 }
 
 impl IndexedRule {
-    pub fn definitions(&self) -> usize {
+    pub fn definition_count(&self) -> usize {
         self.definitions.len()
     }
 
@@ -122,7 +122,7 @@ impl Indexer<'_> {
     fn definition(&self, definition: &Definition) -> IndexedDefinition {
         let branches = definition.branches.iter().map(|branch| IndexedBranch {
             conditions: self.conditions(&branch.body, 0),
-            value: if definition.is_member && definition.keys.is_empty() {
+            value: if definition.is_member {
                 self.member(&branch.value, 0)
             } else {
                 self.operand(&branch.value, 0)
@@ -136,9 +136,11 @@ impl Indexer<'_> {
     }
 
     fn conditions(&self, body: &[Statement], depth: usize) -> Vec<Condition> {
+        // Each level gets half as many, since the lookups of all levels are on the stack together.
+        let most = MOST_CONDITIONS >> depth.min(DEEPEST_OPERAND);
         let mut conditions = Vec::new();
         for statement in body {
-            let condition = (conditions.len() < MOST_CONDITIONS >> depth.min(DEEPEST_OPERAND))
+            let condition = (conditions.len() < most)
                 .then(|| self.condition(statement, depth))
                 .flatten()
                 .unwrap_or_else(Condition::opaque);
@@ -227,12 +229,12 @@ impl Indexer<'_> {
         }
     }
 
-    /// It may be an array or an object, but not one that nests.
+    /// A call's argument. The index builds it if it is an array or an object of one level.
     fn argument(&self, term: &Term, depth: usize) -> Operand {
         self.literal(term, depth, Self::operand)
     }
 
-    /// It may be arrays and objects that nest.
+    /// A set's member. The index builds its arrays and objects at every level.
     fn member(&self, term: &Term, depth: usize) -> Operand {
         self.literal(term, depth, Self::member)
     }

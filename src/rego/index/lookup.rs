@@ -18,7 +18,7 @@ use crate::rego::lazy::Lazy;
 
 /// Why a lookup gave no answer.
 pub enum Undecided {
-    /// Only regorus can tell. It also reports whatever limit or conflict the lookup met.
+    /// Only regorus can tell. A limit or a conflict is also left for regorus to report.
     Opaque,
     /// A rule that the conditions read has failed.
     Failed(Box<Problem>),
@@ -67,7 +67,7 @@ impl Lookup<'_> {
         }
     }
 
-    /// The field or scalar that a complete rule or a function stands for, or undefined.
+    /// The value of a complete rule or of a call of a function, which may be undefined.
     pub fn follow(&self, id: RuleId, args: &[Value]) -> Decided<Value> {
         let rule = &self.index[id];
         self.nested(|| {

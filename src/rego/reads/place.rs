@@ -1,9 +1,9 @@
 //! Places in `input`, in the results of host functions and in a function's arguments.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
 
 /// Where a value that differs between evaluations comes from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! The index changes no answer. The end-to-end tests compare random policies with OPA's answers too.
+//! The index changes no answer. The end-to-end tests also hold random policies to OPA's answers.
 
 use serde_json::json;
 
@@ -9,7 +9,8 @@ fn a_definition_is_left_out_only_where_it_cannot_hold() {
     let helpers = "is_small(n) if n < 2\nfirst := input.xs[0]\nnone := input.none\n\
                    part[\"a\"] := 1 if input.n == 1\npart[key] := 2 if some key in input.none\n\
                    plain contains x if some x in input.xs\nplain contains input.none\n\
-                   each contains x if some x in plain\neach contains [{\"n\": input.n}]\neach contains [input.none]";
+                   each contains x if some x in plain\neach contains [{\"n\": input.n}]\n\
+                   each contains [input.none]";
     for (body, holds) in [
         ("input.n == 1", true),
         ("input.n == 1.0", true),

@@ -209,17 +209,13 @@ fn each_definition_of_a_set_has_its_own_reach() {
 #[test]
 fn a_template_is_told_by_the_fields_that_it_reads() {
     for (rules, wanted) in [
-        ("r := lib.object(input)", [true, false, false]),
-        ("r := lib.get(input, \"parameters\")", [false, true, false]),
-        ("r := [input.review, input.kind]", [true, false, true]),
-        ("r := input", [false, false, true]),
+        ("r := lib.object(input)", [true, false]),
+        ("r := lib.get(input, \"parameters\")", [false, false]),
+        ("r := [input.review, input.kind]", [true, true]),
+        ("r := input", [false, true]),
     ] {
         let reach = modules(rules).reach(&path("t.r"));
-        let found = [
-            reach.review_input,
-            reach.parameters_input,
-            reach.other_input,
-        ];
+        let found = [reach.review_input, reach.other_input];
         assert_eq!(found, wanted, "{rules}");
     }
 }

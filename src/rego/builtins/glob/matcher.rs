@@ -300,7 +300,6 @@ fn starts_with_row(mut text: &[u8], cells: &[Matcher]) -> Answer<bool> {
         let last = match cell.length().unwrap_or(0) {
             // OPA crashes here.
             0 if text.is_empty() && cell.matches(text)? => continue,
-
             0 => characters(text).last(),
             length => characters(text).nth(length - 1),
         };
