@@ -81,7 +81,8 @@ pub fn watch(command: &mut Command) -> Observed {
     }
 }
 
-/// The kernel's own figure at exit would include the memory of this process.
+/// One run for its text and its memory. The peak is polled, since the kernel's figure at exit
+/// would include the memory of this process.
 pub fn watch_text(command: &mut Command) -> Observed<String> {
     let output = tempfile::NamedTempFile::new().unwrap();
     let began = Instant::now();

@@ -84,7 +84,10 @@ fn overlaps_any(path: &[Step], others: &[&[Step]]) -> bool {
 
 /// Makes all the edits of a request, or none of them.
 fn apply_request(document: &mut Value, request: &Request) -> Result<(), String> {
-    let is_template = document.field("kind").str() == "Template";
+    // A Template may itself be an item of a list.
+    let mut keys = request.object.0.iter().filter_map(Step::as_key);
+    let is_template =
+        document.field("kind").str() == "Template" || keys.any(|key| key == "objects");
     let Some(object) = request.object.0.iter().try_fold(document, step_into) else {
         return Err("the object is not where it was".into());
     };

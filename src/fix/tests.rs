@@ -141,6 +141,20 @@ fn what_cannot_be_proved_is_left_alone() {
 }
 
 #[test]
+fn a_template_in_a_list_keeps_its_parameters() {
+    let text = "kind: List\nitems:\n- kind: Template\n  objects:\n  - a: ${A}\n";
+    let template = FieldPath::of(&["items"]).index(0);
+    let request = Request {
+        object: &template.key("objects").index(0),
+        edits: &[Edit::from_value(&read("op: set\npath: [a]\nvalue: b")).unwrap()],
+    };
+    assert_eq!(
+        fix(text, yaml::Syntax::Yaml, &[request]).1,
+        [Fate::Refused("a holds a Template parameter".into())]
+    );
+}
+
+#[test]
 fn a_second_fix_of_one_field_waits() {
     let edits = [Edit::from_value(&read(TOLERATE)).unwrap()];
     let object = FieldPath::default();

@@ -255,7 +255,7 @@ impl Job {
         route
     }
 
-    /// As the root of a cluster does, which keeps itself up to date.
+    /// Whether it is among the deployers that led to it, as the root of a cluster often is.
     fn deploys_itself(&self) -> bool {
         self.ancestors.iter().any(|ancestor| {
             kind_of(&ancestor.object) == kind_of(&self.held.object)

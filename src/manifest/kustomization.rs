@@ -5,10 +5,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::paths::real;
-use super::text::read_text;
+use super::text::read_settings;
 use crate::model::value::{array, object};
 use crate::model::{Fields, Problem, Value};
-use crate::yaml::Settings;
 
 const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const RESOURCE_FIELDS: [&str; 3] = ["resources", "bases", "components"];
@@ -44,9 +43,8 @@ pub fn read(folder: &Path) -> Result<Value, Problem> {
     let Some(file) = file_in(folder) else {
         return Ok(Value::Undefined);
     };
-    let documents = Settings::all(&file.display().to_string(), 0, &read_text(&file)?)?;
-    let first = documents.into_iter().next();
-    Ok(first.map_or_else(Value::new_object, |document| document.value))
+    let first = read_settings(&file)?.into_iter().next();
+    Ok(first.unwrap_or_else(Value::new_object))
 }
 
 /// The kustomization of `folder` for use in another, from which `way_back` leads to it.

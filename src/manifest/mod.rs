@@ -50,7 +50,7 @@ pub use save::{resolve, save};
 pub use secrets::secret_ranges;
 pub use source::{SkippedFile, Source};
 pub use spot::{Locate, Spot};
-pub use text::{read_text, text_of};
+pub use text::{read_settings, read_text, text_of};
 pub use unused::unused_templates;
 pub use walk::{IGNORE_FILE, may_hold_manifests};
 pub use written::WrittenFiles;

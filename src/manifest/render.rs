@@ -101,20 +101,25 @@ impl Package {
         route
     }
 
+    /// The chart, or the overlay's kustomization file.
+    fn defining_path(&self) -> PathBuf {
+        match self {
+            Self::Chart { release, .. } => release.chart.clone(),
+            Self::Overlay(folder) => {
+                tidy(&kustomization::file_in(folder).unwrap_or(folder.clone()))
+            }
+        }
+    }
+
     pub fn render(&self, helm: &HelmOptions) -> Result<Source, Problem> {
-        let (path, source) = match self {
+        let path = self.defining_path();
+        let source = match self {
             Self::Chart { release, .. } => {
-                let path = release.chart.clone();
                 let output = release.clone().render(helm);
-                (path.clone(), output.map(|it| Source::of_helm(&path, it)))
+                output.map(|output| Source::of_helm(&path, output))
             }
             Self::Overlay(folder) => {
-                let path = tidy(&kustomization::file_in(folder).unwrap_or(folder.clone()));
-                let build = kustomize::build(folder);
-                (
-                    path.clone(),
-                    build.map(|it| Source::of_kustomize(&path, it)),
-                )
+                kustomize::build(folder).map(|build| Source::of_kustomize(&path, build))
             }
         };
         let mut source = source.map_err(|it| Problem::in_file(path.display(), it.cause()))?;

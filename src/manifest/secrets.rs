@@ -46,8 +46,11 @@ pub(super) fn is_in_document(text: &str, value: &Value) -> bool {
 pub fn secret_ranges(text: &str) -> Vec<Range<usize>> {
     let mut ranges = Vec::new();
     for (range, syntax) in yaml::split(text) {
-        let value = yaml::read(text, range.clone(), syntax);
-        if !value.is_ok_and(|value| !is_in_document(&text[range.clone()], &value)) {
+        let may_hold_secret = match yaml::read(text, range.clone(), syntax) {
+            Ok(value) => is_in_document(&text[range.clone()], &value),
+            Err(_) => true,
+        };
+        if may_hold_secret {
             ranges.push(without_separator(text, range));
         }
     }
@@ -111,9 +114,12 @@ pub(super) fn redact_syntax_error(message: &str, document: &str, offset: usize) 
 /// whether that content is a Secret's, so it always goes.
 pub(super) fn redact_complaint(mut complaint: String) -> String {
     for quotation in QUOTATIONS {
-        let found = regex(quotation).captures(&complaint);
-        if let Some(quoted) = found.and_then(|found| Some(found.get(1)?.range())) {
-            complaint.replace_range(quoted, REDACTED);
+        let quoted: Vec<_> = regex(quotation)
+            .captures_iter(&complaint)
+            .filter_map(|found| Some(found.get(1)?.range()))
+            .collect();
+        for range in quoted.into_iter().rev() {
+            complaint.replace_range(range, REDACTED);
         }
     }
     complaint
@@ -155,6 +161,15 @@ mod tests {
     fn a_reference_to_a_secret_hides_nothing() {
         let gateway = "metadata: {name: a}\nrefs: [{kind: Secret, name: tls}]\nsecretName: b\n";
         assert_eq!(hidden(gateway), [""; 0]);
+    }
+
+    #[test]
+    fn every_url_of_a_complaint_loses_its_credentials() {
+        let complaint = "from https://a:b@host/x: git fetch https://a:b@host/x";
+        assert_eq!(
+            redact_complaint(complaint.to_owned()),
+            complaint.replace("a:b", REDACTED)
+        );
     }
 
     #[test]

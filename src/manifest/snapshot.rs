@@ -19,7 +19,7 @@ const KIND: &str = "Snapshot";
 pub struct Header {
     file: Arc<Path>,
     version: String,
-    /// The first release did not write it.
+    /// Absent in older snapshots, and if the version is not known.
     pub(super) kube_version: Option<KubeVersion>,
     kinds: Vec<Kind>,
     /// The kinds of which every field was kept.

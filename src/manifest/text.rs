@@ -6,9 +6,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::model::Problem;
 use crate::model::limits::{FILE_BYTES, MIB};
-use crate::yaml::line_at;
+use crate::model::{Problem, Value};
+use crate::yaml::{Settings, line_at};
 
 pub(super) struct Decoded {
     pub text: String,
@@ -21,7 +21,14 @@ pub fn read_text(path: &Path) -> Result<String, Problem> {
     from_file(path)?.lossless(path.display())
 }
 
-/// The same for a file that is already in memory.
+/// The documents of a YAML file that holds settings, such as a kustomization.
+pub fn read_settings(path: &Path) -> Result<Vec<Value>, Problem> {
+    let text = read_text(path)?;
+    let documents = Settings::all(&path.display().to_string(), 0, &text)?;
+    Ok(documents.into_iter().map(|it| it.value).collect())
+}
+
+/// As [`read_text`], for a file that is already in memory.
 pub fn text_of(name: &str, bytes: &[u8]) -> Result<String, Problem> {
     from_reader(bytes, bytes.len() as u64)
         .map_err(|message| Problem::in_file(name, message))?

@@ -44,8 +44,8 @@ impl Format {
     }
 }
 
-/// Whether text starts as our reports in JSON and YAML do. A new report may replace such a file,
-/// even though it looks like data or like a manifest.
+/// Whether text starts as a baseline does, or as our reports in JSON and YAML do. Such a file may
+/// be replaced, even though it looks like data or like a manifest.
 pub fn is_start_of_report(head: &str) -> bool {
     let starts = [
         "{\n  \"version\": 1,\n  \"findings\": [",

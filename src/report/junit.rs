@@ -1,5 +1,5 @@
 //! JUnit XML: a suite for each rule, and a test case for each finding. A rule gets a passing case
-//! only if it was evaluated and has nothing else to show.
+//! if the run had objects, and the rule neither failed nor has anything else to show.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -40,14 +40,14 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
     }
     for rule in &report.rules {
-        if was_evaluated(report, &rule.id) && !suites.cases.contains_key(&*rule.id) {
+        if ran_without_error(report, &rule.id) && !suites.cases.contains_key(&*rule.id) {
             suites.add(&rule.id, "no findings", None, TestCaseStatus::success());
         }
     }
     suites.into_xml().serialize(out).map_err(io::Error::other)
 }
 
-fn was_evaluated(report: &Report, rule: &str) -> bool {
+fn ran_without_error(report: &Report, rule: &str) -> bool {
     let mut errors = report.errors.iter();
     report.objects > 0 && !errors.any(|error| error.rule.as_deref() == Some(rule))
 }

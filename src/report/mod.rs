@@ -57,7 +57,7 @@ pub struct Report {
     skipped: BTreeMap<Skipped, usize>,
     /// What could not be read, loaded or evaluated.
     pub errors: Vec<Problem>,
-    /// Only `audit` notes them.
+    /// What an audit did not see, or that the run could not start.
     pub gaps: Gaps,
     /// Worth knowing, but no cause to fail: an expired exception, a stale baseline entry.
     pub notices: Vec<String>,

@@ -11,9 +11,10 @@ use crate::gitops::folder;
 use crate::gitops::held::{Field, Held, filled};
 use crate::manifest::helm::merged;
 use crate::manifest::paths::{real, relative};
-use crate::manifest::{Destination, Failure, Source, chart, kustomization, read_text};
+use crate::manifest::{
+    Destination, Failure, Source, chart, kustomization, read_settings, read_text,
+};
 use crate::model::{Edit, Fields, Operation, Value};
-use crate::yaml::Settings;
 
 const OWN_CLUSTER: [&str; 2] = ["in-cluster", "https://kubernetes.default.svc"];
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
@@ -95,10 +96,8 @@ fn with_overrides(
     for suffix in [String::new(), format!("-{}", source.held.name())] {
         let file = folder.join(format!(".argocd-source{suffix}.yaml"));
         if file.is_file() {
-            let name = file.display().to_string();
-            let documents = read_text(&file).and_then(|text| Settings::all(&name, 0, &text));
-            for document in documents.map_err(|problem| problem.to_string())? {
-                value = merged(&value, &document.value);
+            for overrides in read_settings(&file).map_err(|problem| problem.to_string())? {
+                value = merged(&value, &overrides);
             }
             delivery.uses.push(real(&file));
         }

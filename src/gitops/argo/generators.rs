@@ -11,10 +11,10 @@ use crate::gitops::folder;
 use crate::gitops::held::filled;
 use crate::manifest::helm::merged;
 use crate::manifest::paths::{real, relative};
-use crate::manifest::{Failure, read_text};
+use crate::manifest::{Failure, read_settings};
 use crate::model::value::{array, object, or_undefined, with_field};
 use crate::model::{Fields, LabelSelector, Value, limits};
-use crate::yaml::{self, Settings};
+use crate::yaml;
 
 pub struct Generators<'a> {
     pub scope: &'a Scope<'a>,
@@ -109,10 +109,8 @@ impl Generators<'_> {
 
     fn file_parameters(&mut self, file: &Path, name: &Path, prefix: Option<&str>) -> Parameters {
         self.delivery.uses.push(real(file));
-        let shown = file.display().to_string();
-        let documents = read_text(file).and_then(|text| Settings::all(&shown, 0, &text));
-        let documents = documents.map_err(|problem| problem.to_string())?;
-        let contents = match documents.first().map(|document| &document.value) {
+        let documents = read_settings(file).map_err(|problem| problem.to_string())?;
+        let contents = match documents.first() {
             Some(list @ Value::Array(_)) => list.items().to_vec(),
             Some(one) => vec![one.clone()],
             None => vec![Value::new_object()],

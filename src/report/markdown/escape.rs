@@ -69,6 +69,11 @@ pub fn code(text: &str) -> String {
     }
 }
 
+/// Markdown for a table's cell, which a pipe ends even inside a code span.
+pub fn table_cell(markdown: &str) -> String {
+    markdown.replace('|', r"\|")
+}
+
 /// A fenced block that the YAML cannot close, indented to sit in a list's item.
 pub fn yaml_block(yaml: &str) -> String {
     let fence = "`".repeat(3.max(longest_backticks(yaml) + 1));

@@ -1,6 +1,6 @@
 //! A forecast's tables in Markdown.
 
-use super::escape::prose;
+use super::escape::{prose, table_cell};
 use crate::report::forecast::Section;
 use crate::report::paint::{BAD, Painted};
 
@@ -22,8 +22,7 @@ pub fn rows(section: &Section) -> impl ExactSizeIterator<Item = String> {
         if has_causes {
             cells.push(prose(row.cause.as_deref().unwrap_or_default()));
         }
-        // A pipe ends a cell even inside a code span.
-        let cells: Vec<_> = cells.iter().map(|cell| cell.replace('|', r"\|")).collect();
+        let cells: Vec<_> = cells.iter().map(|cell| table_cell(cell)).collect();
         format!("| {} |\n", cells.join(" | "))
     })
 }

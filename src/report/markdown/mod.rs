@@ -14,7 +14,7 @@ use super::remedy::remedies;
 use super::{Report, Summary, plain, verdict};
 use crate::model::text::count;
 use crate::model::{Finding, Problem, Severity, Suppressed};
-use escape::{code, prose, yaml_block};
+use escape::{code, prose, table_cell, yaml_block};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const COMMENT_BYTES: usize = 60_000;
@@ -70,7 +70,7 @@ struct Page {
 }
 
 impl Page {
-    /// Adds as many items as fit in `max_bytes`, and counts the rest. No items need no head.
+    /// Adds as many items as fit in `max_bytes`, and counts the rest. An empty list adds nothing.
     fn add_list(
         &mut self,
         head: &str,
@@ -141,8 +141,7 @@ fn rule_rows(findings: &[Finding]) -> impl ExactSizeIterator<Item = String> {
     let mut rules = Vec::from_iter(counts_by_rule);
     rules.sort_by_key(|(_, counts)| Reverse(*counts));
     rules.into_iter().map(|(rule, counts)| {
-        // A pipe ends a cell even inside a code span.
-        let rule = code(rule).replace('|', r"\|");
+        let rule = table_cell(&code(rule));
         format!("| {rule} | {} | {} |\n", counts.errors, counts.warnings)
     })
 }

@@ -6,7 +6,7 @@ use super::result::{ReportResult, Summary, Verdict};
 use crate::model::limits::MIB;
 use crate::model::text::count;
 
-/// Of namespaces. The cluster's own report comes on top.
+/// How many namespaces get a report. The cluster's own report is not counted.
 pub const REPORTS: usize = 2_000;
 pub const REPORT_RESULTS: usize = 1_000;
 /// etcd refuses an object of 1.5 MiB.
@@ -83,7 +83,7 @@ fn total(reports: &[Vec<usize>], allowance: usize) -> usize {
     listed.sum::<usize>() + reports.len() * RESERVED_BYTES
 }
 
-/// Of the results that a report could list, each with its comma.
+/// The bytes of each result that a report could list, with its comma.
 fn sizes(results: &[ReportResult]) -> Vec<usize> {
     let first = results.iter().take(REPORT_RESULTS);
     first.map(|result| result.bytes() + 1).collect()

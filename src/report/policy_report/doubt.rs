@@ -48,7 +48,7 @@ impl<'a> Doubts<'a> {
     }
 
     /// Notes on a new result what its rule did without. An audit that lacks no more than that may
-    /// remove it, so a right that is missing for good does not keep every finding for good.
+    /// remove it. Otherwise a permission that is never granted would keep every finding for ever.
     pub fn mark(&self, result: &mut ReportResult) {
         let lacking = Vec::from_iter(self.lacking_for(&result.policy));
         if !lacking.is_empty() {

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::notes::and_more;
 use crate::report::forecast::{Outline, Section};
 use crate::report::paint::{BOLD, FAINT, Painted, Style};
 
@@ -45,8 +46,7 @@ fn write_section(section: &Section, style: Style, out: &mut dyn Write) -> io::Re
         }
     }
     if !rest.is_empty() {
-        let more = format!("and {} more; --verbose lists them", rest.len());
-        writeln!(out, "  {}", style.paint(FAINT, &more))?;
+        writeln!(out, "  {}", style.paint(FAINT, &and_more(rest.len())))?;
     }
     writeln!(out)
 }

@@ -23,8 +23,7 @@ pub fn lines(report: &Report, style: Style) -> Vec<String> {
         lines.push(labelled(style, "note", notice));
     }
     if !rest.is_empty() {
-        let more = format!("and {} more; --verbose lists them", rest.len());
-        lines.push(labelled(style, "note", &more));
+        lines.push(labelled(style, "note", &and_more(rest.len())));
     }
     if let Some(id) = first_broken_rule_with_a_page(report) {
         let hint = format!("to read why a rule matters, run `moorline rules {id}`");
@@ -38,11 +37,16 @@ pub fn labelled(style: Style, label: &str, text: &str) -> String {
     format!("{}: {}", style.paint(BOLD, label), one_line(text))
 }
 
+/// Counts the items that a list leaves out.
+pub fn and_more(left_out: usize) -> String {
+    format!("and {left_out} more; --verbose lists them")
+}
+
 fn mutated(report: &Report, style: Style) -> Vec<String> {
     let (shown, rest) = style.split_shown(&report.mutations, NOTICES_SHOWN);
     let mut lines: Vec<String> = shown.iter().map(mutations::sentence).collect();
     if !rest.is_empty() {
-        lines.push(format!("and {} more; --verbose lists them", rest.len()));
+        lines.push(and_more(rest.len()));
     }
     let lines = lines.iter();
     lines.map(|line| labelled(style, "mutated", line)).collect()
