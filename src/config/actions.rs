@@ -46,7 +46,7 @@ impl Action {
     }
 
     /// What the list of rules calls a finding under it.
-    fn severity_name(self) -> &'static str {
+    pub fn severity_name(self) -> &'static str {
         match self {
             Self::Dryrun => "dryrun",
             Self::Warn => "warning",

@@ -71,7 +71,7 @@ pub struct Config {
     pub workloads: Workloads,
     #[serde(skip)]
     pub mappings: Mappings,
-    /// That of a pipe or a cluster. Only `--environment` tells anything of it.
+    /// The environment of objects from a pipe or a cluster. Only `--environment` names it.
     #[serde(skip)]
     environment: Arc<Environment>,
     /// The file was found in a folder above the working directory.

@@ -109,6 +109,6 @@ impl<'a> Enforcement<'a> {
 
 pub struct Settled<T> {
     pub value: T,
-    /// Why it might be another, as a sentence without its `the`.
+    /// Why the value may be wrong. Callers put `The` or `the` before it to make a sentence.
     pub doubt: Option<String>,
 }

@@ -5,7 +5,6 @@ use super::subject::{Context, Subject};
 use crate::config::{Config, Exception};
 use crate::inventory::Needs;
 use crate::model::kinds::{Kind, is_cluster_scoped, is_namespace};
-use crate::model::value::or_undefined;
 use crate::model::{Fields, Identity, LabelSelector, Severity, Value};
 use crate::policy::{Circumstances, Rule, Suppression, is_for, suppression};
 
@@ -26,10 +25,6 @@ pub fn suppression_of(
     suppression(config, rule, severity, &circumstances)
 }
 
-fn namespace_kind() -> Kind {
-    Kind::in_group("Namespace", "")
-}
-
 /// Whether it is for a running rule, and asks for more of a Namespace than its name.
 fn exception_needs_labels(exception: &Exception, rules: &[Rule]) -> bool {
     let selector = exception.namespace_selector.as_ref();
@@ -47,7 +42,7 @@ pub fn add_needs(config: &Config, rules: &[Rule], needs: &mut Needs) {
     if exceptions.any(|it| exception_needs_labels(it, rules))
         || rules.iter().any(action_needs_labels)
     {
-        needs.add_for_placement([namespace_kind()]);
+        needs.add_for_placement([Kind::in_group("Namespace", "")]);
     }
 }
 
@@ -75,7 +70,6 @@ pub fn selects(
         return Ok(false);
     }
     let name = identity.namespace_or_default();
-    let file = subject.file.map(|file| &**file);
-    let namespace = context.inventory.find(&namespace_kind(), "", name, file);
-    selects_namespace(selector, name, &or_undefined(namespace))
+    let namespace = context.inventory.namespace(name, subject.path());
+    selects_namespace(selector, name, &namespace)
 }

@@ -146,7 +146,7 @@ impl Engine {
         self.config().workloads.expand(&kinds)
     }
 
-    /// Those of one rule.
+    /// One rule's share of [`Self::optional_judged_kinds`].
     pub fn optional_kinds_of(&self, rule: &Rule) -> Vec<Kind> {
         let mappings = self.config().mappings.all();
         operated::kinds(rule, mappings.filter(|mapping| !mapping.is_configured))
@@ -201,8 +201,8 @@ impl Engine {
         &self.load_notices
     }
 
-    /// The load notices, and what is wrong with the exceptions after a run that suppressed these
-    /// in these environments.
+    /// The load notices, and one for each exception that has expired or silenced nothing. `judged`
+    /// are the environments of the run.
     pub fn notices(
         &self,
         suppressed: &[Suppressed],

@@ -116,9 +116,12 @@ impl Engine {
 impl LoadedPolicy {
     /// For people: what its findings do.
     pub fn action(&self) -> String {
-        self.rule
-            .severity
-            .replace("error", "deny")
-            .replace("warning", "warn")
+        // Only whole words, since the text also quotes namespace selectors.
+        let words = self.rule.severity.split(' ').map(|word| match word {
+            "error" => "deny",
+            "warning" => "warn",
+            other => other,
+        });
+        words.collect::<Vec<_>>().join(" ")
     }
 }

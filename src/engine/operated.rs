@@ -24,9 +24,8 @@ pub fn workloads(config: &Config, subject: &Subject) -> Vec<Derived> {
 /// What a program has rendered is whole, whatever it came from.
 pub fn is_partial(subject: &Subject) -> bool {
     subject.writing.is_some_and(|writing| {
-        let file = subject.file.map(|file| &**file);
         writing.kustomize_role == Some(KustomizeRole::Patch)
-            || (!writing.is_rendered && is_patch(subject.object, file))
+            || (!writing.is_rendered && is_patch(subject.object, subject.path()))
     })
 }
 

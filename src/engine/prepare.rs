@@ -48,7 +48,7 @@ impl<'a> Prepared<'a> {
         let placer = Placer {
             config: self.config,
             inventory: self.context.inventory,
-            from: self.subject.file.map(|file| &**file),
+            from: self.subject.path(),
         };
         let names =
             ["serviceAccountName", "serviceAccount"].map(|key| pod.at(&["spec", key]).str());

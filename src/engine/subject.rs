@@ -82,6 +82,11 @@ impl<'a> Subject<'a> {
         }
     }
 
+    /// The path of its file.
+    pub fn path(&self) -> Option<&'a Path> {
+        self.file.map(|file| &**file)
+    }
+
     /// The object that the request would replace.
     pub fn old_object(&self) -> Option<&'a Value> {
         Some(self.request.field("oldObject")).filter(|old| old.is_object())

@@ -29,7 +29,7 @@ use shelf::Shelf;
 /// The shelves of one kind, by namespace.
 type Table = BTreeMap<Arc<str>, Arc<Shelf>>;
 
-/// Equal in two snapshots only if some kinds have not changed in one namespace.
+/// Identifies one namespace's shelves of some kinds. If two are equal, those objects are unchanged.
 #[derive(Default)]
 pub struct Revision(Vec<Weak<Shelf>>);
 
@@ -243,6 +243,15 @@ impl Inventory {
             ..Query::default()
         };
         self.search(kind, &query).next().cloned()
+    }
+
+    /// The Namespace of this name. Undefined if it is not held, or if the name is empty.
+    pub fn namespace(&self, name: &str, from: Option<&Path>) -> Value {
+        if name.is_empty() {
+            return Value::Undefined;
+        }
+        let found = self.find(&Kind::in_group("Namespace", ""), "", name, from);
+        found.unwrap_or(Value::Undefined)
     }
 
     /// The Nodes and pools.

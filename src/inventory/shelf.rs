@@ -52,7 +52,7 @@ impl Shelf {
             .filter(|variant| query.accepts(&variant.value, workloads))
     }
 
-    /// Those that are here of this name, and of the names of its parts.
+    /// The names under which the shelf holds this object and its parts.
     pub(super) fn with_parts(&self, name: &str) -> Vec<Arc<str>> {
         let prefix = format!("{name}/");
         let from_prefix = (Bound::Included(prefix.as_str()), Bound::Unbounded);

@@ -136,6 +136,7 @@ impl Rule {
         self.includes_knowing(object, workloads.makes_pods(object), has_judged_owner)
     }
 
+    /// [`Self::includes`], for a caller that asks many rules and has worked out `makes_pods` once.
     pub fn includes_knowing(
         &self,
         object: &Value,

@@ -33,15 +33,11 @@ fn parse(member: &Value, severity: Severity) -> Result<RawResult, String> {
         .members()
         .filter(|choice| choice.is_object());
     let others = member.entries().filter(|(key, value)| !is_ours(key, value));
+    let key = match member.field("key") {
+        Value::Undefined => message.to_owned(),
+        key => key.spelling(),
+    };
     Ok(RawResult {
-        severity,
-        only_warns: false,
-        message: message.to_owned(),
-        key: match member.field("key") {
-            Value::Undefined => message.to_owned(),
-            key => key.spelling(),
-        },
-        part: None,
         path,
         help: member
             .field("help")
@@ -59,9 +55,7 @@ fn parse(member: &Value, severity: Severity) -> Result<RawResult, String> {
         metadata: others
             .map(|(key, value)| (key.to_owned(), value.clone()))
             .collect(),
-        suppression: None,
-        depends_on_request: false,
-        already_so: false,
+        ..RawResult::new(severity, message.to_owned(), key)
     })
 }
 

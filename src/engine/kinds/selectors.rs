@@ -9,7 +9,7 @@ use crate::model::{FieldPath, Fields, LabelSelector, Operator, Problem, Requirem
 use crate::policy::Document;
 
 /// The API server gives every Namespace this label.
-const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 /// Read only to refuse a mistyped key.
 #[derive(Debug, Deserialize)]

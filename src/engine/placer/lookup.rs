@@ -84,7 +84,7 @@ impl<'p> Placer<'p> {
         needs
     }
 
-    /// Those, and what tells a workload's role.
+    /// Adds the kinds that tell whether the API server calls a workload.
     pub fn with_role_needs(mut needs: Needs, config: &Config) -> Needs {
         Reads::Callers.add_to(&mut needs, config);
         needs
@@ -178,11 +178,8 @@ impl<'p> Placer<'p> {
     }
 
     pub fn namespace(&self, name: &str) -> Value {
-        self.named(
-            "Namespace",
-            "",
-            if name.is_empty() { "default" } else { name },
-        )
+        let name = if name.is_empty() { "default" } else { name };
+        self.inventory.namespace(name, self.from)
     }
 
     pub(super) fn named(&self, kind: &str, group: &str, name: &str) -> Value {

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::lookup::{Placer, Question};
+use crate::engine::kinds::selectors::NAME_LABEL;
 use crate::model::value::{object, with_field};
 use crate::model::{Fields, Value};
 use crate::placement::scheduler::{Claim, Pod, PodLabels};
 use crate::placement::{PodResources, never_modelled};
 
-const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 /// Stands for the hash of a template that has no pods yet.
 const NEXT_REVISION: &str = "next";
 
@@ -69,7 +69,7 @@ impl Placer<'_> {
     /// The labels of the namespace with this name, which always include that name.
     pub(super) fn namespace_labels(&self, name: &str) -> Value {
         let labels = self.namespace(name).at(&["metadata", "labels"]).clone();
-        with_field(&labels, &[NAMESPACE_NAME], name.into())
+        with_field(&labels, &[NAME_LABEL], name.into())
     }
 
     fn assemble(&self, workload: &Value, labels: Value, claims: Vec<Claim>) -> Pod {

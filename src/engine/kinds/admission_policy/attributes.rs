@@ -5,8 +5,8 @@ use crate::cel::Val;
 use crate::engine::kinds::schema::Served;
 use crate::engine::kinds::validator::{Inputs, namespace_value};
 use crate::engine::prepare::Prepared;
-use crate::model::kinds::{Kind, group_of, is_namespace, plural, version_of};
-use crate::model::value::{or_undefined, with_field};
+use crate::model::kinds::{group_of, is_namespace, plural, version_of};
+use crate::model::value::with_field;
 use crate::model::{Fields, Value};
 use crate::policy::EnforcementPoint;
 
@@ -46,17 +46,12 @@ impl<'a> Attributes<'a> {
             "" => admission.field("namespace").str(),
             stated => stated,
         };
-        let file = subject.file.map(|file| &**file);
-        let namespace_object = match namespace {
-            "" => None,
-            name => inventory.find(&Kind::in_group("Namespace", ""), "", name, file),
-        };
         Self {
             old_object: admission.field("oldObject"),
             admission,
             name: object.at(&["metadata", "name"]).spelling(),
             namespace: namespace.to_owned(),
-            namespace_object: or_undefined(namespace_object),
+            namespace_object: inventory.namespace(namespace, subject.path()),
             resources: match resource {
                 Some(name) => vec![name.to_owned()],
                 None => likely_resources(object.field("kind").str()),

@@ -100,7 +100,7 @@ impl<'a> Evaluator<'a> {
         if let Some(cause) = params.misconfiguration(namespace) {
             return misconfigured(binding, cause);
         }
-        let file = self.prepared.subject.file.map(|file| &**file);
+        let file = self.prepared.subject.path();
         let found = params.find(namespace, self.prepared.context.inventory, file);
         if found.is_empty() {
             return self.without_params(binding, params);

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::matching::Match;
 use super::schema::Schema;
 use super::template::Template;
+use crate::config::Action;
 use crate::model::{FieldPath, Fields, Problem, Value};
 use crate::policy::{Document, EnforcementPoint};
 
@@ -17,15 +18,6 @@ const SPEC_KEYS: [&str; 4] = [
 const EVERY_POINT: &str = "*";
 /// Gatekeeper generates a ValidatingAdmissionPolicy for this point. Moorline has nothing like it.
 const ADMISSION_POLICY_POINT: &str = "vap.k8s.io";
-
-/// From the weakest to the strongest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    Dryrun,
-    Warn,
-    Deny,
-}
 
 /// What Gatekeeper calls the point.
 pub fn point_name(point: EnforcementPoint) -> &'static str {

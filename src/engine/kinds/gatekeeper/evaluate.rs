@@ -5,12 +5,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::constraint::{Action, Constraint, point_name};
+use super::constraint::{Constraint, point_name};
 use super::load::{Code, ConstraintRule};
 use super::mutators::{Mutator, mutate_generated};
 use super::native;
 use super::review::Review;
 use super::settings::Settings;
+use crate::config::Action;
 use crate::engine::applied::as_applied;
 use crate::engine::catalog::Catalog;
 use crate::engine::host::RuleHost;

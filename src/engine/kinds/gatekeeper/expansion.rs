@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::constraint::Action;
+use crate::config::Action;
 use crate::model::kinds::{Kind, group_of, version_of};
 use crate::model::value::{array, object, with_field};
 use crate::model::{FieldPath, Fields, Problem, Value};

@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::constraint::{Action, Constraint};
+use super::constraint::Constraint;
 use super::objects::Objects;
 use super::template::Template;
+use crate::config::Action;
 use crate::engine::builtin::is_reserved_id;
 use crate::engine::candidate::Candidate;
 use crate::engine::kinds::entrypoint::{Entrypoint, Entrypoints, RequestAt};
@@ -293,10 +294,6 @@ fn severities(constraint: &Constraint) -> String {
     let actions: BTreeSet<Action> = points
         .filter_map(|point| constraint.action(point))
         .collect();
-    let names = actions.into_iter().rev().map(|action| match action {
-        Action::Deny => "error",
-        Action::Warn => "warning",
-        Action::Dryrun => "dryrun",
-    });
+    let names = actions.into_iter().rev().map(Action::severity_name);
     names.collect::<Vec<_>>().join(" or ")
 }

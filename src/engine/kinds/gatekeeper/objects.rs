@@ -41,7 +41,6 @@ impl Objects {
             let added = match document.role() {
                 Some(Role::Template) => objects.add_template(document),
                 Some(Role::Constraint) => objects.add_constraint(document, &documents, as_gator),
-                Some(Role::Mutator) => Ok(()),
                 Some(Role::Setup) => objects.setup.add(document),
                 Some(Role::Expansion) => objects.expansions.add(document),
                 _ => Ok(()),

@@ -3,13 +3,14 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use super::constraint::{Action, Constraint};
+use super::constraint::Constraint;
 use super::expansion::Expansion;
 use super::matching::Matchable;
+use crate::config::Action;
 use crate::engine::raw::RawResult;
 use crate::engine::subject::Subject;
 use crate::inventory::Inventory;
-use crate::model::kinds::{Kind, group_of, is_namespace, version_of};
+use crate::model::kinds::{group_of, is_namespace, version_of};
 use crate::model::value::{object, or_undefined};
 use crate::model::{FieldPath, Fields, Value};
 
@@ -35,16 +36,12 @@ impl<'a> Review<'a> {
     /// `object` is the subject's, as it is to be judged.
     pub fn new(object: Value, subject: &Subject<'a>, inventory: &Inventory) -> Self {
         let namespace = namespace_of(&object, subject.request).to_owned();
-        let file = subject.file.map(|file| &**file);
-        let namespace_object = match namespace.as_str() {
-            "" => None,
-            name => inventory.find(&Kind::in_group("Namespace", ""), "", name, file),
-        };
+        let namespace_object = inventory.namespace(&namespace, subject.path());
         Self {
             object,
             request: subject.request,
             namespace,
-            namespace_object: or_undefined(namespace_object),
+            namespace_object,
             expanded: None,
             input: OnceCell::new(),
         }
@@ -117,7 +114,11 @@ impl<'a> Review<'a> {
             result.key.clone_from(&result.message);
         }
         result.path = path.join(&result.path);
+        // The edits are for the expanded object, which is in no file.
         result.fix.clear();
+        for choice in &mut result.choices {
+            choice.fix.clear();
+        }
     }
 
     fn matchable<'m>(&'m self, object: &'m Value) -> Matchable<'m> {

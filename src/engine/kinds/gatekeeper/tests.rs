@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::constraint::{Action, Constraint};
+use super::constraint::Constraint;
 use super::matching::Matchable;
 use super::objects::Objects;
+use crate::config::Action;
 use crate::model::value::to_json;
 use crate::model::{Fields, Value};
 use crate::policy::{Document, EnforcementPoint};

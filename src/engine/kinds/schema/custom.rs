@@ -32,7 +32,7 @@ impl Definition {
     pub fn of(subject: &Subject, inventory: &Inventory) -> Option<Self> {
         let object = subject.object;
         let query = Query {
-            from: subject.file.map(|file| &**file),
+            from: subject.path(),
             ..Query::default()
         };
         let kind = definition_kind();

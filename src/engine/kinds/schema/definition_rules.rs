@@ -6,8 +6,8 @@ use std::time::Instant;
 use super::fault::Cause;
 use super::field::Field;
 use crate::cel::{Validations, Verdict};
-use crate::engine::raw::RawResults;
-use crate::model::{Fields, Value};
+use crate::engine::raw::{Failure, RawResults};
+use crate::model::{Fields, Problem, Value};
 
 const HELP: &str = "The rule is in the x-kubernetes-validations of its definition.";
 
@@ -68,8 +68,19 @@ impl<'a> DefinitionRules<'a> {
                 let text = format!("breaks a rule of its definition: {message}");
                 named_by(field, &field_path).report(Cause::Rule, text, HELP);
             }
-            Verdict::Unanswered { reason, timed_out } => {
-                self.raw.timed_out |= timed_out;
+            Verdict::Unanswered {
+                reason,
+                timed_out: true,
+            } => {
+                // The rules after it have no time either, and one failure says so.
+                if !self.raw.timed_out {
+                    self.raw.fail(Failure {
+                        timed_out: true,
+                        ..Failure::new(Problem::new(reason))
+                    });
+                }
+            }
+            Verdict::Unanswered { reason, .. } => {
                 if !self.raw.skips.contains(&reason) {
                     self.raw.skips.push(reason);
                 }

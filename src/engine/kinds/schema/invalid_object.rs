@@ -128,7 +128,7 @@ impl InvalidObject<'_> {
 
     /// What a program has rendered is whole, whatever it came from.
     fn is_patch(&self) -> bool {
-        let file = self.subject.file.map(|file| &**file);
+        let file = self.subject.path();
         self.role() == Some(KustomizeRole::Patch)
             || (!self.is_rendered() && patch::is_patch(self.subject.object, file))
     }

@@ -1,6 +1,7 @@
 //! What expressions can read, with the types that the API server declares for it.
 
 use crate::cel::{Environment, Type, Val};
+use crate::engine::kinds::selectors::NAME_LABEL;
 use crate::model::value::with_field;
 use crate::model::{Fields, Value};
 
@@ -126,7 +127,7 @@ pub fn namespace_value(name: &str, found: &Value) -> Val {
             ("status", unknown),
         ]);
     }
-    let label = ["metadata", "labels", "kubernetes.io/metadata.name"];
+    let label = ["metadata", "labels", NAME_LABEL];
     let mut namespace = Val::from(&with_field(found, &label, name.into()));
     // A file lacks these, and the inventory does not keep them all.
     for path in [

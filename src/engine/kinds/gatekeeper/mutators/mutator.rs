@@ -8,9 +8,8 @@ use crate::engine::kinds::gatekeeper::setup::Setup;
 use crate::engine::kinds::schema::is_namespaced;
 use crate::engine::raw::{Failure, RawResult, RawResults, Selection};
 use crate::engine::subject::{Context, Subject};
-use crate::model::kinds::{Kind, group_of, is_namespace, version_of};
+use crate::model::kinds::{group_of, is_namespace, version_of};
 use crate::model::text::wildcard_matches;
-use crate::model::value::or_undefined;
 use crate::model::{Fields, Problem, Severity, Value};
 use crate::policy::{Document, EnforcementPoint, or_default};
 
@@ -141,15 +140,15 @@ impl Mutator {
             return Ok(false);
         }
         let namespace = namespace_of(subject, context);
-        let namespace_object = self.matcher.needs_namespaces().then(|| {
-            let kind = Kind::in_group("Namespace", "");
-            let file = subject.file.map(|file| &**file);
-            context.inventory.find(&kind, "", namespace, file)
-        });
+        let namespace_object = if self.matcher.needs_namespaces() {
+            context.inventory.namespace(namespace, subject.path())
+        } else {
+            Value::Undefined
+        };
         self.matcher.includes(&Matchable {
             object,
             namespace,
-            namespace_object: &or_undefined(namespace_object.flatten()),
+            namespace_object: &namespace_object,
             generated,
         })
     }
