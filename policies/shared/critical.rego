@@ -61,6 +61,10 @@ inferred(workload) := reason if {
 	not object.get(_annotations(workload), "moorline/critical", "") in {"false", false}
 }
 
+needed_everywhere(workload) if declared(workload)
+
+needed_everywhere(workload) if inferred(workload)
+
 # Such a DaemonSet is not meant for the nodes that users taint.
 on_control_plane if {
 	selection.confined_to(roles.keys["control-plane"] | {"node-role.kubernetes.io/controlplane", "node-role.kubernetes.io/etcd"})

@@ -27,7 +27,12 @@ _written := name if {
 	name := cluster.configured(input).operator_name
 } else := input.metadata.annotations["moorline/operator"]
 
-_named := array.slice(array.concat([lib.namespace], parts), count(parts) - 1, 3) if parts := split(_written, "/")
+_named := _namespace_and_name(parts) if parts := split(_written, "/")
+
+# A second slash stays in the name, which is then reported as not found.
+_namespace_and_name(parts) := [lib.namespace, parts[0]] if {
+	count(parts) == 1
+} else := [parts[0], concat("/", array.slice(parts, 1, count(parts)))]
 
 missing := concat("/", _named) if {
 	_named
@@ -103,7 +108,7 @@ _meaning(entry) := {
 	"scope": object.filter(term, ["topologyKey", "namespaceSelector"]),
 	"namespaces": {name | some name in field.list(term, "namespaces")},
 	"expressions": {[key, "In", {value}] | some key, value in field.map(selector, "matchLabels")} | {[expression.key, expression.operator, values] |
-		some expression in array.concat(field.list(selector, "matchExpressions"), field.list(selector, "matchFields"))
+		some expression in selection.conditions(selector)
 		values := {value | some value in field.list(expression, "values")}
 	},
 } if {

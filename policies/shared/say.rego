@@ -49,6 +49,11 @@ few(items, glue) := concat(glue, items) if {
 
 name(thing) := sprintf("%v/%v", [thing.kind, field.whole(thing, ["metadata", "name"], "(unnamed)")])
 
+namespace_and_name(thing) := sprintf("%v/%v", [
+	field.whole(thing, ["metadata", "namespace"], "default"),
+	field.whole(thing, ["metadata", "name"], "(unnamed)"),
+])
+
 path(steps) := concat(".", [step | some step in steps; is_string(step)])
 
 # The titles of these platforms.

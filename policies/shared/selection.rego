@@ -18,6 +18,8 @@ node_selector := field.map(lib.pod, "nodeSelector")
 
 terms := field.list(lib.pod, terms_path)
 
+conditions(term) := array.concat(field.list(term, "matchExpressions"), field.list(term, "matchFields"))
+
 # Each is {path, key, operator, values, required}. A nodeSelector entry reads as In with one value.
 expressions contains {"path": ["nodeSelector", key], "key": key, "operator": "In", "values": [value], "required": true} if {
 	some key, value in node_selector

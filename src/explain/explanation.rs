@@ -9,7 +9,7 @@ use super::answers::Answers;
 use crate::model::text::{count, some_of};
 use crate::model::{Fields, Identity};
 use crate::placement::scheduler::Scheduler;
-use crate::placement::{Answer, Cause, NodeIndex, NodeSet, TimedEviction};
+use crate::placement::{Answer, Cause, Loss, NodeIndex, NodeSet, TimedEviction};
 
 /// How many of the pods that are in the way are named for one cause.
 const PODS_NAMED: usize = 20;
@@ -110,7 +110,7 @@ impl Objection {
     fn of_eviction(TimedEviction { taint, seconds, .. }: &TimedEviction) -> Self {
         Self {
             cause: "taint",
-            reason: format!("taint {taint} is tolerated for only {seconds} s"),
+            reason: Loss::After(*seconds, taint.to_string()).reason(),
             found: None,
             remedy: "tolerate it without tolerationSeconds, first in the list".to_owned(),
             pods: Vec::new(),

@@ -11,7 +11,7 @@ use crate::engine::{Subject, derived_workloads, not_judged};
 use crate::inventory::{Entry, Inventory, Needs, Query};
 use crate::manifest::{Document, Found, Reader, Source};
 use crate::model::kinds::Kind;
-use crate::model::{Fields, Finding, Value, Workloads};
+use crate::model::{Finding, Value, Workloads};
 use crate::report::Skipped;
 
 /// What is kept of one object of a file.
@@ -114,7 +114,7 @@ fn keep(config: &Config, needs: &Needs, document: &Document) -> Vec<KeptObject> 
 fn workloads_in(config: &Config, subject: &Subject) -> Vec<(Value, Option<Derivation>)> {
     let object = subject.object;
     let mut workloads = Vec::new();
-    if config.workloads.template(object).field("spec").is_object() {
+    if config.workloads.makes_pods(object) {
         workloads.push((object.clone(), None));
     }
     for (_, deployment) in Workloads::embedded(object) {

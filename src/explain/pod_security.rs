@@ -12,8 +12,9 @@ const RULE: &str = "pod-security";
 const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
 
 impl Survey<'_> {
-    /// Takes another copy of the configuration. `is_cluster_whole` says that the workloads which
-    /// came from no file have all of their fields.
+    /// Notes why Pod Security would refuse each workload's pods. It loads an engine, which needs a
+    /// `config` of its own. `is_cluster_whole` says that the cluster's workloads were kept with all
+    /// of their fields.
     pub fn judge_pod_security(
         &mut self,
         config: Config,

@@ -9,7 +9,7 @@ use crate::engine::{Context, EnforcementPoint, Harness, Options, Policies, Subje
 use crate::model::{Fields, Problem};
 
 impl Survey<'_> {
-    /// Takes another copy of the configuration.
+    /// Sets each workload's role. It loads the library, which needs a `config` of its own.
     pub fn infer_roles(&mut self, mut config: Config) -> Result<(), Vec<Problem>> {
         // These may name rules that are not loaded here.
         config.rules.clear();

@@ -48,10 +48,11 @@ impl Survey<'_> {
 
 impl Status {
     fn of(placer: &Placer, now: &Now, workload: &Value) -> Self {
-        let mut pending = now.unscheduled_of(placer, workload);
-        if is_unscheduled(workload) {
-            pending = vec![workload];
-        }
+        let pending = if is_unscheduled(workload) {
+            vec![workload]
+        } else {
+            now.unscheduled_of(placer, workload)
+        };
         let bound = now.pods_of(workload).len();
         let has_no_pods = bound == 0 && pending.is_empty();
         Self {

@@ -13,7 +13,7 @@ use super::constraints::Constraints;
 use super::index::NodeIndex;
 use super::node_set::{NodeSet, complement};
 use super::taint::Taint;
-use crate::model::{Quantity, Requirement};
+use crate::model::Quantity;
 
 impl NodeIndex {
     /// Where a pod with these constraints can run. The filters run once for equal constraints.
@@ -42,8 +42,7 @@ fn run_filters(index: &NodeIndex, pod: &Constraints) -> Answer {
 
 fn filter_node_name(index: &NodeIndex, pod: &Constraints, answer: &mut Answer) {
     if let Some(name) = &pod.node_name {
-        let named = index.with_name(&Requirement::equals("", name.clone()));
-        answer.refuse(Cause::NodeName(name.clone()), complement(named));
+        answer.refuse(Cause::NodeName(name.clone()), complement(index.named(name)));
     }
 }
 

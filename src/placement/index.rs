@@ -168,6 +168,13 @@ impl NodeIndex {
         set
     }
 
+    /// The Node with this name, or the empty set.
+    pub(super) fn named(&self, name: &str) -> NodeSet {
+        let mut set = self.none();
+        set.extend(self.position(name));
+        set
+    }
+
     /// The Nodes by their value of a label.
     pub fn topology(&self, key: &str) -> Arc<Topology> {
         // A pod may name any key, and only those that nodes have are worth remembering.

@@ -51,7 +51,7 @@ impl Affected {
     }
 }
 
-pub fn lost((loss, nodes): (Loss, Names)) -> Lost {
+fn lost((loss, nodes): (Loss, Names)) -> Lost {
     Lost {
         nodes,
         when: loss.when(),

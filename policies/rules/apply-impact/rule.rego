@@ -59,10 +59,5 @@ _losses := say.few([sprintf("%s (%s)", [loss.reason, loss.where]) | some loss in
 
 _critical if {
 	input.kind == "DaemonSet"
-	critical.declared(input)
-}
-
-_critical if {
-	input.kind == "DaemonSet"
-	critical.inferred(input)
+	critical.needed_everywhere(input)
 }

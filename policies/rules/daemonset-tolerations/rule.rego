@@ -112,12 +112,8 @@ warn contains finding.at_root({
 skip contains reason if {
 	reason := selection.patch_reason
 	_misses_tainted_nodes
-	_needed_everywhere
+	critical.needed_everywhere(input)
 }
-
-_needed_everywhere if critical.declared(input)
-
-_needed_everywhere if critical.inferred(input)
 
 _exposed if {
 	_misses_tainted_nodes

@@ -19,10 +19,10 @@ import data.moorline.shared.selection
 
 warn contains finding.in_pod({
 	"path": ["containers"],
-	"key": sprintf("%v/%s %s", [port.hostPort, port.protocol, _name(other)]),
+	"key": sprintf("%v/%s %s", [port.hostPort, port.protocol, say.namespace_and_name(other)]),
 	"msg": say.sentence(
 		"takes host port %v/%s, as DaemonSet %s does, so one of them stays Pending on %s",
-		[port.hostPort, port.protocol, _name(other), where],
+		[port.hostPort, port.protocol, say.namespace_and_name(other), where],
 	),
 	"help": "Give one of them another port, or keep them on different nodes.",
 }) if {
@@ -30,7 +30,7 @@ warn contains finding.in_pod({
 	lib.host_ports != []
 	not selection.unfinished
 	some other in lib.objects("DaemonSet", {})
-	_name(other) != _name(input)
+	say.namespace_and_name(other) != say.namespace_and_name(input)
 	some port in lib.host_ports
 	some taken in moorline.host_ports(lib.template_of(other).spec)
 	_clash(port, taken)
@@ -50,11 +50,6 @@ warn contains finding.in_pod({
 	_probed != set()
 	not _keeps_replicas_apart
 }
-
-_name(set) := sprintf("%v/%v", [
-	field.whole(set, ["metadata", "namespace"], "default"),
-	field.whole(set, ["metadata", "name"], "(unnamed)"),
-])
 
 _clash(one, other) if {
 	one.hostPort == other.hostPort

@@ -13,6 +13,7 @@ import data.moorline.shared.cluster
 import data.moorline.shared.critical
 import data.moorline.shared.field
 import data.moorline.shared.finding
+import data.moorline.shared.say
 
 warn contains finding.at_root({
 	"path": _path(loss),
@@ -22,7 +23,7 @@ warn contains finding.at_root({
 }) if {
 	some impact in cluster.node_change
 	impact.daemon
-	_critical(impact.workload)
+	critical.needed_everywhere(impact.workload)
 	some loss in impact.losses
 }
 
@@ -51,15 +52,7 @@ _nodes(loss) := concat(" ", ["Node", loss.where]) if {
 	loss.count == 1
 } else := concat(" ", ["Nodes", loss.where])
 
-_critical(workload) if critical.declared(workload)
-
-_critical(workload) if critical.inferred(workload)
-
-_name(workload) := sprintf("%s %s/%s", [
-	workload.kind,
-	field.whole(workload, ["metadata", "namespace"], "default"),
-	field.whole(workload, ["metadata", "name"], "(unnamed)"),
-])
+_name(workload) := concat(" ", [workload.kind, say.namespace_and_name(workload)])
 
 _path(loss) := ["spec", "taints"] if {
 	startswith(loss.reason, "taint ")

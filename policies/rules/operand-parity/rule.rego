@@ -116,16 +116,14 @@ _gaps contains {
 _always_meets(terms) if {
 	selector := [{"key": key, "operator": "In", "values": [value]} | some key, value in selection.node_selector]
 	every own in array.concat(selection.terms, finding.only_if(selection.terms == [], [{}])) {
-		held := array.concat(selector, _expressions(own))
+		held := array.concat(selector, selection.conditions(own))
 		some term in terms
-		every wanted in _expressions(term) {
+		every wanted in selection.conditions(term) {
 			some expression in held
 			_implies(expression, wanted)
 		}
 	}
 }
-
-_expressions(term) := array.concat(field.list(term, "matchExpressions"), field.list(term, "matchFields"))
 
 _implies(held, wanted) if {
 	held.key == wanted.key

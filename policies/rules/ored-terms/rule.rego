@@ -21,7 +21,7 @@ warn contains finding.in_pod({
 }) if {
 	lib.pod.affinity.nodeAffinity
 	some index, term in selection.terms
-	_conditions(term) == []
+	selection.conditions(term) == []
 	not field.templated(term)
 }
 
@@ -37,15 +37,13 @@ warn contains finding.in_pod({
 
 _outcome := ", so it has nowhere to run" if {
 	every term in selection.terms {
-		_conditions(term) == []
+		selection.conditions(term) == []
 	}
 } else := ""
 
-_conditions(term) := array.concat(field.list(term, "matchExpressions"), field.list(term, "matchFields"))
-
 _terms contains {"all": conditions, "exclusions": exclusions, "keys": {_current(condition.key) | some condition in conditions}} if {
 	some term in selection.terms
-	conditions := {condition | some condition in _conditions(term)}
+	conditions := {condition | some condition in selection.conditions(term)}
 	count(conditions) > 0
 	exclusions := {condition | some condition in conditions; condition.operator in {"NotIn", "DoesNotExist"}}
 }

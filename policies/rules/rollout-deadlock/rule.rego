@@ -137,6 +137,7 @@ _conflicts contains {"cause": "its anti-affinity", "label": term.topologyKey, "u
 	lib.selector_matches(term.labelSelector, field.map(lib.template, ["metadata", "labels"]))
 	lib.namespace in array.concat(field.list(term, "namespaces"), finding.only_if(field.list(term, "namespaces") == [], [lib.namespace]))
 	count({"pod-template-hash", "controller-revision-hash"} & {key | some key in field.list(term, "matchLabelKeys")}) == 0
+	count(object.keys(field.map(lib.template, ["metadata", "labels"])) & {key | some key in field.list(term, "mismatchLabelKeys")}) == 0
 }
 
 _host_port(port) := port.hostPort if {

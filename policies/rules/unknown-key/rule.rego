@@ -79,6 +79,7 @@ warn contains finding.in_pod({
 	not _is_carried(key)
 }
 
+# Only a key with "io" in it can be reported, and most pods select by none.
 _label_uses contains [expression.path, expression.key] if {
 	selection.may_select_by("io")
 	some expression in selection.expressions

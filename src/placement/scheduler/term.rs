@@ -147,7 +147,9 @@ fn selector(written: &Value) -> Option<LabelSelector> {
 fn add_label_keys(selector: &mut LabelSelector, keys: &Value, operator: Operator, of: &PodLabels) {
     for key in keys.items() {
         let value = of.labels.field(key.str());
-        let is_merged = selector.0.iter().any(|known| known.key == key.str());
+        // The selector may name the key itself, as with `Exists` beside `mismatchLabelKeys`.
+        let mut known = selector.0.iter();
+        let is_merged = known.any(|known| known.key == key.str() && known.operator == operator);
         if !value.is_absent() && !is_merged {
             selector.0.push(Requirement {
                 key: key.spelling(),

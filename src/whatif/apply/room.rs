@@ -102,7 +102,7 @@ impl<'a> Rollout<'a> {
         }
     }
 
-    /// There are none if it asks for no more than it did.
+    /// The pods that need a node: all if their placement has changed, or else the added replicas.
     fn batches(&self, before: &Placer) -> Vec<Batch> {
         let object = &self.workload.object;
         let wanted = replicas_of(object).unwrap_or(0);
@@ -199,15 +199,17 @@ impl<'a> Rollout<'a> {
         let refused = new - index.count_nodes(&answer.eligible);
         let may_preempt = scheduler.could_preempt(&pod, &answer);
         let is_modelled = pod.unmodelled.is_empty();
+        let hangs_on = if may_preempt {
+            Some(HangsOn::Preemption)
+        } else if is_modelled {
+            None
+        } else {
+            Some(HangsOn::Unmodelled)
+        };
         Some(Replicas {
             sure: if is_modelled { new - refused } else { 0 },
             pending: if may_preempt { 0 } else { refused },
-            hangs_on: [
-                (may_preempt, HangsOn::Preemption),
-                (!is_modelled, HangsOn::Unmodelled),
-            ]
-            .into_iter()
-            .find_map(|(holds, hangs_on)| holds.then_some(hangs_on)),
+            hangs_on,
             cause: (refused > 0).then(|| scheduler.summary(&answer)),
             new,
         })

@@ -15,8 +15,8 @@ use crate::whatif::replacements::Placed;
 
 pub struct Budget {
     pub object: Value,
-    /// The positions of the leaving pods whose eviction it decides. That of a pod which has not
-    /// started needs no budget's leave.
+    /// The positions of the leaving pods whose eviction it decides. A Pending pod is evicted
+    /// whatever its budget says.
     pub guarded: Vec<usize>,
     /// The positions of all its leaving pods.
     covered: Vec<usize>,
@@ -33,8 +33,8 @@ pub struct Block {
 }
 
 impl Budget {
-    /// `near` are the positions of the leaving pods in its namespace. There is none if it guards
-    /// none of them.
+    /// `near` are the positions of the leaving pods in its namespace. Returns `None` if the
+    /// budget guards none of them.
     pub fn covering(
         cluster: &Cluster,
         object: Value,

@@ -60,12 +60,12 @@ impl Scheduler {
         let mut answer = Answer::clone(&self.nodes.answer(&pod.constraints));
         answer.eligible.difference_with(&self.removed_nodes);
         for term in &pod.affinity {
-            let user = ("podAffinity", "pod affinity");
-            require_topology_key(&self.nodes, &term.topology_key, user, &mut answer);
+            let key = &term.topology_key;
+            require_topology_key(&self.nodes, key, "podAffinity", "pod affinity", &mut answer);
         }
         for constraint in &pod.spread {
-            let user = ("spread", "topology spread");
-            require_topology_key(&self.nodes, &constraint.topology_key, user, &mut answer);
+            let key = &constraint.topology_key;
+            require_topology_key(&self.nodes, key, "spread", "topology spread", &mut answer);
         }
         answer
     }
@@ -78,16 +78,21 @@ impl Scheduler {
     }
 }
 
-/// Refuses the nodes that are in no domain. `user` is the cause's kind, and its name in words.
-fn require_topology_key(nodes: &NodeIndex, key: &str, user: (&'static str, &str), to: &mut Answer) {
-    let (kind, name) = user;
+/// Refuses the nodes that are in no domain. `kind` is the cause's, and `feature` says it in words.
+fn require_topology_key(
+    nodes: &NodeIndex,
+    key: &str,
+    kind: &'static str,
+    feature: &str,
+    answer: &mut Answer,
+) {
     let cause = Cause::from(Conflict::new(
         kind,
-        format!("{name} needs the label {key}"),
-        format!("label the node, or correct the topologyKey of the {name}"),
+        format!("{feature} needs the label {key}"),
+        format!("label the node, or correct the topologyKey of the {feature}"),
     ));
-    if to.refused_for(&cause).is_none() {
+    if answer.refused_for(&cause).is_none() {
         let labelled = nodes.with_label(&Requirement::new(key, Operator::Exists, []));
-        to.refuse(cause, complement(labelled));
+        answer.refuse(cause, complement(labelled));
     }
 }

@@ -94,7 +94,7 @@ fn provisionable(nodes: &NodeIndex, binding: &DelayedBinding) -> NodeSet {
         None => nodes.all(),
     };
     if let Some(node) = &binding.selected_node {
-        provisionable.intersect_with(&nodes.with_name(&Requirement::equals("", node.clone())));
+        provisionable.intersect_with(&nodes.named(node));
     }
     provisionable
 }

@@ -124,8 +124,18 @@ impl<'a> Guarantor<'a> {
         if holds_for(most) {
             return most;
         }
-        let numbers: Vec<_> = (1..most).collect();
-        numbers.partition_point(|number| holds_for(*number))
+        // A manifest may ask for billions of replicas, so the search builds no list.
+        let mut sure = 0;
+        let mut unsure = most;
+        while unsure - sure > 1 {
+            let middle = usize::midpoint(sure, unsure);
+            if holds_for(middle) {
+                sure = middle;
+            } else {
+                unsure = middle;
+            }
+        }
+        sure
     }
 
     /// Nothing is promised to a pod that competes for a claim or for free volumes.

@@ -85,8 +85,8 @@ impl Limit {
     fn apply_capacity(&mut self, capacity: &Capacity) {
         let most = capacity.of(self.reach.ones());
         if most < self.most {
-            let obstacle = capacity.obstacle(&self.reach);
-            self.lower_to(most, || obstacle);
+            self.most = most;
+            self.obstacle = capacity.obstacle(&self.reach);
         }
     }
 

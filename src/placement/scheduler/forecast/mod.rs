@@ -100,9 +100,7 @@ fn outlook(contest: &Contest, batch: usize, limit: &Limit) -> Outlook {
         is_modelled: pod.unmodelled.is_empty(),
         obstacle: limit.obstacle.clone(),
     };
-    if !pod.has_default_scheduler {
-        outlook.most = *count;
-    } else if limit.most < *count {
+    if limit.most < *count {
         let answer = contest.end.answer(pod);
         outlook.can_grow = contest.end.nodes.has_pool(&answer.eligible);
         if limit.most == 0 {
