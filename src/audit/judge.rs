@@ -3,8 +3,9 @@
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
+use super::gaps;
 use super::scope::Matcher;
-use crate::cluster::Resource;
+use crate::cluster::{Connection, Error, Filter, Resource};
 use crate::engine::{Context, Engine, Outcome, Owners, Subject};
 use crate::model::limits::STACK_BYTES;
 use crate::model::own::is_own;
@@ -40,6 +41,22 @@ impl<'a> Judge<'a> {
             only_pods: false,
             pool: pool.map_err(Problem::new)?,
         })
+    }
+
+    /// Judges each page of a list. If the list fails, that is noted as a gap.
+    pub async fn list(
+        &mut self,
+        connection: &Connection,
+        resource: &Resource,
+        filter: &Filter,
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        let listing = connection.each_page(resource, filter, |page| {
+            report.gaps.objects.extend(page.unreadable_objects());
+            self.page(resource, page.objects, report);
+        });
+        let listed = listing.await;
+        listed.inspect_err(|error| gaps::note_list(resource, filter, error, report))
     }
 
     pub fn page(&mut self, resource: &Resource, objects: Vec<Value>, report: &mut Report) {

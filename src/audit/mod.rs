@@ -167,12 +167,7 @@ impl Audit<'_> {
             labels: self.scope.selector.clone().filter(|_| !may_own),
             fields: None,
         };
-        let listed = self.connection.each_page(resource, &filter, |page| {
-            report.gaps.objects.extend(page.unreadable_objects());
-            judge.page(resource, page.objects, report)
-        });
-        if let Err(error) = listed.await {
-            gaps::note_list(resource, &filter, &error, report);
+        if let Err(error) = judge.list(self.connection, resource, &filter, report).await {
             report.errors.push(error.problem(resource, &filter));
         }
     }

@@ -63,12 +63,7 @@ impl Operators<'_> {
             labels: self.scope.selector.clone(),
             fields: None,
         };
-        let listed = self.connection.each_page(resource, &filter, |page| {
-            report.gaps.objects.extend(page.unreadable_objects());
-            judge.page(resource, page.objects, report)
-        });
-        if let Err(error) = listed.await {
-            gaps::note_list(resource, &filter, &error, report);
+        if let Err(error) = judge.list(self.connection, resource, &filter, report).await {
             let reason = match error.code() {
                 Some(403) => FORBIDDEN.to_owned(),
                 _ => error.problem(resource, &filter).message,

@@ -187,7 +187,7 @@ fn expectations_in<'a>(file: &str, text: &'a str) -> Result<Vec<Expectation<'a>>
     Ok(expectations)
 }
 
-/// Judges the objects as `check` would if they were all that it was given.
+/// Judges the objects as `check` would if they were all that it was given, but mutates none.
 fn judge(engine: &Engine, objects: &[Manifest], is_complete: bool) -> Outcome {
     let needs = engine.manifest_needs();
     let mut inventory = Inventory::new(needs);

@@ -63,7 +63,7 @@ impl TestFiles {
     pub fn harness(
         &self,
         policies: Policies,
-        config: impl Fn() -> Result<Config, Problem>,
+        config: &Config,
         options: &Options,
     ) -> Result<Harness, Vec<Problem>> {
         let without_samples = (!self.suites.is_empty()).then(|| Policies {
@@ -71,11 +71,11 @@ impl TestFiles {
             ..policies.clone()
         });
         match (
-            Harness::for_tests(policies, config()?, options),
+            Harness::for_tests(policies, config.clone(), options),
             without_samples,
         ) {
             (Err(problems), Some(rest)) => {
-                Harness::for_tests(rest, config()?, options).map_err(|_| problems)
+                Harness::for_tests(rest, config.clone(), options).map_err(|_| problems)
             }
             (harness, _) => harness,
         }

@@ -11,7 +11,7 @@ use super::inventory_args::InventoryArgs;
 use super::output::{BaselineArgs, OutputArgs};
 use super::overwrite::Inputs;
 use super::policy_args::PolicyArgs;
-use super::render_args::{RenderArgs, Setting, is_piped_into};
+use super::render_args::{RenderArgs, Setting, paths_or_default};
 use crate::bundle::Loaded;
 use crate::check::Check;
 use crate::manifest::Reader;
@@ -98,12 +98,7 @@ fn check(args: &CheckArgs) -> Result<Report, Vec<Problem>> {
         .chain(args.output.files())
         .cloned()
         .collect();
-    let default = [PathBuf::from(if is_piped_into() { "-" } else { "." })];
-    let paths = if args.paths.is_empty() {
-        &default[..]
-    } else {
-        &args.paths
-    };
+    let paths = &paths_or_default(&args.paths);
     let setting = Setting {
         config: engine.config(),
         cluster: &cluster,

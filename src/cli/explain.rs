@@ -11,7 +11,7 @@ use clap::{Args, ValueEnum};
 use super::failure::Problems;
 use super::inventory_args::InventoryArgs;
 use super::policy_args::{PolicyArgs, Settled};
-use super::render_args::{RenderArgs, Setting, is_piped_into};
+use super::render_args::{RenderArgs, Setting, paths_or_default};
 use crate::engine::Placer;
 use crate::explain::{Name, Survey, needs_now};
 use crate::inventory::KeptFields;
@@ -95,7 +95,7 @@ pub fn run(args: ExplainArgs) -> anyhow::Result<u8> {
     }
     let mut survey = survey(&args, &settled, paths, &names).map_err(Problems)?;
     survey
-        .judge_pod_security(policies.settle()?.config, args.inventory.live)
+        .judge_pod_security(settled.config.clone(), args.inventory.live)
         .map_err(Problems)?;
     let is_table = match args.output {
         Format::Text => survey.workloads() != 1 && names.is_empty(),
@@ -103,7 +103,7 @@ pub fn run(args: ExplainArgs) -> anyhow::Result<u8> {
     };
     if !is_table {
         survey
-            .infer_roles(policies.settle()?.config)
+            .infer_roles(settled.config.clone())
             .map_err(Problems)?;
     }
 
@@ -154,8 +154,8 @@ fn survey<'a>(
     } else {
         Placer::with_role_needs(Placer::needs(config), config)
     };
-    if paths.is_empty() && !args.inventory.is_given() {
-        paths.push(if is_piped_into() { "-" } else { "." }.into());
+    if !args.inventory.is_given() {
+        paths = paths_or_default(&paths);
     }
     let mut survey = if paths.is_empty() {
         let named: BTreeSet<Kind> = names.iter().map(|name| name.kind.clone()).collect();

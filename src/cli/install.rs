@@ -9,10 +9,10 @@ use jiff::SignedDuration;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
+use super::admission_args::{AdmissionArgs, ClientArgs};
 use super::audit::namespace;
 use super::failure::Problems;
 use super::policy_args::{PolicyArgs, Settled};
-use super::serve::{AdmissionArgs, ClientArgs};
 use crate::config::Config;
 use crate::engine::Engine;
 use crate::install::{Files, Installation, Issuer, Kinds, report_definitions};

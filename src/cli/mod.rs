@@ -1,5 +1,6 @@
 //! Arguments, wiring and exit codes.
 
+mod admission_args;
 mod audit;
 mod check;
 mod cluster_args;
@@ -23,6 +24,7 @@ mod serve;
 mod signature_args;
 mod snapshot;
 mod test;
+mod tls_args;
 mod whatif;
 
 use std::io::{self, Write};

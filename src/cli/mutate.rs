@@ -11,7 +11,7 @@ use serde_json::json;
 use super::failure::Problems;
 use super::inventory_args::InventoryArgs;
 use super::policy_args::PolicyArgs;
-use super::render_args::{RenderArgs, Setting, is_piped_into};
+use super::render_args::{RenderArgs, Setting, paths_or_default};
 use crate::check::{Check, Printed};
 use crate::engine::holds_secret_values;
 use crate::manifest::Reader;
@@ -92,12 +92,7 @@ fn mutate(args: &MutateArgs) -> Result<(Vec<Printed>, Report), Vec<Problem>> {
     let needs = args.render.needs(engine.manifest_needs());
     let cluster = args.inventory.load(&needs)?;
     let own_files = engine.sources().iter().chain(&args.inventory.inventory);
-    let default = [PathBuf::from(if is_piped_into() { "-" } else { "." })];
-    let paths = if args.paths.is_empty() {
-        &default[..]
-    } else {
-        &args.paths
-    };
+    let paths = &paths_or_default(&args.paths);
     let setting = Setting {
         config: engine.config(),
         cluster: &cluster,

@@ -183,9 +183,18 @@ fn configured(chart: &Path, entry: &Chart, config: &Config) -> Package {
     }
 }
 
-/// `helm template | moorline check` must not judge the current folder and pass.
+/// Without a path, a command reads what is piped in, or else the current folder. So
+/// `helm template | moorline check` does not judge that folder and pass.
+pub fn paths_or_default(paths: &[PathBuf]) -> Vec<PathBuf> {
+    match paths {
+        [] if is_piped_into() => vec![PathBuf::from("-")],
+        [] => vec![PathBuf::from(".")],
+        given => given.to_vec(),
+    }
+}
+
 #[cfg(unix)]
-pub fn is_piped_into() -> bool {
+fn is_piped_into() -> bool {
     use std::os::fd::AsFd;
     use std::os::unix::fs::FileTypeExt;
     let stdin = std::io::stdin()
@@ -196,6 +205,6 @@ pub fn is_piped_into() -> bool {
 }
 
 #[cfg(not(unix))]
-pub fn is_piped_into() -> bool {
+fn is_piped_into() -> bool {
     !std::io::IsTerminal::is_terminal(&std::io::stdin())
 }

@@ -12,8 +12,7 @@ use crate::model::Fields;
 use crate::model::kinds::Kind;
 use crate::model::text::{did_you_mean, one_line};
 use crate::model::value::to_json;
-use crate::policy::Judges;
-use crate::policy::Rule;
+use crate::policy::{Judges, Rule};
 
 #[derive(Args, Debug)]
 #[command(

@@ -9,22 +9,22 @@ use anyhow::Context;
 use clap::Args;
 use tokio::runtime::{Builder, Handle};
 
+use super::admission_args::{AdmissionArgs, ClientArgs};
 use super::audit::namespace;
 use super::cluster_args::ClusterArgs;
 use super::failure::Problems;
 use super::logging::LogFormat;
 use super::policy_args::{PolicyArgs, duration};
+use super::tls_args::TlsArgs;
 use crate::audit::{self, Scope};
 use crate::engine::{Engine, Policies};
 use crate::model::Problem;
 use crate::model::limits::STACK_BYTES;
 use crate::report::policy_report::ReportApi;
 use crate::webhook::{
-    Admission, Audit, Certificates, Clients, Cluster, Inputs, InventorySource, Leases, Managed,
-    Mode, OnError, Publish, Registration, Reloader, Webhook,
+    Admission, Audit, Clients, Cluster, Inputs, InventorySource, Leases, Publish, Registration,
+    Reloader, Webhook,
 };
-
-const DEFAULT_AUDIT_INTERVAL: Duration = Duration::from_mins(5);
 
 const EXAMPLES: &str = "\
 Examples:
@@ -87,50 +87,6 @@ pub struct ServeArgs {
     policies: PolicyArgs,
 }
 
-/// The flags that `install` hands on to `serve`.
-#[derive(Args, Debug)]
-pub struct AdmissionArgs {
-    /// What an error does to a request
-    #[arg(long, value_enum, default_value_t)]
-    pub mode: Mode,
-
-    /// What a rule that fails or runs out of time does to a request
-    #[arg(long, value_enum, value_name = "ACTION", default_value_t)]
-    pub on_error: OnError,
-
-    /// A user to trust as a controller: it may change Nodes, and only rules that name a kind
-    /// judge what it writes
-    #[arg(long, value_name = "USER")]
-    pub controller: Vec<String>,
-
-    /// Also audit the cluster this often, and show the counts as metrics
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
-    pub audit_interval: Option<Duration>,
-
-    /// Also enforce the cluster's Policy and PolicyException objects
-    #[arg(long)]
-    pub policy_objects: bool,
-
-    /// Keep the audit's results in the cluster, as PolicyReports or those of openreports.io. One
-    /// replica then audits, by default every 5m
-    #[arg(long, value_enum, value_name = "API")]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "wgpolicyk8s")]
-    pub reports: Option<ReportApi>,
-}
-
-impl AdmissionArgs {
-    /// Whether a feature is on for which the replicas have to know of each other.
-    pub fn needs_replicas(&self) -> bool {
-        self.policy_objects || self.reports.is_some()
-    }
-
-    /// How often to audit, if at all.
-    pub fn audits_every(&self) -> Option<Duration> {
-        let implied = self.needs_replicas().then_some(DEFAULT_AUDIT_INTERVAL);
-        self.audit_interval.or(implied)
-    }
-}
-
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Leases (held only where replicas need a leader)")]
 struct LeaseArgs {
@@ -142,54 +98,6 @@ struct LeaseArgs {
     /// How long a silent replica counts as alive; it renews its Lease four times as often
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = lease_duration)]
     lease_duration: Duration,
-}
-
-#[derive(Args, Debug)]
-#[command(next_help_heading = "Certificate")]
-struct TlsArgs {
-    /// Your own certificate chain, in PEM form
-    #[arg(
-        long,
-        value_name = "FILE",
-        requires = "tls_key",
-        required_unless_present = "tls_secret"
-    )]
-    tls_cert: Option<PathBuf>,
-
-    /// Its key
-    #[arg(long, value_name = "FILE", requires = "tls_cert")]
-    tls_key: Option<PathBuf>,
-
-    /// Or issue and renew a certificate, kept in this Secret
-    #[arg(long, value_name = "NAMESPACE/NAME", value_parser = qualified)]
-    #[arg(conflicts_with = "tls_cert", requires = "tls_name")]
-    tls_secret: Option<(String, String)>,
-
-    /// A DNS name or address for that certificate; repeat for several
-    #[arg(long, value_name = "NAME", requires = "tls_secret", value_parser = server_name)]
-    tls_name: Vec<String>,
-
-    /// The ValidatingWebhookConfiguration. Its caBundle is kept up to date with --tls-secret
-    #[arg(long, value_name = "NAME", default_value = "moorline")]
-    tls_registration: String,
-
-    /// How long it is valid; it is renewed when a third is left
-    #[arg(long, value_name = "DURATION", default_value = "2160h", value_parser = lifetime)]
-    #[arg(requires = "tls_secret")]
-    tls_lifetime: Duration,
-}
-
-#[derive(Args, Debug)]
-#[command(next_help_heading = "Clients (by default anyone may ask for a verdict)")]
-pub struct ClientArgs {
-    /// Demand a client certificate that an authority in this PEM file has signed
-    #[arg(long, value_name = "FILE")]
-    pub client_ca: Option<PathBuf>,
-
-    /// A common name that the certificate must have; repeat to allow several
-    #[arg(long, value_name = "NAME", requires = "client_ca")]
-    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    pub client_name: Vec<String>,
 }
 
 impl ServeArgs {
@@ -239,58 +147,11 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
         .map_err(|_| "write it as 127.0.0.1:8443, [::]:8443 or :8443")
 }
 
-fn qualified(text: &str) -> Result<(String, String), &'static str> {
-    match text.split('/').collect::<Vec<_>>()[..] {
-        [namespace, name] if !namespace.is_empty() && !name.is_empty() => {
-            Ok((namespace.into(), name.into()))
-        }
-        _ => Err("write it as NAMESPACE/NAME"),
-    }
-}
-
-fn server_name(text: &str) -> Result<String, &'static str> {
-    rustls::pki_types::ServerName::try_from(text)
-        .map(|_| text.to_owned())
-        .map_err(|_| "it is no DNS name or address")
-}
-
-fn lifetime(text: &str) -> Result<Duration, String> {
-    let allowed = Duration::from_secs(10)..=Duration::from_hours(87_600);
-    Some(duration(text)?)
-        .filter(|span| allowed.contains(span))
-        .ok_or("it must be from 10s to 87600h".into())
-}
-
 fn lease_duration(text: &str) -> Result<Duration, String> {
     let allowed = Duration::from_secs(4)..=Duration::from_hours(1);
     Some(duration(text)?)
         .filter(|span| allowed.contains(span))
         .ok_or("it must be from 4s to 1h".into())
-}
-
-impl TlsArgs {
-    fn certificates(self, cluster: Option<Cluster>) -> Certificates {
-        let Self {
-            tls_name: names,
-            tls_registration: registration,
-            tls_lifetime: lifetime,
-            ..
-        } = self;
-        match self.tls_secret.zip(cluster) {
-            Some(((namespace, secret), cluster)) => Certificates::Managed(Managed {
-                cluster,
-                namespace,
-                secret,
-                names,
-                registration,
-                lifetime,
-            }),
-            None => Certificates::Files {
-                certificate: self.tls_cert.unwrap_or_default(),
-                key: self.tls_key.unwrap_or_default(),
-            },
-        }
-    }
 }
 
 pub fn run(args: ServeArgs) -> anyhow::Result<u8> {

@@ -116,11 +116,7 @@ fn test(args: &TestArgs) -> Result<Results, Vec<Problem>> {
         settled.verification.as_ref(),
     )?;
     let files = TestFiles::find(&paths);
-    let harness = files.harness(
-        policies,
-        || Ok(args.policies.settle()?.config),
-        &settled.options,
-    )?;
+    let harness = files.harness(policies, &settled.config, &settled.options)?;
     let mut results = files.run(&harness, &settled.options, args.run.as_ref());
     if results.errors.is_empty() && results.passed() + results.failed() == 0 {
         let sought = if args.run.is_some() {

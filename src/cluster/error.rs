@@ -7,7 +7,7 @@ use crate::model::text::{shorten, some_of};
 use crate::model::{Fields, Value};
 
 /// A proxy's error page can be long.
-const SHOWN_CHARACTERS: usize = 500;
+const SHOWN_BYTES: usize = 500;
 /// As many as kubectl makes when the server says when to come back.
 const RETRIES_WHEN_THROTTLED: u32 = 10;
 const RETRIES: u32 = 3;
@@ -41,7 +41,7 @@ impl Status {
         let retry_after_in_body = status.at(&["details", "retryAfterSeconds"]).as_u64().ok();
         Self {
             code,
-            message: shorten(status.field("message").str().trim(), SHOWN_CHARACTERS).into_owned(),
+            message: shorten(status.field("message").str().trim(), SHOWN_BYTES).into_owned(),
             retry_after: retry_after.or(retry_after_in_body).map(Duration::from_secs),
             continue_token: continue_token(status.field("metadata")),
         }

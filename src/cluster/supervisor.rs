@@ -68,13 +68,13 @@ impl Supervisor {
             }
             failures = 0;
             tokio::select! {
-                           () = sleep(DISCOVERY_INTERVAL) => {}
-                           // A reflector ends when its resource is gone.
-                           Some(ended) = self.tasks.join_next() => {
-            ended?;
-            sleep(DISCOVERY_LAG).await;
+                () = sleep(DISCOVERY_INTERVAL) => {}
+                // A reflector ends when its resource is gone.
+                Some(ended) = self.tasks.join_next() => {
+                    ended?;
+                    sleep(DISCOVERY_LAG).await;
+                }
             }
-                       }
         }
     }
 

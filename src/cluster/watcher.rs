@@ -48,7 +48,6 @@ impl Watcher {
 
     /// Fires after each snapshot that is published from this call on. To miss none, call this
     /// before [`Self::snapshot`].
-    #[allow(dead_code)]
     pub fn changes(&self) -> watch::Receiver<()> {
         self.published.subscribe()
     }

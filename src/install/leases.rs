@@ -2,12 +2,10 @@
 
 use serde_json::{Value as Json, json};
 
-use super::installation::{Installation, NAME};
+use super::installation::Installation;
 use crate::webhook::Pod;
 
 const ROLE: &str = "moorline-leases";
-const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
-const RBAC_VERSION: &str = "rbac.authorization.k8s.io/v1";
 
 impl Installation {
     /// A Lease is named after its Pod, so the Role cannot be narrowed to names.
@@ -15,19 +13,12 @@ impl Installation {
         if !self.holds_leases {
             return Vec::new();
         }
-        let role = json!({"rules": [{
+        let rules = json!([{
             "apiGroups": ["coordination.k8s.io"],
             "resources": ["leases"],
             "verbs": ["create", "delete", "list", "patch", "watch"],
-        }]});
-        let binding = json!({
-            "roleRef": {"apiGroup": RBAC_GROUP, "kind": "Role", "name": ROLE},
-            "subjects": [{"kind": "ServiceAccount", "name": NAME, "namespace": self.namespace}],
-        });
-        vec![
-            self.namespaced(RBAC_VERSION, "Role", ROLE, role),
-            self.namespaced(RBAC_VERSION, "RoleBinding", ROLE, binding),
-        ]
+        }]);
+        self.bound_role(ROLE, rules)
     }
 
     /// The variables from which a replica learns the Pod that owns its Lease.

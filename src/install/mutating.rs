@@ -3,7 +3,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::installation::{Installation, NAME, cluster_scoped};
+use super::installation::Installation;
 use super::registration::{IS_MANIFEST, condition, namespace_name, rules, user_is};
 use crate::webhook::{CONTROL_PLANE_PREFIXES, DELEGATED_KINDS, control_plane_users};
 
@@ -23,16 +23,7 @@ impl Installation {
         if webhooks.is_empty() {
             return None;
         }
-        let mut registration = cluster_scoped(
-            "admissionregistration.k8s.io/v1",
-            "MutatingWebhookConfiguration",
-            NAME,
-            json!({"webhooks": webhooks}),
-        );
-        if let Some(annotations) = self.ca_injection() {
-            registration["metadata"]["annotations"] = annotations;
-        }
-        Some(registration)
+        Some(self.webhook_configuration("MutatingWebhookConfiguration", webhooks))
     }
 
     fn mutating_webhook(&self) -> Json {

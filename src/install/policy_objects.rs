@@ -2,8 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::installation::{Installation, NAME, cluster_scoped};
-use super::rbac::{RBAC_GROUP, RBAC_VERSION};
+use super::installation::{Installation, NAME};
 use crate::model::value::to_json;
 use crate::model::{POLICY_GROUP, PolicyKind};
 use crate::yaml;
@@ -18,27 +17,18 @@ impl Installation {
         }
         let definitions = yaml::read_all(DEFINITIONS).expect("the definitions are YAML");
         let mut objects = Vec::from_iter(definitions.iter().map(to_json));
-        objects.push(role());
-        objects.push(self.cluster_binding(ROLE, ROLE));
+        objects.extend(self.bound_cluster_role(ROLE, role_rules()));
         // No one knows yet which kinds Policies will read. This role has the usual ones, and no
         // Secrets.
         objects.push(self.cluster_binding("moorline-view", "view"));
         objects
     }
-
-    fn cluster_binding(&self, name: &str, role: &str) -> Json {
-        let fields = json!({
-            "roleRef": {"apiGroup": RBAC_GROUP, "kind": "ClusterRole", "name": role},
-            "subjects": [{"kind": "ServiceAccount", "name": NAME, "namespace": self.namespace}],
-        });
-        cluster_scoped(RBAC_VERSION, "ClusterRoleBinding", name, fields)
-    }
 }
 
-fn role() -> Json {
+fn role_rules() -> Json {
     let resources = PolicyKind::ALL.map(PolicyKind::resource);
     let statuses = resources.map(|resource| format!("{resource}/status"));
-    let rules = json!([
+    json!([
         {"apiGroups": [POLICY_GROUP], "resources": resources, "verbs": ["list", "watch"]},
         {"apiGroups": [POLICY_GROUP], "resources": statuses, "verbs": ["patch"]},
         {"apiGroups": [""], "resources": ["namespaces", "nodes"], "verbs": ["list", "watch"]},
@@ -48,6 +38,5 @@ fn role() -> Json {
             "resourceNames": [NAME],
             "verbs": ["get", "patch"],
         },
-    ]);
-    cluster_scoped(RBAC_VERSION, "ClusterRole", ROLE, json!({"rules": rules}))
+    ])
 }

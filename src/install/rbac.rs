@@ -5,27 +5,17 @@ use serde_json::{Value as Json, json};
 use super::installation::{Installation, Issuer, NAME, TLS_SECRET, cluster_scoped};
 use super::kinds::Resources;
 
-pub(super) const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
-pub(super) const RBAC_VERSION: &str = "rbac.authorization.k8s.io/v1";
+const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+const RBAC_VERSION: &str = "rbac.authorization.k8s.io/v1";
 
 impl Installation {
     pub(super) fn rbac(&self) -> Vec<Json> {
         let mut objects = vec![self.namespaced("v1", "ServiceAccount", NAME, json!({}))];
         if matches!(self.issuer, Issuer::Moorline) {
-            let role = json!({"rules": [rule_for_one("", "secrets", TLS_SECRET, "update")]});
-            let binding = self.binding_to("Role");
-            objects.push(self.namespaced(RBAC_VERSION, "Role", NAME, role));
-            objects.push(self.namespaced(RBAC_VERSION, "RoleBinding", NAME, binding));
+            let rules = json!([rule_for_one("", "secrets", TLS_SECRET, "update")]);
+            objects.extend(self.bound_role(NAME, rules));
         }
-        let role = json!({"rules": self.cluster_rules()});
-        let binding = self.binding_to("ClusterRole");
-        objects.push(cluster_scoped(RBAC_VERSION, "ClusterRole", NAME, role));
-        objects.push(cluster_scoped(
-            RBAC_VERSION,
-            "ClusterRoleBinding",
-            NAME,
-            binding,
-        ));
+        objects.extend(self.bound_cluster_role(NAME, json!(self.cluster_rules())));
         objects
     }
 
@@ -54,9 +44,31 @@ impl Installation {
         rules
     }
 
-    fn binding_to(&self, role_kind: &str) -> Json {
+    /// A Role, and its binding to the ServiceAccount.
+    pub(super) fn bound_role(&self, name: &str, rules: Json) -> Vec<Json> {
+        let binding = self.binding_to("Role", name);
+        vec![
+            self.namespaced(RBAC_VERSION, "Role", name, json!({"rules": rules})),
+            self.namespaced(RBAC_VERSION, "RoleBinding", name, binding),
+        ]
+    }
+
+    /// A ClusterRole, and its binding to the ServiceAccount.
+    pub(super) fn bound_cluster_role(&self, name: &str, rules: Json) -> Vec<Json> {
+        vec![
+            cluster_scoped(RBAC_VERSION, "ClusterRole", name, json!({"rules": rules})),
+            self.cluster_binding(name, name),
+        ]
+    }
+
+    pub(super) fn cluster_binding(&self, name: &str, role: &str) -> Json {
+        let binding = self.binding_to("ClusterRole", role);
+        cluster_scoped(RBAC_VERSION, "ClusterRoleBinding", name, binding)
+    }
+
+    fn binding_to(&self, role_kind: &str, role: &str) -> Json {
         json!({
-            "roleRef": {"apiGroup": RBAC_GROUP, "kind": role_kind, "name": NAME},
+            "roleRef": {"apiGroup": RBAC_GROUP, "kind": role_kind, "name": role},
             "subjects": [{"kind": "ServiceAccount", "name": NAME, "namespace": self.namespace}],
         })
     }

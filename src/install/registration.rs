@@ -38,12 +38,13 @@ impl Installation {
             webhooks.extend(self.with_twin(webhook, is_needed));
         }
         webhooks.extend(self.takes_policy_objects.then(|| self.objects_webhook()));
-        let mut registration = cluster_scoped(
-            "admissionregistration.k8s.io/v1",
-            "ValidatingWebhookConfiguration",
-            NAME,
-            json!({"webhooks": webhooks}),
-        );
+        self.webhook_configuration("ValidatingWebhookConfiguration", webhooks)
+    }
+
+    pub(super) fn webhook_configuration(&self, kind: &str, webhooks: Vec<Json>) -> Json {
+        let fields = json!({"webhooks": webhooks});
+        let mut registration =
+            cluster_scoped("admissionregistration.k8s.io/v1", kind, NAME, fields);
         if let Some(annotations) = self.ca_injection() {
             registration["metadata"]["annotations"] = annotations;
         }
@@ -169,7 +170,7 @@ impl Installation {
     }
 
     /// The annotations that ask the certificate's issuer to fill in `caBundle`.
-    pub(super) fn ca_injection(&self) -> Option<Json> {
+    fn ca_injection(&self) -> Option<Json> {
         match self.issuer {
             Issuer::CertManager { .. } => {
                 let certificate = format!("{}/{NAME}", self.namespace);

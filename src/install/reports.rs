@@ -5,15 +5,13 @@
 
 use serde_json::{Value as Json, json};
 
-use super::installation::{Installation, NAME, cluster_scoped};
+use super::installation::Installation;
 use crate::model::own::REPORT_NAME;
 use crate::model::value::from_json;
 use crate::report::policy_report::{ReportApi, ReportKind};
 use crate::yaml::write::block;
 
 const ROLE: &str = "moorline-reports";
-const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
-const RBAC_VERSION: &str = "rbac.authorization.k8s.io/v1";
 
 impl Installation {
     /// It can neither read nor change another tool's reports. RBAC cannot narrow `create`.
@@ -22,7 +20,7 @@ impl Installation {
             return Vec::new();
         };
         let resources = api.kinds().map(|kind| kind.plural);
-        let role = json!({"rules": [
+        let rules = json!([
             {"apiGroups": [api.group()], "resources": resources, "verbs": ["create"]},
             {
                 "apiGroups": [api.group()],
@@ -30,15 +28,8 @@ impl Installation {
                 "resourceNames": [REPORT_NAME],
                 "verbs": ["delete", "list", "update"],
             },
-        ]});
-        let binding = json!({
-            "roleRef": {"apiGroup": RBAC_GROUP, "kind": "ClusterRole", "name": ROLE},
-            "subjects": [{"kind": "ServiceAccount", "name": NAME, "namespace": self.namespace}],
-        });
-        vec![
-            cluster_scoped(RBAC_VERSION, "ClusterRole", ROLE, role),
-            cluster_scoped(RBAC_VERSION, "ClusterRoleBinding", ROLE, binding),
-        ]
+        ]);
+        self.bound_cluster_role(ROLE, rules)
     }
 }
 

@@ -75,14 +75,14 @@ impl Audit {
         let report = report.unwrap_or_else(|_| Report::failed(Problem::new("the audit panicked")));
         count(&state.metrics, &report);
         let audited = Audited::of(&report, engine);
-        state.audited.send_replace(Some(audited.into()));
+        state.audited.store(Some(Arc::new(audited)));
         report
     }
 }
 
 /// The next leader's figures would otherwise stand beside these, which grow old.
 fn withdraw(state: &State) {
-    state.audited.send_replace(None);
+    state.audited.store(None);
     let metrics = &state.metrics;
     metrics.audit_findings.clear();
     for gauge in [

@@ -4,25 +4,22 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use crate::engine::Engine;
+use crate::model::Problem;
 use crate::model::kinds::{EVERY_KIND, Kind};
-use crate::model::{Problem, Severity};
-use crate::policy::Rule;
+use crate::policy::{BY_DRY_RUN, Rule};
 use crate::report::Report;
 
 pub struct Audited {
     /// The engine that judged, which need no longer be the one in force.
     pub engine: Weak<Engine>,
-    /// Every rule of that engine, by id. Empty if nothing could be audited, which is no clean bill.
+    /// Every rule of that engine, by id. Empty if nothing could be audited.
     pub rules: BTreeMap<String, RuleAudit>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RuleAudit {
-    /// Findings of each severity.
-    pub errors: usize,
-    pub warnings: usize,
-    /// Findings that do not count, by what suppressed them: `dryrun`, `exception` and so on.
-    pub suppressed: BTreeMap<&'static str, usize>,
+    /// Its findings of either severity, and those of a dry run.
+    pub violations: u64,
     /// Why the rule itself failed, if it did.
     pub first_failure: Option<Problem>,
     /// Why kinds that it judges were not listed. Its counts lack their objects.
@@ -45,16 +42,9 @@ impl Audited {
         for rule in engine.rules() {
             self.rule(&rule.id).unlisted = unlisted(rule, report, engine);
         }
-        for finding in &report.findings {
-            let rule = self.rule(&finding.rule);
-            match finding.severity {
-                Severity::Error => rule.errors += 1,
-                Severity::Warning => rule.warnings += 1,
-            }
-        }
-        for suppressed in &report.suppressed {
-            let rule = self.rule(&suppressed.finding.rule);
-            *rule.suppressed.entry(suppressed.by).or_default() += 1;
+        let dry_runs = report.suppressed.iter().filter(|it| it.by == BY_DRY_RUN);
+        for finding in report.findings.iter().chain(dry_runs.map(|it| &it.finding)) {
+            self.rule(&finding.rule).violations += 1;
         }
         for error in &report.errors {
             if let Some(id) = &error.rule {

@@ -14,14 +14,14 @@ use super::metrics::{Metrics, labels};
 use super::objects;
 use super::refusal::Refusal;
 use super::review::Request;
-use super::state::State;
+use super::state::{InForce, State};
 use super::{audit_annotations, wording};
 use crate::engine::{Context, EnforcementPoint};
 
 pub struct Job {
     pub body: Body,
     pub deadline: Deadline,
-    /// It is judged now, whatever the cache lacks.
+    /// It has waited for its Namespace once, and is now judged whatever the cache lacks.
     pub has_waited: bool,
 }
 
@@ -36,43 +36,59 @@ pub enum Judged {
     },
 }
 
+impl Job {
+    /// Has `answer` evaluate the request, unless it must first wait for its Namespace.
+    pub fn run(
+        self,
+        request: &Request,
+        in_force: &InForce,
+        answer: impl FnOnce(&Context) -> Vec<u8>,
+    ) -> Result<Judged, Refusal> {
+        if !self.has_waited
+            && let Some(name) = in_force.engine.needed_namespace(request.object())
+            && in_force.cache.awaits_namespace(name)
+        {
+            return Ok(Judged::AwaitsNamespace {
+                job: self,
+                name: name.to_owned(),
+                cache: in_force.cache.clone(),
+            });
+        }
+        let inventory = in_force.cache.snapshot().ok_or(Refusal::NotReady)?;
+        let context = Context {
+            deadline: Some(self.deadline.end()),
+            ..Context::new(&inventory, EnforcementPoint::Admission)
+        };
+        Ok(Judged::Answer(answer(&context)))
+    }
+}
+
 pub fn judge(state: &State, job: Job) -> Result<Judged, Refusal> {
     let request = Request::read(&job.body.bytes).map_err(Refusal::Malformed)?;
     let in_force = state.in_force.load_full().ok_or(Refusal::NotReady)?;
     if let Some(verdict) = objects::review(&request, &in_force.engine) {
         return Ok(Judged::Answer(answer_for_policy(state, &request, verdict)));
     }
-    if !job.has_waited
-        && let Some(name) = in_force.engine.needed_namespace(request.object())
-        && in_force.cache.awaits_namespace(name)
-    {
-        let name = name.to_owned();
-        let cache = in_force.cache.clone();
-        return Ok(Judged::AwaitsNamespace { job, name, cache });
-    }
+    job.run(&request, &in_force, |context| {
+        answer(state, &request, &in_force, context)
+    })
+}
 
-    let inventory = in_force.cache.snapshot().ok_or(Refusal::NotReady)?;
-    let context = Context {
-        deadline: Some(job.deadline.end()),
-        ..Context::new(&inventory, EnforcementPoint::Admission)
-    };
-    let decision = state.admission.decide(&request, &in_force.engine, &context);
+fn answer(state: &State, request: &Request, in_force: &InForce, context: &Context) -> Vec<u8> {
+    let decision = state.admission.decide(request, &in_force.engine, context);
     let warnings = wording::warnings(&decision);
     count_verdict(&state.metrics, &decision, &warnings);
     count_by_rule(&state.metrics, &decision);
     if decision.denies() {
-        log_denial(&request, &decision);
+        log_denial(request, &decision);
     }
-    state
-        .finding_log
-        .record(&request, &decision, &state.metrics);
+    state.finding_log.record(request, &decision, &state.metrics);
     for notice in &decision.notices {
         in_force.log_notice(notice);
     }
     let denial = wording::denial(request.object(), &decision);
     let annotations = audit_annotations::of(&decision);
-    let answer = request.answer(denial.as_deref(), &warnings, annotations);
-    Ok(Judged::Answer(answer))
+    request.answer(denial.as_deref(), &warnings, annotations)
 }
 
 /// `verdict` has the warnings, or why the Policy or PolicyException does not load.

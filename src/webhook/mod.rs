@@ -1,4 +1,4 @@
-//! `serve`: the validating webhook. It holds no state of its own, so it scales as replicas.
+//! `serve`: the admission webhook. It holds no state of its own, so it scales as replicas.
 //!
 //! `server` accepts connections and `routes` reads requests. A request waits in the `queue` for an
 //! evaluating thread, where `decision` asks the engine and `wording` writes the answer. Meanwhile
@@ -18,6 +18,7 @@ mod judge;
 mod metrics;
 mod mutate;
 mod objects;
+mod policy_info;
 mod queue;
 mod refusal;
 mod registration;
@@ -55,7 +56,7 @@ use server::Server;
 use state::State;
 use tls::Acceptor;
 
-/// TLS and HTTP take about this much less time than evaluation does.
+/// Evaluation takes about this many times as long as TLS and HTTP do.
 const EVALUATORS_PER_IO_THREAD: usize = 6;
 
 pub struct Webhook {

@@ -11,8 +11,9 @@ use super::refusal::Refusal;
 use super::review::{Operation, Request};
 use super::state::State;
 use super::users::{self, Writer};
-use crate::engine::{Context, EnforcementPoint, Engine, LeftOut, Mutation, Subject};
-use crate::model::text::{count, one_line, shorten};
+use super::wording::line_within;
+use crate::engine::{Context, Engine, LeftOut, Mutation, Subject};
+use crate::model::text::{count, shorten};
 use crate::model::value::to_json;
 use crate::model::{Fields, Finding, Identity};
 use crate::report::mutations::edits_in_words;
@@ -24,26 +25,17 @@ const LINE_BYTES: usize = 512;
 pub fn mutate(state: &State, job: Job) -> Result<Judged, Refusal> {
     let request = Request::read(&job.body.bytes).map_err(Refusal::Malformed)?;
     let in_force = state.in_force.load_full().ok_or(Refusal::NotReady)?;
-    if !job.has_waited
-        && let Some(name) = in_force.engine.needed_namespace(request.object())
-        && in_force.cache.awaits_namespace(name)
-    {
-        let name = name.to_owned();
-        let cache = in_force.cache.clone();
-        return Ok(Judged::AwaitsNamespace { job, name, cache });
-    }
+    job.run(&request, &in_force, |context| {
+        answer(state, &request, &in_force.engine, context)
+    })
+}
 
-    let inventory = in_force.cache.snapshot().ok_or(Refusal::NotReady)?;
-    let context = Context {
-        deadline: Some(job.deadline.end()),
-        ..Context::new(&inventory, EnforcementPoint::Admission)
-    };
-    let mutation = mutation_of(state, &request, &in_force.engine, &context);
+fn answer(state: &State, request: &Request, engine: &Engine, context: &Context) -> Vec<u8> {
+    let mutation = mutation_of(state, request, engine, context);
     let mode = state.admission.mode;
-    record(&state.metrics, &request, &mutation, mode);
-    let patch = patch(&request, &mutation).filter(|_| mode == Mode::Enforce);
-    let answer = request.answer_with_patch(patch.as_ref(), &warnings(&mutation, mode));
-    Ok(Judged::Answer(answer))
+    record(&state.metrics, request, &mutation, mode);
+    let patch = patch(request, &mutation).filter(|_| mode == Mode::Enforce);
+    request.answer_with_patch(patch.as_ref(), &warnings(&mutation, mode))
 }
 
 fn mutation_of(state: &State, request: &Request, engine: &Engine, context: &Context) -> Mutation {
@@ -109,10 +101,8 @@ fn change_line(change: &Finding, mode: Mode) -> String {
     line(&change.rule, &format!("{verb}: {}", edits_in_words(change)))
 }
 
-/// The API server drops a warning that holds a control character.
 fn line(rule: &str, text: &str) -> String {
-    let line = format!("[{rule}] {}", shorten(text, LINE_BYTES));
-    shorten(&one_line(&line), LINE_BYTES).into_owned()
+    line_within(LINE_BYTES, rule, text)
 }
 
 /// One line for the changes, and one for each failure. Neither holds a value of the object.

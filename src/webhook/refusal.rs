@@ -70,7 +70,7 @@ impl Refusal {
     }
 
     /// Whether the same request may well get a verdict a second later.
-    pub fn is_passing(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         matches!(self, Self::Overloaded | Self::NotReady)
     }
 }

@@ -12,16 +12,14 @@ use crossbeam_channel::Sender;
 use sha2::{Digest as _, Sha256};
 
 use super::cache::{Cache, InventorySource};
-use super::metrics::{Metrics, labels};
 use super::objects::{ANNOUNCEMENT, Follower, Leader, Standings};
+use super::policy_info;
 use super::state::{InForce, State};
 use crate::config::Config;
 use crate::engine::{Engine, Options, Policies};
 use crate::inventory::Needs;
 use crate::model::Problem;
-use crate::model::kinds::EVERY_KIND;
 use crate::model::limits::STACK_BYTES;
-use crate::policy::Rule;
 
 /// Files must stay the same for this long, so that half of a change is never put in force.
 const SETTLING: Duration = Duration::from_millis(100);
@@ -43,7 +41,7 @@ impl Inputs {
     }
 }
 
-/// Reads the inputs; bundles in a registry too if its argument is true.
+/// Reads the inputs. Its argument says whether to pull the bundles that are in a registry.
 type Read = Box<dyn Fn(bool) -> Result<Inputs, Vec<Problem>> + Send>;
 type Digest = [u8; 32];
 
@@ -253,7 +251,7 @@ impl Reloader {
         };
         let (cache, needs) = self.cache_for(&engine)?;
         let candidate = Candidate {
-            set: InForce::new(engine, cache).with_standings(standings).into(),
+            set: InForce::new(engine, cache, standings).into(),
             base: base_digest,
             inputs: made_from,
             inventory: digest(&(&needs, self.source.stamps())),
@@ -285,7 +283,7 @@ impl Reloader {
                 next.set.log_notice(notice);
             }
             loaded.send(engine.clone()).ok();
-            announce(&state.metrics, engine, &next.inputs);
+            policy_info::record(&state.metrics, engine, &next.inputs);
         }
         state.in_force.store(Some(next.set.clone()));
         if let Some(replicas) = state.replicas.as_ref().filter(|_| self.objects.is_some()) {
@@ -334,45 +332,4 @@ impl Reloader {
 
 fn is_same(known: Option<&Candidate>, new: &Candidate) -> bool {
     known.is_some_and(|known| known.inputs == new.inputs && known.inventory == new.inventory)
-}
-
-/// Says what has come into force, and what of it does not run here.
-fn announce(metrics: &Metrics, engine: &Engine, digest: &Digest) {
-    let digest = data_encoding::HEXLOWER.encode(&digest[..6]);
-    let revision = engine.revision();
-    let all = engine
-        .rules()
-        .iter()
-        .filter(|rule| !rule.judges_manifests());
-    let (combined, rules): (Vec<_>, Vec<_>) = all.partition(|rule| rule.is_combined());
-    tracing::info!(rules = rules.len(), revision, digest, "policies loaded");
-    if let Some(rules) = ids(combined.into_iter()) {
-        tracing::warn!(
-            rules,
-            "rules that take all objects at once do not run at admission"
-        );
-    }
-    if let Some(rules) = ids(rules.iter().copied().filter(|rule| is_for_every_kind(rule))) {
-        tracing::warn!(
-            rules,
-            "rules for every kind do not judge the pods that controllers make; name Pod in `kinds`"
-        );
-    }
-
-    metrics.rules.set(rules.len() as i64);
-    let revision = revision.unwrap_or_default();
-    let labels = labels([("revision", revision), ("digest", &digest)]);
-    metrics.policy.clear();
-    metrics.policy.get_or_create(&labels).set(1);
-}
-
-fn is_for_every_kind(rule: &Rule) -> bool {
-    let kinds = rule.judged_kinds();
-    kinds.iter().all(|kind| kind.name == EVERY_KIND)
-}
-
-/// Nothing if there is no rule.
-fn ids<'a>(rules: impl Iterator<Item = &'a Rule>) -> Option<String> {
-    let ids: Vec<&str> = rules.map(|rule| rule.id.as_str()).collect();
-    (!ids.is_empty()).then(|| ids.join(","))
 }

@@ -199,7 +199,7 @@ impl Replicas {
     }
 }
 
-/// Logs a failure that repeats only once.
+/// Logs a failure once, however often it repeats.
 #[derive(Default)]
 struct Failure(Option<String>);
 

@@ -7,7 +7,7 @@ use crate::model::Problem;
 use crate::report::Report;
 use crate::report::policy_report::Publication;
 
-/// It doubles with each failure, but for missing definitions, which cost one request to look for.
+/// It doubles with each failure, unless the definitions are missing: looking for those is cheap.
 const RETRY: Duration = Duration::from_secs(5);
 
 pub type Publish = Box<dyn Fn(&Report) -> Publication + Send>;

@@ -141,7 +141,7 @@ impl Routes {
         self.state.metrics.count_request(refusal.label());
         let mut response = plain(refusal.status(), &refusal.cause());
         // With this header the API server tries again within its timeout, which rides out a burst.
-        if refusal.is_passing() {
+        if refusal.is_transient() {
             response
                 .headers_mut()
                 .insert(RETRY_AFTER, HeaderValue::from_static("1"));

@@ -8,7 +8,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 use arc_swap::ArcSwapOption;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
-use tokio::sync::watch;
 
 use super::audited::Audited;
 use super::cache::Cache;
@@ -33,8 +32,8 @@ pub struct State {
     pub metrics: Metrics,
     /// Only if a feature needs the replicas to know of each other.
     pub replicas: Option<Arc<Replicas>>,
-    /// The last audit, on the replica that audits. Subscribe to wait for the next.
-    pub audited: watch::Sender<Option<Arc<Audited>>>,
+    /// The last audit, on the replica that audits.
+    pub audited: ArcSwapOption<Audited>,
 }
 
 /// An engine with the inventory that was gathered for it. A request is judged by one of these.
@@ -66,17 +65,13 @@ impl State {
 }
 
 impl InForce {
-    pub fn new(engine: Arc<Engine>, cache: Arc<Cache>) -> Self {
+    pub fn new(engine: Arc<Engine>, cache: Arc<Cache>, standings: Standings) -> Self {
         Self {
             engine,
             cache,
-            standings: Standings::default(),
+            standings,
             logged_notices: Mutex::default(),
         }
-    }
-
-    pub fn with_standings(self, standings: Standings) -> Self {
-        Self { standings, ..self }
     }
 
     /// Logs a notice about these policies, unless it has been logged already.

@@ -93,13 +93,14 @@ fn warning_item(action: Action, finding: &Finding) -> Option<Item<'_>> {
     })
 }
 
-/// The API server drops a warning that holds a control character.
 fn line(rule: &str, text: &str) -> String {
-    shorten(
-        &one_line(&format!("[{rule}] {}", shorten(text, LINE_BYTES))),
-        LINE_BYTES,
-    )
-    .into_owned()
+    line_within(LINE_BYTES, rule, text)
+}
+
+/// The API server drops a warning that holds a control character.
+pub fn line_within(limit: usize, rule: &str, text: &str) -> String {
+    let line = format!("[{rule}] {}", shorten(text, limit));
+    shorten(&one_line(&line), limit).into_owned()
 }
 
 fn error_item(error: &Problem) -> Item<'_> {

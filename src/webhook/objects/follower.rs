@@ -1,7 +1,7 @@
 //! Keeps up with the cluster's Policies and PolicyExceptions, and loads each generation once.
 //!
-//! One that does not load, or lacks a right, leaves its last good form in force. The status holds
-//! that form, so that a replica which starts later has it too.
+//! One that does not load, or lacks a permission, leaves its last good form in force. The status
+//! holds that form, so that a replica which starts later has it too.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use tokio::sync::watch;
 
 use super::leader::Leader;
-use super::rights::Rights;
+use super::permissions::Permissions;
 use super::standing::{Fault, Form, MISSING_RIGHT, Standing, Standings, generation_of, uid_of};
 use crate::cluster::Watcher;
 use crate::engine::{Engine, PolicyObject};
@@ -23,8 +23,8 @@ use crate::model::{Fields, PolicyKind, Value};
 use crate::policy::{Document, describe_problems};
 use crate::webhook::cache::Cluster;
 
-/// How soon a right that has been granted is noticed.
-const RIGHTS_INTERVAL: Duration = Duration::from_secs(5);
+/// How soon a permission that has been granted is noticed.
+const PERMISSIONS_INTERVAL: Duration = Duration::from_secs(5);
 
 /// An object's uid and one of its generations.
 type Key = (String, i64);
@@ -41,7 +41,7 @@ pub struct Follower {
     loaded: HashMap<Key, Loaded>,
     /// The form that each object last had in force here, by uid.
     previous: HashMap<String, Arc<Form>>,
-    rights: Rights,
+    permissions: Permissions,
     ask_again: Option<Instant>,
 }
 
@@ -61,7 +61,7 @@ impl Follower {
             base: None,
             loaded: HashMap::new(),
             previous: HashMap::new(),
-            rights: Rights::default(),
+            permissions: Permissions::default(),
             ask_again: None,
         }
     }
@@ -97,14 +97,14 @@ impl Follower {
         }
         let (taken, surplus) = stored.split_at(stored.len().min(POLICY_OBJECTS));
         self.load(base, taken);
-        let is_answered = self.ask_for_rights(base);
+        let is_answered = self.ask_for_permissions(base);
 
         let mut standings = Vec::new();
         standings.extend(taken.iter().filter_map(|it| self.standing(base, it)));
         standings.extend(surplus.iter().filter_map(past_the_limit));
         standings.sort_by(|a, b| (a.kind, &a.name).cmp(&(b.kind, &b.name)));
-        let is_settled = is_answered && !standings.iter().any(waits_for_right);
-        self.ask_again = (!is_settled).then(|| Instant::now() + RIGHTS_INTERVAL);
+        let is_settled = is_answered && !standings.iter().any(waits_for_permission);
+        self.ask_again = (!is_settled).then(|| Instant::now() + PERMISSIONS_INTERVAL);
         self.previous.clear();
         for standing in &standings {
             let form = standing.in_force.clone();
@@ -143,14 +143,14 @@ impl Follower {
     }
 
     /// While the API server does not say, its last answers hold.
-    fn ask_for_rights(&mut self, base: &Engine) -> bool {
+    fn ask_for_permissions(&mut self, base: &Engine) -> bool {
         let mut kinds = BTreeSet::new();
         for form in self.loaded.values().flatten() {
             kinds.extend(looked_up(base, form));
             kinds.extend(audited(base, form));
         }
-        match Rights::ask(&self.cluster, &kinds) {
-            Ok(rights) => self.rights = rights,
+        match Permissions::ask(&self.cluster, &kinds) {
+            Ok(permissions) => self.permissions = permissions,
             Err(error) => {
                 tracing::warn!(error, "cannot tell which kinds the Policies may read");
                 return false;
@@ -165,7 +165,7 @@ impl Follower {
             let loaded = self.loaded.get(&(standing.uid.clone(), generation))?;
             match self.usable(base, loaded) {
                 Ok(form) => {
-                    standing.unlisted = self.rights.lacking(&audited(base, &form), &["list"]);
+                    standing.unlisted = self.permissions.lacking(&audited(base, &form), &["list"]);
                     standing.in_force = Some(form);
                     break;
                 }
@@ -181,10 +181,10 @@ impl Follower {
             message,
         })?;
         match self
-            .rights
+            .permissions
             .lacking(&looked_up(base, &form), &["list", "watch"])
         {
-            Some(rights) => Err(Fault::missing_right(&rights)),
+            Some(permissions) => Err(Fault::missing_right(&permissions)),
             None => Ok(form),
         }
     }
@@ -266,7 +266,7 @@ fn past_the_limit(stored: &Value) -> Option<Standing> {
     })
 }
 
-fn waits_for_right(standing: &Standing) -> bool {
+fn waits_for_permission(standing: &Standing) -> bool {
     let fault = standing.fault.as_ref();
     standing.unlisted.is_some() || fault.is_some_and(|it| it.reason == MISSING_RIGHT)
 }

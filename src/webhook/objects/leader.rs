@@ -45,15 +45,15 @@ pub struct Leader {
 }
 
 /// All that a status follows from.
-struct Sight {
+struct StatusInputs {
     in_force: Arc<InForce>,
     stored: Arc<Inventory>,
     replicas: Vec<Replica>,
     audited: Option<Arc<Audited>>,
 }
 
-/// One of the two webhook configurations.
-struct Sending {
+/// The validating or the mutating one.
+struct WebhookConfiguration {
     stage: Stage,
     /// The kinds that were asked about, their resources, and when.
     discovered: Option<(BTreeSet<Kind>, Targets, Instant)>,
@@ -70,55 +70,56 @@ impl Leader {
     }
 
     fn repeat(&self, state: &State) {
-        let mut sendings = [Stage::Validating, Stage::Mutating].map(Sending::new);
-        let mut last: Option<(Sight, Instant)> = None;
+        let mut configurations =
+            [Stage::Validating, Stage::Mutating].map(WebhookConfiguration::new);
+        let mut last: Option<(StatusInputs, Instant)> = None;
         let mut failure = None;
         loop {
             sleep(PAUSE);
-            let Some(sight) = self.look(state) else {
+            let Some(inputs) = self.look(state) else {
                 last = None;
                 continue;
             };
             let recent = last.take().filter(|it| it.1.elapsed() < CHECK_INTERVAL);
             let checked = match &recent {
-                Some((old, checked)) if Arc::ptr_eq(&old.in_force, &sight.in_force) => *checked,
+                Some((old, checked)) if Arc::ptr_eq(&old.in_force, &inputs.in_force) => *checked,
                 _ => {
-                    self.register(&mut sendings, &sight.in_force.engine);
+                    self.register(&mut configurations, &inputs.in_force.engine);
                     Instant::now()
                 }
             };
-            if !recent.is_some_and(|(old, _)| old.is_same(&sight)) {
-                let error = self.report(&sight, &sendings).err();
+            if !recent.is_some_and(|(old, _)| old.is_same(&inputs)) {
+                let error = self.report(&inputs, &configurations).err();
                 if error.is_some() && error != failure {
                     tracing::error!(error, "the status of a Policy cannot be written");
                 }
                 failure = error;
             }
-            last = Some((sight, checked));
+            last = Some((inputs, checked));
         }
     }
 
     /// Nothing unless this replica leads.
-    fn look(&self, state: &State) -> Option<Sight> {
+    fn look(&self, state: &State) -> Option<StatusInputs> {
         let replicas = state.replicas.as_ref().filter(|it| it.is_leader())?;
-        Some(Sight {
+        Some(StatusInputs {
             in_force: state.in_force.load_full()?,
             stored: self.watcher.snapshot()?,
             replicas: replicas.live()?,
-            audited: state.audited.borrow().clone(),
+            audited: state.audited.load_full(),
         })
     }
 
-    fn register(&self, sendings: &mut [Sending], engine: &Engine) {
-        for sending in sendings {
-            let following = self.within_time(sending.follow(self, engine));
+    fn register(&self, configurations: &mut [WebhookConfiguration], engine: &Engine) {
+        for configuration in configurations {
+            let following = self.within_time(configuration.follow(self, engine));
             let unsent = following.flatten();
             if let Err(error) = &unsent
-                && unsent != sending.unsent
+                && unsent != configuration.unsent
             {
                 tracing::error!(error, "the registration cannot follow the Policies");
             }
-            sending.unsent = unsent;
+            configuration.unsent = unsent;
         }
     }
 
@@ -128,14 +129,18 @@ impl Leader {
         outcome.map_err(|_| "the API server does not answer".to_owned())
     }
 
-    fn report(&self, sight: &Sight, sendings: &[Sending]) -> Result<(), String> {
+    fn report(
+        &self,
+        inputs: &StatusInputs,
+        configurations: &[WebhookConfiguration],
+    ) -> Result<(), String> {
         // A replica that has announced nothing is not ready, and gets no requests.
-        let announcements = sight.replicas.iter();
+        let announcements = inputs.replicas.iter();
         let announcements = announcements.filter_map(|it| it.annotations.get(ANNOUNCEMENT));
         let replicas: Vec<HashSet<&str>> = announcements.map(|it| tokens_in(it)).collect();
         let mut writes = Vec::new();
-        for standing in &sight.in_force.standings.0 {
-            let Some(stored) = sight
+        for standing in &inputs.in_force.standings.0 {
+            let Some(stored) = inputs
                 .stored
                 .find(&standing.kind.kind(), "", &standing.name, None)
             else {
@@ -145,11 +150,11 @@ impl Leader {
             if (uid_of(&stored), generation_of(&stored)) != (&standing.uid, standing.generation) {
                 continue;
             }
-            let mut unsent = sendings.iter();
+            let mut unsent = configurations.iter();
             let circumstances = Circumstances {
                 replicas: &replicas,
-                unsent: unsent.find_map(|it| it.fault_for(standing, &sight.in_force.engine)),
-                audit: sight.audited(standing),
+                unsent: unsent.find_map(|it| it.fault_for(standing, &inputs.in_force.engine)),
+                audit: inputs.audited(standing),
             };
             let status = status(standing, circumstances, stored.field("status"));
             if status != to_json(stored.field("status")) {
@@ -185,7 +190,7 @@ impl Leader {
     }
 }
 
-impl Sight {
+impl StatusInputs {
     fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.in_force, &other.in_force)
             && Arc::ptr_eq(&self.stored, &other.stored)
@@ -200,7 +205,7 @@ impl Sight {
     }
 }
 
-impl Sending {
+impl WebhookConfiguration {
     fn new(stage: Stage) -> Self {
         Self {
             stage,

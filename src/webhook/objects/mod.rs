@@ -7,8 +7,8 @@
 mod admission;
 mod follower;
 mod leader;
+mod permissions;
 mod registration;
-mod rights;
 mod standing;
 mod status;
 

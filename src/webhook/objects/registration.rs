@@ -59,7 +59,7 @@ pub struct Registration<'a> {
 #[derive(Default)]
 pub struct Targets(BTreeMap<Kind, Vec<Target>>);
 
-/// What following has come to.
+/// The result of [`Registration::follow`].
 pub struct Followed {
     pub has_changed: bool,
     /// The kinds that are not sent even so.

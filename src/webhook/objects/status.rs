@@ -9,7 +9,6 @@ use super::standing::{Fault, Standing};
 use crate::engine::PolicyObject;
 use crate::model::value::to_json;
 use crate::model::{Fields, Value};
-use crate::policy::BY_DRY_RUN;
 use crate::webhook::audited::RuleAudit;
 
 const LONGEST_MESSAGE: usize = 2000;
@@ -82,10 +81,7 @@ fn readiness(standing: &Standing, circumstances: &Circumstances) -> Outcome {
 type Count = (Option<u64>, Outcome);
 
 fn audit_of(standing: &Standing, audit: Option<&RuleAudit>) -> Option<Count> {
-    let violations = audit.map_or(0, |audit| {
-        let dry_runs = audit.suppressed.get(BY_DRY_RUN).unwrap_or(&0);
-        (audit.errors + audit.warnings + dry_runs) as u64
-    });
+    let violations = audit.map_or(0, |audit| audit.violations);
     let fault = match &standing.unlisted {
         Some(rights) => Fault::missing_right(rights),
         None => match audit?.unlisted.first().or(audit?.first_failure.as_ref()) {

@@ -20,9 +20,9 @@ const VERBS: [&str; 2] = ["list", "watch"];
 
 /// The verbs that are refused, for each served resource that was asked about.
 #[derive(Default)]
-pub struct Rights(BTreeMap<Resource, Vec<&'static str>>);
+pub struct Permissions(BTreeMap<Resource, Vec<&'static str>>);
 
-impl Rights {
+impl Permissions {
     pub fn ask(cluster: &Cluster, kinds: &BTreeSet<Kind>) -> Result<Self, String> {
         if kinds.is_empty() {
             return Ok(Self::default());
@@ -48,9 +48,9 @@ impl Rights {
     }
 }
 
-async fn ask(connection: &Connection, kinds: &[Kind]) -> Result<Rights, String> {
+async fn ask(connection: &Connection, kinds: &[Kind]) -> Result<Permissions, String> {
     let discovery = connection.discover(kinds).await;
-    let mut rights = Rights::default();
+    let mut permissions = Permissions::default();
     for resource in discovery.map_err(|problem| problem.message)?.resources {
         let mut refused = Vec::new();
         for verb in VERBS {
@@ -59,9 +59,9 @@ async fn ask(connection: &Connection, kinds: &[Kind]) -> Result<Rights, String> 
                 refused.push(verb);
             }
         }
-        rights.0.insert(resource, refused);
+        permissions.0.insert(resource, refused);
     }
-    Ok(rights)
+    Ok(permissions)
 }
 
 async fn is_allowed(
