@@ -23,6 +23,12 @@ added_by_controllers := concat("|", [
 
 selects_own_labels(term) if lib.selector_matches(term.labelSelector, own_labels)
 
+# Such a term is about the pods that have another value of that label.
+leaves_out_own_labels(term) if {
+	some key in field.list(term, "mismatchLabelKeys")
+	key in object.keys(own_labels)
+}
+
 # A namespaceSelector is taken to select every namespace.
 looks_in_own_namespace(term) if field.list(term, "namespaces") == []
 
@@ -68,6 +74,7 @@ _spreads_itself if {
 	some path, term in selection.pod_terms
 	not "podAffinity" in path
 	_may_select_itself(term)
+	not leaves_out_own_labels(term)
 }
 
 _may_select_itself(term) if selects_itself(term)

@@ -90,7 +90,13 @@ pub fn is_case_file(text: &str) -> bool {
     text.lines()
         .filter_map(|line| line.trim_start().strip_prefix('#'))
         .filter_map(|comment| comment.trim_start().split_once(':'))
-        .any(|(word, _)| matches!(word, "want" | "never"))
+        .any(|(word, rest)| matches!(word, "want" | "never") && ends_in_object(rest))
+}
+
+/// An expectation ends in `Kind/name`, and a remark such as `never: run as root` does not.
+fn ends_in_object(text: &str) -> bool {
+    let last = text.split_whitespace().last().unwrap_or_default();
+    last.starts_with(char::is_uppercase) && last.contains('/')
 }
 
 fn foreign_policies_of(object: &Value) -> Option<&'static ForeignPolicies> {

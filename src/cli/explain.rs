@@ -180,7 +180,7 @@ fn survey<'a>(
             .for_each(|namespace| survey.keep_namespace(namespace));
         survey
     } else {
-        let cluster = args.inventory.load_until_exit(&needs)?;
+        let cluster = args.inventory.load_until_exit(&args.render.needs(&needs))?;
         let own_files = settled
             .config_file
             .iter()

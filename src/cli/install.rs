@@ -187,6 +187,7 @@ pub fn run(args: InstallArgs) -> anyhow::Result<u8> {
     ensure_relative_paths(&settled.config)?;
     let policies = settled.read().map_err(Problems)?;
     let files = Files::gather(&policies, settled.verification.as_ref())?;
+    let file_notices = files.notices(&policies);
     let policy_args = policy_flags(&args.policies, settled.config_file.as_deref(), &files)?;
     let Settled {
         config, options, ..
@@ -199,7 +200,7 @@ pub fn run(args: InstallArgs) -> anyhow::Result<u8> {
 
     let plurals = args.resource.into_iter().collect();
     let kinds = Kinds::of(&engine, &plurals, args.admission.audits_every().is_some());
-    for notice in kinds.notices.iter().chain(&files.notice()) {
+    for notice in kinds.notices.iter().chain(&file_notices) {
         writeln!(std::io::stderr(), "note: {}", one_line(notice))?;
     }
     if let Some(api) = args.admission.reports {

@@ -57,11 +57,8 @@ struct Output {
 }
 
 fn output(argument: &str) -> Result<Output, &'static str> {
-    let (format, file) = argument
-        .split_once('=')
-        .map_or((argument, None), |(format, file)| {
-            (format, Some(file.into()))
-        });
+    let (format, file) = argument.split_once('=').unwrap_or((argument, "-"));
+    let file = (file != "-").then(|| file.into());
     matches!(format, "text" | "junit")
         .then_some(Output {
             junit: format == "junit",

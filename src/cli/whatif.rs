@@ -160,6 +160,7 @@ fn load(args: &WhatifArgs) -> Result<(Arc<Engine>, Inventory), Vec<Problem>> {
         .into());
     }
     let engine = args.policies.load()?;
-    let inventory = args.inventory.load_until_exit(&whatif::needs(&engine))?;
+    let needs = args.render.needs(&whatif::needs(&engine));
+    let inventory = args.inventory.load_until_exit(&needs)?;
     Ok((engine, inventory))
 }

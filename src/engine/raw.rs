@@ -102,6 +102,16 @@ impl RawResults {
         self.failures.push(failure);
     }
 
+    /// Fails for lack of time. What follows has none either, and one failure says so.
+    pub fn time_out(&mut self) {
+        if !self.timed_out {
+            self.fail(Failure {
+                timed_out: true,
+                ..Failure::new(Problem::new("it ran out of time"))
+            });
+        }
+    }
+
     /// Makes warnings of all results. A failure then denies nothing either.
     pub fn soften(&mut self) {
         for result in &mut self.results {

@@ -261,8 +261,19 @@ impl Job {
             kind_of(&ancestor.object) == kind_of(&self.held.object)
                 && ancestor.name() == self.held.name()
                 && ancestor.may_be_in(self.held.namespace())
+                && source_paths(&ancestor.object) == source_paths(&self.held.object)
         })
     }
+}
+
+/// The folders that a Flux Kustomization or an Application deploys. Two of one name may be in
+/// different clusters, and deploy different things.
+fn source_paths(deployer: &Value) -> Vec<PathBuf> {
+    let spec = deployer.field("spec");
+    let sources = spec.field("sources").items().iter();
+    let holders = [spec, spec.field("source")].into_iter().chain(sources);
+    let paths = holders.filter_map(|holder| holder.field("path").text());
+    paths.map(|path| tidy(Path::new(path))).collect()
 }
 
 fn kind_of(object: &Value) -> &str {

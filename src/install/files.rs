@@ -9,6 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::bundle::{SIGNATURES, Verification};
 use crate::engine::Policies;
+use crate::manifest::read_settings;
 use crate::model::Problem;
 use crate::model::limits::MIB;
 
@@ -77,11 +78,23 @@ fn is_needed(entry: &DirEntry, policies: &Policies) -> bool {
     if entry.depth() == 0 || (entry.depth() == 1 && name == BUNDLE_MANIFEST) {
         return true;
     }
-    let was_loaded = entry
-        .path()
-        .canonicalize()
-        .is_ok_and(|path| policies.files.contains(&path));
-    was_loaded && !name.ends_with("_test.rego")
+    (was_loaded(entry.path(), policies) || holds_only_parameters(entry.path(), policies))
+        && !name.ends_with("_test.rego")
+}
+
+fn was_loaded(file: &Path, policies: &Policies) -> bool {
+    let path = file.canonicalize();
+    path.is_ok_and(|path| policies.files.contains(&path))
+}
+
+/// A file that also holds other objects is not for a ConfigMap, and neither is a Secret.
+fn holds_only_parameters(file: &Path, policies: &Policies) -> bool {
+    let parameters = policies.parameters.iter();
+    let own = parameters.filter(|it| absolute(it.file().as_ref()) == file && it.kind() != "Secret");
+    match own.count() {
+        0 => false,
+        count => read_settings(file).is_ok_and(|documents| documents.len() == count),
+    }
 }
 
 impl Files {
@@ -151,10 +164,26 @@ impl Files {
         }
     }
 
-    pub fn notice(&self) -> Option<String> {
+    pub fn notices(&self, policies: &Policies) -> Vec<String> {
+        let mut notices = Vec::new();
+        for parameter in &policies.parameters {
+            let file = parameter.file();
+            let is_carried = self.contents.contains_key(&self.below_base(file.as_ref()));
+            if !is_carried && Path::new(file).is_file() {
+                notices.push(format!(
+                    "{file}: the parameter {} {} is not in these manifests; apply it to the cluster",
+                    parameter.kind(),
+                    parameter.name()
+                ));
+            }
+        }
         let copied = json!([self.texts(), self.binaries()]).to_string();
-        let notice = "the policies are too large for a plain `kubectl apply`; add --server-side";
-        (copied.len() + 1024 > ANNOTATION_BYTES).then(|| notice.to_owned())
+        if copied.len() + 1024 > ANNOTATION_BYTES {
+            let notice =
+                "the policies are too large for a plain `kubectl apply`; add --server-side";
+            notices.push(notice.to_owned());
+        }
+        notices
     }
 
     fn below_base(&self, path: &Path) -> String {

@@ -38,7 +38,8 @@ pub fn record(metrics: &Metrics, engine: &Engine, digest: &[u8; 32]) {
 
 fn is_for_every_kind(rule: &Rule) -> bool {
     let kinds = rule.judged_kinds();
-    kinds.iter().all(|kind| kind.name == EVERY_KIND)
+    // A rule for forecasts has no kinds at all.
+    !kinds.is_empty() && kinds.iter().all(|kind| kind.name == EVERY_KIND)
 }
 
 /// Nothing if there is no rule.

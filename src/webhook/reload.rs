@@ -92,6 +92,8 @@ pub struct Reloader {
     /// Loaded, and waiting for its caches.
     next: Option<Candidate>,
     failure: Vec<Problem>,
+    /// The last reading of the files gave no engine.
+    are_files_broken: bool,
 }
 
 impl Reloader {
@@ -123,6 +125,7 @@ impl Reloader {
             current: None,
             next: None,
             failure: Vec::new(),
+            are_files_broken: false,
         };
         reloader.prepare()?;
         Ok(reloader)
@@ -180,11 +183,11 @@ impl Reloader {
         }
         self.files = files;
         self.last_read = Instant::now();
-        match inputs.and_then(|inputs| self.take(inputs)) {
-            Err(problems) => {
-                self.next = None;
-                self.fail(state, problems);
-            }
+        let taken = inputs.and_then(|inputs| self.take(inputs));
+        self.are_files_broken = taken.is_err();
+        match taken {
+            // A set that waits for its caches is still the last good one.
+            Err(problems) => self.fail(state, problems),
             // What was broken has been put back as it was.
             Ok(()) if self.next.is_none() => self.recover(state),
             Ok(()) => {}
@@ -299,7 +302,7 @@ impl Reloader {
             state.metrics.count_reload("success");
         }
         // A change of a Policy does not mend files that do not load.
-        if is_from_files {
+        if is_from_files && !self.are_files_broken {
             self.recover(state);
         }
     }

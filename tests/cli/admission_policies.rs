@@ -240,3 +240,21 @@ spec: {parameters: {replicas: 2}}
     let lenient = template.replace("replicas: 2", "replicas: 1");
     assert_eq!(check(&lenient, DEPLOYMENT).status, 0);
 }
+
+#[test]
+fn install_carries_a_file_of_parameters_or_says_that_it_does_not() {
+    let project = Project::new(&[("p/policy.yaml", &with_params()), ("p/limits.yaml", LIMITS)]);
+    let install = || project.run("install --image moorline:1 --no-builtin -p p");
+    assert!(install().stdout.contains("path: p/limits.yaml"));
+
+    project.write("p/limits.yaml", format!("{LIMITS}\n---\n{DEPLOYMENT}"));
+    let run = install();
+    assert!(!run.stdout.contains("limits.yaml"), "{run:?}");
+    assert!(run.stderr.contains("ConfigMap limits is not in"), "{run:?}");
+}
+
+#[test]
+fn a_remark_that_starts_with_never_does_not_make_a_policy_a_test_case() {
+    let remarked = format!("# never: run alone\n{}", policy("false", "", DENY));
+    assert_eq!(check(&remarked, DEPLOYMENT).status, 1);
+}

@@ -286,3 +286,36 @@ fn inventory_is_consulted_and_not_judged() {
         ["empty.yaml this inventory holds no Kubernetes objects"]
     );
 }
+
+#[test]
+fn a_definitions_rule_that_runs_out_of_time_is_an_error() {
+    let definition = "apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: tables.example.com}
+spec:
+  group: example.com
+  names: {kind: Table, plural: tables}
+  scope: Namespaced
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          rows:
+            type: array
+            items: {type: integer}
+            x-kubernetes-validations: [{rule: 'self.all(a, self.all(b, a + b >= 0))'}]
+";
+    let rows = Vec::from_iter(0..300);
+    let table =
+        format!("apiVersion: example.com/v1\nkind: Table\nmetadata: {{name: t}}\nrows: {rows:?}");
+    let project = Project::new(&[("crd.yaml", definition), ("table.yaml", &table)]);
+    let run = project.run(
+        "check table.yaml --inventory crd.yaml --rule invalid-object --eval-timeout 1ms -o json",
+    );
+    assert_eq!(run.status, 2, "{run:?}");
+    assert!(run.errors()[0].contains("time limit"), "{run:?}");
+}

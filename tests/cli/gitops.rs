@@ -82,3 +82,28 @@ fn a_deployer_with_any_field_of_the_wrong_type_is_named_or_followed() {
         assert_eq!(named(&project, "--render .").len(), 4, "{spec}");
     }
 }
+
+#[test]
+fn an_application_with_the_name_of_its_ancestor_is_followed_if_it_deploys_another_path() {
+    let application = |path: &str| {
+        format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: root}}\n\
+             spec: {{source: {{repoURL: ., path: {path}}}, destination: {{name: {path}}}}}\n"
+        )
+    };
+    let project = Project::new(&[
+        ("root.yaml", &application("hub")),
+        ("hub/itself.yaml", &application("./hub")),
+        ("hub/edge.yaml", &application("edge")),
+        ("edge/pod.yaml", POD),
+    ]);
+    let run = project.run("check root.yaml --render -o json");
+    assert_eq!(run.findings(), ["edge/pod.yaml:6 deprecated-label web"]);
+}
+
+#[test]
+fn a_policy_report_names_what_was_not_rendered() {
+    let project = Project::new(&[("all.yaml", DEPLOYERS)]);
+    let report = project.run("check all.yaml -o policy-report").stdout;
+    assert!(report.contains("kind: HelmRelease"), "{report}");
+}

@@ -93,3 +93,7 @@ test_components_and_virtual_machines_are_not_operands if {
 	_errors(_owned("other", {}), _hosted) == set()
 	_errors(a.with_metadata(a.namespaced("v1", "Pod", {}), {"labels": {"kubevirt.io": "virt-launcher"}}), _hosted) == set()
 }
+
+test_an_operator_with_two_slashes_is_not_found if {
+	count(_warnings(a.with_metadata(_operand({}), {"annotations": {"moorline/operator": "a/b/c"}}), _operator({}))) == 1
+}

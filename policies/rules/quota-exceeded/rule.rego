@@ -51,8 +51,7 @@ warn contains finding.at_root({
 }) if {
 	some charge in _charges
 	charge.each <= charge.hard
-	replicas := object.get(input, _replicas_path, 1)
-	is_number(replicas)
+	replicas := _pods_at_once
 	_thousandths(charge.each) * replicas > _thousandths(charge.hard)
 }
 
@@ -109,3 +108,11 @@ _replicas_path := object.get(
 	input.kind,
 	["spec", "replicas"],
 )
+
+# A Job runs no more pods than it needs completions.
+_pods_at_once := min([number | some number in [wanted, completions]; is_number(number)]) if {
+	wanted := object.get(input, _replicas_path, 1)
+	is_number(wanted)
+	spec_path := array.slice(_replicas_path, 0, count(_replicas_path) - 1)
+	completions := object.get(input, array.concat(spec_path, ["completions"]), null)
+}

@@ -66,3 +66,9 @@ test_scopes_are_honoured if {
 		count(_errors(a.deployment(object.union(_big, case[1])), _quota(object.union({"hard": {"memory": "1Gi"}}, case[0])))) == case[2]
 	}
 }
+
+test_a_job_runs_no_more_pods_than_completions if {
+	job := a.with_spec(a.workload("Job", {}), {"parallelism": 10})
+	count(_warnings(job, _quota({"hard": {"pods": 2}}))) == 1
+	_warnings(a.with_spec(job, {"completions": 2}), _quota({"hard": {"pods": 2}})) == set()
+}

@@ -13,6 +13,7 @@ import data.moorline.shared.cluster
 import data.moorline.shared.critical
 import data.moorline.shared.field
 import data.moorline.shared.finding
+import data.moorline.shared.peers
 import data.moorline.shared.roles
 import data.moorline.shared.say
 import data.moorline.shared.scaling
@@ -137,7 +138,7 @@ _conflicts contains {"cause": "its anti-affinity", "label": term.topologyKey, "u
 	lib.selector_matches(term.labelSelector, field.map(lib.template, ["metadata", "labels"]))
 	lib.namespace in array.concat(field.list(term, "namespaces"), finding.only_if(field.list(term, "namespaces") == [], [lib.namespace]))
 	count({"pod-template-hash", "controller-revision-hash"} & {key | some key in field.list(term, "matchLabelKeys")}) == 0
-	count(object.keys(field.map(lib.template, ["metadata", "labels"])) & {key | some key in field.list(term, "mismatchLabelKeys")}) == 0
+	not peers.leaves_out_own_labels(term)
 }
 
 _host_port(port) := port.hostPort if {

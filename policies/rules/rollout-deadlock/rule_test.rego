@@ -59,3 +59,9 @@ test_a_surge_beside_a_claim_for_one_node if {
 	_warnings(a.deployment(volume), _claim("ReadWriteMany")) == set()
 	_warnings(a.with_spec(a.deployment(volume), {"strategy": {"type": "Recreate"}}), _claim("ReadWriteOnce")) == set()
 }
+
+test_a_term_about_other_tenants_does_not_keep_replicas_apart if {
+	others := {"labelSelector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]}}
+	count(_warnings(a.deployment(a.avoiding(others)), _nodes(1))) == 1
+	_warnings(a.deployment(a.avoiding(object.union(others, {"mismatchLabelKeys": ["app"]}))), _nodes(1)) == set()
+}

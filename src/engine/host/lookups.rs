@@ -115,11 +115,15 @@ pub fn objects(world: &World, rule: Option<&Rule>, args: &[Value]) -> Result<Val
         let hint = did_you_mean(key, QUERY_KEYS);
         return Err(format!("a query has no key `{key}`{hint}"));
     }
+    // YAML reads the name 123 as a number.
+    let [namespace, name, owner_kind, release] = ["namespace", "name", "owner_kind", "release"]
+        .map(|key| written.field(key))
+        .map(|value| (!value.is_absent()).then(|| value.spelling()));
     let query = Query {
-        namespace: written.field("namespace").text(),
-        name: written.field("name").text(),
-        owner_kind: written.field("owner_kind").text(),
-        release: written.field("release").text(),
+        namespace: namespace.as_deref(),
+        name: name.as_deref(),
+        owner_kind: owner_kind.as_deref(),
+        release: release.as_deref(),
         selector: selector(written.field("selector")),
         pod_selector: selector(written.field("pod_selector")),
         selects: Some(written.field("selects")).filter(|it| !it.is_absent()),

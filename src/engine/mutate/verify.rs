@@ -63,7 +63,7 @@ fn schema_refusals(view: &View, object: &Value) -> Vec<Refusal> {
         },
         inventory,
         workloads: &config.workloads,
-        version: inventory.version().or(config.cluster.version),
+        version: config.cluster.version.or(inventory.version()),
         until: view.end_of_turn(),
     };
     rule.refusals()

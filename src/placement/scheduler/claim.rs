@@ -1,5 +1,7 @@
 //! A pod's PersistentVolumeClaims, each with what it is bound to or may be bound to.
 
+use std::cmp::Reverse;
+
 use crate::model::value::{object, with_field};
 use crate::model::{Fields, LabelSelector, Quantity, Value, is_terminating};
 
@@ -305,13 +307,18 @@ fn is_available_to(volume: &Value, claim: &Value) -> bool {
 }
 
 /// Undefined if the claim has none, or the inventory lacks it. Admission gives the default class to
-/// a claim that names none.
+/// a claim that names none: the newest, if there are several.
 fn class_of(storage: &dyn Storage, claim: &Value) -> Value {
     let mut classes = storage.classes().into_iter();
     let class = match class_name(claim) {
         Some(name) => classes.find(|class| class.at(&["metadata", "name"]).str() == name),
         None if claim.field("status").is_absent() => {
-            classes.find(|class| annotation(class, DEFAULT_CLASS).str() == "true")
+            let defaults = classes.filter(|it| annotation(it, DEFAULT_CLASS).str() == "true");
+            defaults.min_by_key(|class| {
+                let metadata = class.field("metadata");
+                let created = metadata.field("creationTimestamp").spelling();
+                (Reverse(created), metadata.field("name").spelling())
+            })
         }
         None => None,
     };

@@ -65,8 +65,10 @@ pub struct Evaluator {
     /// See `Host::group_of`.
     group: Cell<usize>,
     limit: Cell<Duration>,
-    /// How many interpreters and lookups of the index are waiting for another's answer.
+    /// How many interpreters are waiting for another's answer.
     depth: Cell<usize>,
+    /// The same for lookups of the index. Past their limit regorus takes over, and may still succeed.
+    lookup_depth: Cell<usize>,
     /// The value that is being worked out holds for this entry only.
     depends_on_entry: Cell<bool>,
     scope: RefCell<Scope>,
@@ -90,6 +92,7 @@ impl Evaluator {
             group: Cell::new(0),
             limit: Cell::new(Duration::ZERO),
             depth: Cell::new(0),
+            lookup_depth: Cell::new(0),
             depends_on_entry: Cell::default(),
             scope: RefCell::new(Scope::new(input)),
             outer_scopes: RefCell::default(),
@@ -138,6 +141,7 @@ impl Evaluator {
         self.entry.set(entry);
         self.limit.set(limit);
         self.depth.set(0);
+        self.lookup_depth.set(0);
         self.depends_on_entry.take();
         self.problem.take();
         while !self.outer_scopes.borrow().is_empty() {

@@ -58,7 +58,7 @@ impl Evaluator {
             input: self.input(),
             sources: self,
             effects: &self.effects,
-            depth: &self.depth,
+            depth: &self.lookup_depth,
         }
     }
 

@@ -31,6 +31,8 @@ pub struct IndexedRule {
     pub(super) default: Option<IndexedDefinition>,
     /// Its definitions cannot disagree, so the first that holds settles it.
     pub(super) has_one_value: bool,
+    /// It is written `f()`. Its value is not cached, so regorus would work it out again.
+    pub(super) is_call: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -116,6 +118,7 @@ impl Indexer<'_> {
             definitions: others.iter().map(|it| self.definition(it)).collect(),
             default: defaults.first().map(|it| self.definition(it)),
             has_one_value: Definition::all_give_one_constant(&others),
+            is_call: definitions.iter().any(|it| it.is_call),
         }
     }
 

@@ -209,6 +209,7 @@ impl Lookup<'_> {
             Operand::Constant(value) => Cow::Borrowed(value),
             Operand::Variable(variable) => Cow::Borrowed(&variables[*variable]),
             Operand::Input => Cow::Borrowed(&self.input),
+            Operand::Rule(id) if self.index[*id].is_call => Cow::Owned(self.follow(*id, &[])?),
             Operand::Rule(id) => Cow::Owned(self.sources.read_rule(*id)?),
             Operand::Document(index) => Cow::Owned(self.sources.read_document(*index)?),
             Operand::Field(base, keys) => match self.value(base, variables)? {

@@ -63,3 +63,12 @@ fn an_error_in_a_condition_is_reported_and_not_taken_for_false() {
         "conflict",
     );
 }
+
+#[test]
+fn the_depth_of_a_lookup_does_not_count_against_regorus() {
+    let mut rules = "r contains 1 if p0\np110 := input.n\n".to_owned();
+    for link in 0..110 {
+        rules += &format!("p{link} := f{link}(1)\nf{link}(_) := p{}\n", link + 1);
+    }
+    assert_eq!(value(&rules), json!([1]));
+}

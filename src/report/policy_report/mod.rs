@@ -18,13 +18,13 @@ pub use api::{ReportApi, ReportKind};
 pub use cap::Content;
 pub use plan::{Contents, Publication, plan};
 
-use super::{Report, Skipped};
+use super::Report;
 use crate::model::Finding;
 use crate::model::kinds::is_cluster_scoped;
 use crate::model::own::{MANAGED_BY, MANAGER};
 use crate::model::value::from_json;
 use crate::yaml;
-use result::{ReportResult, Summary, Verdict};
+use result::{ReportResult, Summary};
 
 /// `kubectl apply` keeps a copy of an object in an annotation, which holds 256 KiB.
 const MAX_OBJECT_BYTES: usize = 200_000;
@@ -52,10 +52,8 @@ fn results_by_namespace(report: &Report) -> BTreeMap<Option<&str>, Vec<ReportRes
         results.push(ReportResult::of_suppressed(suppressed));
     }
     for (skipped, _) in report.skipped() {
-        if let Skipped::Rule { rule, reason } = skipped {
-            let results = scopes.entry(None).or_default();
-            results.push(ReportResult::new(rule, Verdict::Skip, reason));
-        }
+        let results = scopes.entry(None).or_default();
+        results.push(ReportResult::of_skipped(skipped));
     }
     scopes
 }

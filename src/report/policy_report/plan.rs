@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::cap::{self, Content};
 use super::doubt::Doubts;
-use super::result::{COULD_NOT_CHECK, ObjectReference, ReportResult, Timestamp, Verdict};
+use super::result::{ReportResult, Timestamp};
 use crate::model::Problem;
 use crate::model::text::{count, some_of};
-use crate::report::{Report, Skipped};
+use crate::report::Report;
 
 /// Reports by their namespace, with `None` for the cluster's.
 pub type Contents = BTreeMap<Option<String>, Content>;
@@ -55,7 +55,9 @@ fn results(report: &Report, scope: Option<&str>, doubts: &Doubts) -> Results {
     let findings = report.findings.iter().map(ReportResult::of_finding);
     let suppressed = report.suppressed.iter().map(ReportResult::of_suppressed);
     let errors = report.errors.iter().map(ReportResult::of_error);
-    let skipped = report.skipped().map(|(skipped, _)| skip_result(skipped));
+    let skipped = report
+        .skipped()
+        .map(|(skipped, _)| ReportResult::of_skipped(skipped));
 
     let mut results = Results::new();
     for mut result in findings.chain(suppressed).chain(errors).chain(skipped) {
@@ -68,17 +70,6 @@ fn results(report: &Report, scope: Option<&str>, doubts: &Doubts) -> Results {
         results.entry(namespace).or_default().push(result);
     }
     results
-}
-
-fn skip_result(skipped: &Skipped) -> ReportResult {
-    if let Skipped::Rule { rule, reason } = skipped {
-        return ReportResult::new(rule, Verdict::Skip, reason);
-    }
-    let mut result = ReportResult::new(COULD_NOT_CHECK, Verdict::Skip, &skipped.to_string());
-    if let Skipped::Object { object, .. } = skipped {
-        result.resources.push(ObjectReference::to(object));
-    }
-    result
 }
 
 /// Keeps the earlier findings that this audit could neither confirm nor rule out.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::text::{one_line, shorten};
 use crate::model::{Finding, Identity, Problem, Severity, Suppressed};
-use crate::report::plain;
+use crate::report::{Skipped, plain};
 
 const MAX_TEXT_BYTES: usize = 4_000;
 const FINGERPRINT: &str = "fingerprint";
@@ -118,6 +118,17 @@ impl ReportResult {
             if let Some(line) = location.line {
                 result.set("line", &line.to_string());
             }
+        }
+        result
+    }
+
+    pub fn of_skipped(skipped: &Skipped) -> Self {
+        if let Skipped::Rule { rule, reason } = skipped {
+            return Self::new(rule, Verdict::Skip, reason);
+        }
+        let mut result = Self::new(COULD_NOT_CHECK, Verdict::Skip, &skipped.to_string());
+        if let Skipped::Object { object, .. } = skipped {
+            result.resources.push(ObjectReference::to(object));
         }
         result
     }

@@ -104,6 +104,7 @@ impl<'a> Constraints<'a> {
             Some(false) => {
                 field.invalid(format!("does not match {}", quote(pattern)), SEE_DEFINITION)
             }
+            None if Instant::now() >= self.until => self.raw.time_out(),
             None => self.skip(format!("it cannot apply the pattern {}", quote(pattern))),
         }
     }

@@ -6,8 +6,8 @@ use std::time::Instant;
 use super::fault::Cause;
 use super::field::Field;
 use crate::cel::{Validations, Verdict};
-use crate::engine::raw::{Failure, RawResults};
-use crate::model::{Fields, Problem, Value};
+use crate::engine::raw::RawResults;
+use crate::model::{Fields, Value};
 
 const HELP: &str = "The rule is in the x-kubernetes-validations of its definition.";
 
@@ -69,17 +69,8 @@ impl<'a> DefinitionRules<'a> {
                 named_by(field, &field_path).report(Cause::Rule, text, HELP);
             }
             Verdict::Unanswered {
-                reason,
-                timed_out: true,
-            } => {
-                // The rules after it have no time either, and one failure says so.
-                if !self.raw.timed_out {
-                    self.raw.fail(Failure {
-                        timed_out: true,
-                        ..Failure::new(Problem::new(reason))
-                    });
-                }
-            }
+                timed_out: true, ..
+            } => self.raw.time_out(),
             Verdict::Unanswered { reason, .. } => {
                 if !self.raw.skips.contains(&reason) {
                     self.raw.skips.push(reason);
