@@ -5,6 +5,7 @@
 //! over is reported, as a [`SkippedFile`] or as an error.
 
 pub mod chart;
+mod complaint;
 mod destination;
 mod discover;
 mod document;

@@ -4,8 +4,9 @@
 use std::io::{self, Seek};
 use std::process::{Command, ExitStatus, Stdio};
 
+use super::complaint::redact_complaint;
 use super::failure::Failure;
-use super::{secrets, text};
+use super::text;
 use crate::model::text::shorten;
 
 const LONGEST_ERROR: usize = 2000;
@@ -58,5 +59,5 @@ fn cause_of_failure(stderr: &str, status: ExitStatus) -> String {
     if words.is_empty() {
         return status.to_string();
     }
-    shorten(&secrets::redact_complaint(words.join(" ")), LONGEST_ERROR).to_string()
+    shorten(&redact_complaint(words.join(" ")), LONGEST_ERROR).to_string()
 }

@@ -11,30 +11,10 @@ use regex::{Captures, Regex};
 use crate::model::{Fields, Value};
 use crate::yaml;
 
-const REDACTED: &str = "[redacted]";
+pub(super) const REDACTED: &str = "[redacted]";
 
 /// Fields that only a Secret and Kustomize's generator of Secrets have.
 const SECRET_FIELDS: [&str; 2] = ["stringData", "secretGenerator"];
-
-/// The parts of an error of Helm or Kustomize that quote a file's content or a value. The first
-/// group of each is what goes. Values may hold any character, so each takes as much as it can.
-const QUOTATIONS: [&str; 12] = [
-    r"literal sources (\[.*\]): invalid literal source",
-    r"invalid literal source (.*), expected key=value",
-    r"line (\[[\d ]*\] has invalid utf8 bytes.*)",
-    r"\banchor ('.*')",
-    r"(?:!!\w+|with config:) (`.*`)",
-    r"invalid map key: (.*)",
-    r"patch(?: from|:) (\[.*|\x22.*)",
-    r"parsing --set[\w-]* data: (.*)",
-    // The user and password in the URL of a chart repository.
-    r"://([^/@\s]+)@",
-    // JSON, and Go's own notation for a map.
-    r"(\{\\?\x22.*\}|map\[[^\] ]+:.*\])",
-    // A value that a chart's schema refuses.
-    r"': ('.*') (?:does not match pattern|is not valid)",
-    r"(\x22.*\x22) is not a valid key name",
-];
 
 /// Whether a document, given as its text and its value, holds a Secret anywhere in it.
 pub(super) fn is_in_document(text: &str, value: &Value) -> bool {
@@ -110,23 +90,8 @@ pub(super) fn redact_syntax_error(message: &str, document: &str, offset: usize) 
     redacted.into_owned()
 }
 
-/// An error of Helm or Kustomize, on one line, without the content that it quotes. Nothing tells
-/// whether that content is a Secret's, so it always goes.
-pub(super) fn redact_complaint(mut complaint: String) -> String {
-    for quotation in QUOTATIONS {
-        let quoted: Vec<_> = regex(quotation)
-            .captures_iter(&complaint)
-            .filter_map(|found| Some(found.get(1)?.range()))
-            .collect();
-        for range in quoted.into_iter().rev() {
-            complaint.replace_range(range, REDACTED);
-        }
-    }
-    complaint
-}
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the patterns of this module are valid")
+pub(super) fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
 }
 
 #[cfg(test)]
@@ -161,26 +126,5 @@ mod tests {
     fn a_reference_to_a_secret_hides_nothing() {
         let gateway = "metadata: {name: a}\nrefs: [{kind: Secret, name: tls}]\nsecretName: b\n";
         assert_eq!(hidden(gateway), [""; 0]);
-    }
-
-    #[test]
-    fn every_url_of_a_complaint_loses_its_credentials() {
-        let complaint = "from https://a:b@host/x: git fetch https://a:b@host/x";
-        assert_eq!(
-            redact_complaint(complaint.to_owned()),
-            complaint.replace("a:b", REDACTED)
-        );
-    }
-
-    #[test]
-    fn a_complaint_that_quotes_nothing_stays() {
-        for complaint in [
-            "executing \"a.yaml\" at <.Values.a.b>: nil pointer evaluating interface {}.b",
-            "You may need to run `helm dependency build` to fetch missing dependencies",
-            "accumulating resources from 'gone.yaml': no such file or directory",
-            "failed to find unique target for patch Deployment.v1.apps/web.[noNs]",
-        ] {
-            assert_eq!(redact_complaint(complaint.to_owned()), complaint);
-        }
     }
 }

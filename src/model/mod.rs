@@ -10,6 +10,7 @@ mod identity;
 pub mod kinds;
 pub mod limits;
 pub mod mapping;
+pub mod names;
 pub mod own;
 mod path;
 mod policy_object;

@@ -12,6 +12,7 @@ use super::url::is_request_uri;
 use crate::cel::cost::Cost;
 use crate::cel::stop::{Answer, unsupported};
 use crate::cel::value::{Opaque, Val};
+use crate::model::names::{is_dns_subdomain, is_dns_word, is_label_value};
 
 const NAMES: &str = "dns1123Label dns1123Subdomain dns1035Label qualifiedName dns1123LabelPrefix \
                      dns1123SubdomainPrefix dns1035LabelPrefix labelValue uri uuid byte date \
@@ -78,16 +79,16 @@ fn is_valid(format: &str, text: &str) -> Answer<bool> {
         return is_valid(format, &completed(text));
     }
     Ok(match format {
-        "dns1123Label" => text.len() <= 63 && is_label(text),
+        "dns1123Label" => text.len() <= 63 && is_dns_word(text),
         "dns1035Label" => {
             is_valid("dns1123Label", text)? && text.starts_with(|it: char| it.is_ascii_lowercase())
         }
-        "dns1123Subdomain" => is_subdomain(text),
+        "dns1123Subdomain" => is_dns_subdomain(text),
         "qualifiedName" => match text.split_once('/') {
-            Some((prefix, name)) => is_subdomain(prefix) && is_name(name),
-            None => is_name(text),
+            Some((prefix, name)) => is_dns_subdomain(prefix) && is_label_value(name),
+            None => is_label_value(text),
         },
-        "labelValue" => text.is_empty() || is_name(text),
+        "labelValue" => text.is_empty() || is_label_value(text),
         "uri" => is_request_uri(text)?.bool()?,
         "uuid" => UUID.is_match(text),
         "date" if !text.starts_with("0000") => {
@@ -110,27 +111,6 @@ fn completed(prefix: &str) -> String {
         [start @ .., _, b'-'] => String::from_utf8_lossy(start).into_owned() + "a",
         _ => prefix.to_owned(),
     }
-}
-
-/// Letters and digits, with some punctuation that is not at either end.
-fn is_spelt_with(text: &str, punctuation: &[char]) -> bool {
-    let is_trimmed = !text.is_empty() && text.trim_matches(punctuation) == text;
-    is_trimmed
-        && text
-            .chars()
-            .all(|it| it.is_ascii_alphanumeric() || punctuation.contains(&it))
-}
-
-fn is_label(text: &str) -> bool {
-    is_spelt_with(text, &['-']) && !text.contains(|it: char| it.is_ascii_uppercase())
-}
-
-fn is_subdomain(text: &str) -> bool {
-    text.len() <= 253 && text.split('.').all(is_label)
-}
-
-fn is_name(text: &str) -> bool {
-    text.len() <= 63 && is_spelt_with(text, &['-', '_', '.'])
 }
 
 fn is_base64(text: &str) -> bool {

@@ -5,6 +5,7 @@ mod library;
 mod post_render;
 mod trace;
 mod values;
+mod versions;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -21,6 +21,7 @@ pub use plan::{Contents, Publication, plan};
 use super::Report;
 use crate::model::Finding;
 use crate::model::kinds::is_cluster_scoped;
+use crate::model::names::is_dns_label;
 use crate::model::own::{MANAGED_BY, MANAGER};
 use crate::model::value::from_json;
 use crate::yaml;
@@ -66,13 +67,6 @@ fn namespace_of(finding: &Finding) -> Option<&str> {
     }
     let is_from_file = finding.location.is_some();
     (is_from_file && !is_cluster_scoped(&finding.object.kind)).then_some("default")
-}
-
-fn is_dns_label(name: &str) -> bool {
-    let mut characters = name.chars();
-    name.len() <= 63
-        && name.trim_matches('-') == name
-        && characters.all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'))
 }
 
 /// Splits results into batches that each fit one object. There is always at least one batch.

@@ -1,15 +1,13 @@
 //! One argument of `kubectl taint` or `kubectl label`. A key or a value that Kubernetes would
 //! refuse is refused here too.
 
+use crate::model::names::{is_label_value, is_qualified_name};
 use crate::model::text::did_you_mean;
 use crate::model::value::with_field;
 use crate::model::{Fields, Value};
 use crate::placement::{Effect, Node, Taint};
 
 const EFFECTS: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
-const MAX_PREFIX_LENGTH: usize = 253;
-/// The limit of a key without its prefix, and of a value.
-const MAX_NAME_LENGTH: usize = 63;
 
 /// A change to one taint or label of a node.
 #[derive(Debug)]
@@ -94,7 +92,7 @@ impl Label {
         if !is_qualified_name(key) {
             return Err(format!("Kubernetes does not accept the key `{key}`"));
         }
-        if !value.is_empty() && !is_name(value, MAX_NAME_LENGTH) {
+        if !value.is_empty() && !is_label_value(value) {
             return Err(format!("Kubernetes does not accept the value `{value}`"));
         }
         Ok(Self {
@@ -102,23 +100,6 @@ impl Label {
             value: value.to_owned(),
         })
     }
-}
-
-fn is_qualified_name(key: &str) -> bool {
-    match key.split_once('/') {
-        Some((prefix, name)) => {
-            is_name(prefix, MAX_PREFIX_LENGTH) && is_name(name, MAX_NAME_LENGTH)
-        }
-        None => is_name(key, MAX_NAME_LENGTH),
-    }
-}
-
-/// Letters and digits, with `-`, `_` and `.` between them.
-fn is_name(text: &str, max_length: usize) -> bool {
-    let mut characters = text.chars();
-    (1..=max_length).contains(&text.len())
-        && text.trim_matches(['-', '_', '.']) == text
-        && characters.all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }
 
 fn parse_effect(text: &str) -> Result<Effect, String> {
