@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::bundle::ends_in_object;
 use crate::engine::{
     Context, EnforcementPoint, Engine, Outcome, Owners, Subject, TestResult, Verdict,
     is_later_builtin,
@@ -16,6 +17,7 @@ use crate::policy::BY_DRY_RUN;
 
 /// Says that the file holds the whole cluster, for rules that require that.
 const COMPLETE: &str = "# inventory: complete";
+const WORDS: [&str; 2] = ["want", "never"];
 const SYNTAX: &str =
     "write it as `# want: [error|warning] RULE Kind/name`, or the same with `never`";
 
@@ -33,9 +35,12 @@ impl<'a> Expectation<'a> {
     /// Nothing, for a line that is no expectation.
     fn parse(line: usize, text: &'a str) -> Option<Result<Self, &'static str>> {
         let text = text.trim().strip_prefix('#')?.trim();
-        let (word, rest) = text
-            .split_once(':')
-            .filter(|(word, _)| matches!(*word, "want" | "never"))?;
+        let (word, rest) = text.split_once(':')?;
+        if !WORDS.contains(&word) {
+            let is_near = |known| strsim::damerau_levenshtein(known, &word.to_lowercase()) <= 1;
+            let is_misspelt = WORDS.into_iter().any(is_near) && ends_in_object(rest);
+            return is_misspelt.then_some(Err(SYNTAX));
+        }
         let (severity, rule, object) = match rest.split_whitespace().collect::<Vec<_>>()[..] {
             [rule, object] => (None, rule, object),
             ["error", rule, object] => (Some(Severity::Error), rule, object),

@@ -28,6 +28,7 @@ use crate::model::Problem;
 pub use cluster::{ClusterPolicies, Loaded};
 use loader::Loader;
 pub use signature::{SIGNATURES, Verification, VerificationKey};
+pub use unenforced::ends_in_object;
 
 /// `policies` are `-p` arguments and `data` are `-d` arguments. With a `verification`, all of the
 /// former must be signed, and of the latter those that are archives or in a registry.

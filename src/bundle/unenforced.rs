@@ -94,7 +94,7 @@ pub fn is_case_file(text: &str) -> bool {
 }
 
 /// An expectation ends in `Kind/name`, and a remark such as `never: run as root` does not.
-fn ends_in_object(text: &str) -> bool {
+pub fn ends_in_object(text: &str) -> bool {
     let last = text.split_whitespace().last().unwrap_or_default();
     last.starts_with(char::is_uppercase) && last.contains('/')
 }

@@ -5,6 +5,7 @@ mod environments;
 mod judge;
 mod mutate;
 mod mutated;
+mod node_files;
 
 pub use mutate::Printed;
 
@@ -24,6 +25,7 @@ use crate::report::Report;
 use crate::report::picture::{Scene, workloads_in};
 use environments::EnvironmentFinder;
 use judge::Judge;
+use node_files::NodeFiles;
 
 #[derive(Clone)]
 pub struct Check<'a> {
@@ -59,7 +61,9 @@ impl Check<'_> {
             report.skip(file.clone());
         }
 
-        let shared = self.inventory(&self.cluster, &found.sources, &environments);
+        let entries = self.entries(&found.sources);
+        let node_files = NodeFiles::among(&entries);
+        let shared = self.inventory_of(&self.cluster, entries, &found.sources, &environments);
         absorb(
             &mut report,
             self.judge(&shared, &environments).sources(&found.sources),
@@ -73,6 +77,7 @@ impl Check<'_> {
         ));
         report.draw(self.engine, scenes, EnforcementPoint::Check);
 
+        report.notices.extend(node_files.notice(&report.findings));
         if report.errors.is_empty() && report.objects == 0 {
             report.errors.push(nothing_to_check(&report));
         }
@@ -92,18 +97,36 @@ impl Check<'_> {
     }
 
     /// Whatever cannot be read here is reported by the pass that judges.
+    fn entries(&self, sources: &[Source]) -> Vec<Entry> {
+        let needs = self.engine.manifest_needs();
+        if needs.is_empty() {
+            return Vec::new();
+        }
+        self.reader.keeping().entries(sources, needs).items
+    }
+
     fn inventory(
         &self,
         base: &Inventory,
         sources: &[Source],
         environments: &EnvironmentFinder,
     ) -> Arc<Inventory> {
+        self.inventory_of(base, self.entries(sources), sources, environments)
+    }
+
+    /// `entries` are those of the sources, as they are written.
+    fn inventory_of(
+        &self,
+        base: &Inventory,
+        entries: Vec<Entry>,
+        sources: &[Source],
+        environments: &EnvironmentFinder,
+    ) -> Arc<Inventory> {
         let mut inventory = base.clone();
-        let needs = self.engine.manifest_needs();
-        if needs.is_empty() {
+        if self.engine.manifest_needs().is_empty() {
             return Arc::new(inventory);
         }
-        inventory.extend(self.reader.keeping().entries(sources, needs).items);
+        inventory.extend(entries);
         if self.mutates {
             let as_written = Arc::new(inventory.clone());
             let judge = self.judge(&as_written, environments);

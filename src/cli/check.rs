@@ -14,6 +14,7 @@ use super::policy_args::PolicyArgs;
 use super::render_args::{RenderArgs, Setting, paths_or_default};
 use crate::bundle::Loaded;
 use crate::check::Check;
+use crate::engine::Engine;
 use crate::manifest::Reader;
 use crate::model::Problem;
 use crate::report::Report;
@@ -117,5 +118,18 @@ fn check(args: &CheckArgs) -> Result<Report, Vec<Problem>> {
     };
     let mut report = args.fixes.run(found, &check);
     report.errors.splice(..0, errors);
+    report
+        .notices
+        .extend(args.policies.misnamed_config_notice());
+    report.notices.extend(namespace_notice(args, &engine));
     Ok(report)
+}
+
+/// conftest's `-n` names a package.
+fn namespace_notice(args: &CheckArgs, engine: &Engine) -> Option<String> {
+    let name = args.namespace.as_ref()?;
+    let mut own = engine.rules().iter().filter(|rule| !rule.builtin);
+    let notice =
+        format!("-n puts objects in the namespace `{name}`; use --package to pick a package");
+    own.any(|rule| rule.answers_to(name)).then_some(notice)
 }

@@ -42,6 +42,7 @@ pub struct InstallArgs {
 
     /// The image, as built from deploy/Dockerfile
     #[arg(long, default_value = concat!("moorline:", env!("CARGO_PKG_VERSION")))]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     image: String,
 
     /// How many pods answer requests

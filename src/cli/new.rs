@@ -29,7 +29,8 @@ pub fn run(args: NewArgs) -> anyhow::Result<u8> {
         .try_for_each(|file| writeln!(out, "wrote {}", file.display()))?;
     writeln!(
         out,
-        "Test it with `moorline test {0}`, and run it with `moorline check -p {0} PATH`.",
+        "The rule is a sample, for you to change. Test it with `moorline test {0}`, and run it \
+         with `moorline check -p {0} PATH`.",
         args.policy.display()
     )?;
     Ok(0)

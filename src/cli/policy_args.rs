@@ -113,6 +113,15 @@ impl PolicyArgs {
         Some(configuration_notice(&file.to_string_lossy()))
     }
 
+    /// For a file that was probably meant as the configuration.
+    pub fn misnamed_config_notice(&self) -> Option<String> {
+        let mut names = ["moorline.yml", ".moorline.yaml", ".moorline.yml"].into_iter();
+        let name = names.find(|name| Path::new(name).is_file())?;
+        let notice =
+            format!("{name} is not read; name it {DEFAULT_FILE}, or give it with --config");
+        self.config_file().is_none().then_some(notice)
+    }
+
     /// For a command that writes no report, which would hold that notice.
     pub fn print_config_notice(&self) {
         if let Some(notice) = self.config_notice() {

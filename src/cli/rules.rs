@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::failure::Problems;
 use super::policy_args::PolicyArgs;
+use crate::config::Pack;
 use crate::model::Fields;
 use crate::model::kinds::Kind;
 use crate::model::text::{did_you_mean, one_line};
@@ -42,6 +43,10 @@ pub fn run(mut args: RulesArgs) -> anyhow::Result<u8> {
         // A rule that the configuration turns off has a page too.
         args.policies.rule = vec![id.clone()];
         let hint = did_you_mean(id, engine.rules().iter().map(|rule| rule.id.as_str()));
+        let hint = match Pack::from_str(id, false) {
+            Ok(_) => format!("; `moorline rules --pack {id}` lists the rules of that pack"),
+            Err(_) => hint,
+        };
         engine = args
             .policies
             .load()

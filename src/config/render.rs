@@ -4,7 +4,12 @@ use serde::Deserialize;
 
 /// Paths are relative to the configuration.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a mapping, such as one with `charts`; --render turns rendering on"
+)]
 pub struct Render {
     pub charts: Vec<Chart>,
     pub chart_folders: Vec<String>,

@@ -9,8 +9,9 @@ use super::builtin;
 use super::catalog::Catalog;
 use super::configure::configure;
 use super::exceptions;
+use super::kinds::load::Linked;
 use super::kinds::rego::{Probe, Probes, policy};
-use super::kinds::{self, Kinds, Linked};
+use super::kinds::{self, Kinds};
 use super::misspelt::{self, CustomKinds};
 use super::mutate;
 use super::options::{Options, Policies};
@@ -60,7 +61,7 @@ pub fn load_with_probes(
             config.exceptions.push(exception);
         }
     }
-    let (parsed, candidates) = kinds::read(&mut policies, &config, options, probes)?;
+    let (parsed, candidates) = kinds::load::read(&mut policies, &config, options, probes)?;
     let running = configure(candidates, &config, options)?;
     let Linked {
         kinds,
@@ -117,7 +118,7 @@ impl Engine {
         let mut load_notices = parts.notices;
         for rule in rules {
             manifest_needs.add_optional(rule.manifest_inventory.iter().cloned());
-            for notice in misspelt::built_in_kinds(rule) {
+            for notice in misspelt::in_rule(rule) {
                 if !load_notices.contains(&notice) {
                     load_notices.push(notice);
                 }

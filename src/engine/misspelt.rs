@@ -6,8 +6,13 @@ use crate::model::kinds::{EVERY_KIND, Kind, known, known_names, subresource};
 use crate::model::{Fields, Value, Workloads};
 use crate::policy::Rule;
 
+/// All that may not work as the rule's author means.
+pub fn in_rule(rule: &Rule) -> Vec<String> {
+    [built_in_kinds(rule), rule.notices.clone()].concat()
+}
+
 /// A notice for each of the rule's kinds that is nearly one of Kubernetes' own.
-pub fn built_in_kinds(rule: &Rule) -> Vec<String> {
+fn built_in_kinds(rule: &Rule) -> Vec<String> {
     let mut notices = Vec::new();
     for kind in named_kinds(rule) {
         if let Some(meant) = meant_built_in(kind) {

@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::Engine;
 use super::catalog::Catalog;
 use super::configure::apply_settings;
@@ -11,6 +13,7 @@ use super::load::Parts;
 use super::misspelt;
 use crate::config::Exception;
 use crate::inventory::Needs;
+use crate::model::text::did_you_mean;
 use crate::model::{PolicyKind, Problem};
 use crate::policy::{Document, Rule};
 
@@ -97,17 +100,36 @@ impl Engine {
         needs
     }
 
+    /// Some ids start with a kind, as a mutator's does, and others do not.
+    fn hint_for(&self, id: &str) -> String {
+        let mut ids = self.rules().iter().map(|rule| rule.id.as_str());
+        let name = id.rsplit('/').next();
+        match ids.clone().find(|known| known.rsplit('/').next() == name) {
+            Some(known) => format!("; did you mean `{known}`?"),
+            None => did_you_mean(id, &mut ids),
+        }
+    }
+
     /// What may not work as its author means.
     pub fn notices_of(&self, object: &PolicyObject) -> Vec<String> {
         let exception = match object {
-            PolicyObject::Policy(policy) => return misspelt::built_in_kinds(&policy.rule),
+            PolicyObject::Policy(policy) => return misspelt::in_rule(&policy.rule),
             PolicyObject::Exception(exception) => exception,
         };
         let mut notices = Vec::new();
         for id in &exception.rules {
             if !self.rules().iter().any(|rule| rule.answers_to(id)) {
-                notices.push(format!("no rule that is called `{id}` is in force yet"));
+                let hint = self.hint_for(id);
+                notices.push(format!(
+                    "no rule that is called `{id}` is in force yet{hint}"
+                ));
             }
+        }
+        if let Some(date) = exception
+            .expires
+            .filter(|_| exception.has_expired(Timestamp::now()))
+        {
+            notices.push(format!("it expired on {date}, and excepts nothing"));
         }
         notices
     }

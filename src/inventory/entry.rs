@@ -78,6 +78,14 @@ impl Entry {
         Self { key, variant }
     }
 
+    /// The file of an object of this kind.
+    pub fn file_of(&self, kind: &str) -> Option<&Arc<Path>> {
+        self.variant
+            .file
+            .as_ref()
+            .filter(|_| self.key.kind.name == kind)
+    }
+
     /// A Deployment inside the object with this key.
     pub(super) fn part(holder: &Key, deployment: Value, file: Option<&Arc<Path>>) -> Self {
         let name = deployment.at(&["metadata", "name"]).spelling();

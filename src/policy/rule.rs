@@ -46,6 +46,8 @@ pub struct Rule {
     pub actions: Actions,
     /// An error denies an update even if the old object had it too.
     pub strict: bool,
+    /// What in its source may not work as its author means.
+    pub notices: Vec<String>,
     /// Its fixes are applied at admission, and by `check` before it judges.
     pub mutates: bool,
 }
@@ -101,6 +103,7 @@ impl Rule {
             forced_severity: None,
             actions: Actions::default(),
             strict: false,
+            notices: Vec::new(),
             mutates: false,
         }
     }

@@ -36,6 +36,7 @@ fn shell(project: &Project, script: &str) -> String {
         command
             .env_clear()
             .env("PATH", path)
+            .env("IMAGE", "moorline:1")
             .env("KUBECONFIG", project.path("no-kubeconfig")),
     )
     .stdout

@@ -24,6 +24,7 @@ mod gatekeeper;
 mod gitops;
 mod install;
 mod library;
+mod mistakes;
 mod monitoring;
 mod mutation;
 mod operators;

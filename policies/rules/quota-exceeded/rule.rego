@@ -44,15 +44,14 @@ warn contains finding.at_root({
 	"path": _replicas_path,
 	"key": concat(" ", [charge.quota, charge.key, "replicas"]),
 	"msg": say.sentence("will get at most %v of its %v pods: each needs %s of %s, and %s allows %s", [
-		floor(_thousandths(charge.hard) / _thousandths(charge.each)), replicas, lib.format_quantity(charge.key, charge.each),
+		floor(_thousandths(charge.hard) / _thousandths(charge.each)), _pods_at_once, lib.format_quantity(charge.key, charge.each),
 		charge.key, charge.quota, lib.format_quantity(charge.key, charge.hard),
 	]),
 	"help": "Run fewer replicas, ask for less, or raise the quota.",
 }) if {
 	some charge in _charges
 	charge.each <= charge.hard
-	replicas := _pods_at_once
-	_thousandths(charge.each) * replicas > _thousandths(charge.hard)
+	_thousandths(charge.each) * _pods_at_once > _thousandths(charge.hard)
 }
 
 _unset contains finding.at_root({

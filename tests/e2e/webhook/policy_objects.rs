@@ -187,6 +187,14 @@ fn a_policy_is_enforced_from_its_apply_to_its_deletion_and_a_bad_edit_changes_no
             .create("/apis/policy.moorline/v1/policyexceptions", &wider);
         assert!(refusal.unwrap_err().contains("denied the request"), "{key}");
     }
+    let expired = with_spec(exception.clone(), "expires", json!("2020-01-01"));
+    let useless = with_spec(expired, "rule", json!("Assign/names"));
+    let dry_run = ["create", "--dry-run=server", "-f", "-"];
+    let answer = cluster.try_kubectl(&dry_run, &useless.to_string());
+    let warnings = String::from_utf8_lossy(&answer.stderr);
+    for wanted in ["expired on 2020-01-01", "did you mean `names`?"] {
+        assert!(warnings.contains(wanted), "{warnings}");
+    }
     cluster.apply(&exception.to_string());
     wait_until_ready(&cluster, "policyexception/old");
     assert!(create_config_map(&cluster, "two").is_ok());

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::body::{RegoRule, ResultsEntrypoint};
 use super::inventory::synced_kinds;
 use super::metadata::Metadata;
+use super::mistakes;
 use super::names::{is_near_miss, result_rule};
 use super::probe::Probes;
 use crate::config::Config;
@@ -193,6 +194,7 @@ impl Loader<'_> {
             declared_inventory,
             inventory_fields: metadata.inventory_fields,
             requires: metadata.requires,
+            notices: Vec::from_iter(mistakes::reading_a_review(&id, &reaches)),
             params: from_json(&metadata.params.clone().into()),
             ..Rule::new(id)
         };
