@@ -90,7 +90,8 @@ const LIMITS: &[Limit] = &[
     },
     Limit {
         name: "evaluation bytes",
-        sizes: [15, 17],
+        // A string is held twice while it is made.
+        sizes: [14, 17],
         refusal: "limit of 256 MiB",
         write: many_large_strings,
     },
