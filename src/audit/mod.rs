@@ -65,13 +65,12 @@ impl Audit<'_> {
         let context = Context::new(&inventory, EnforcementPoint::Audit);
         let mut judge = Judge::new(self.engine, &matcher, &context)?;
         for resource in &resources {
-            let Some(mut pages) = cache.take(resource) else {
+            let Some(pages) = cache.take(resource) else {
                 self.list_and_judge(resource, &mut judge, report).await;
                 continue;
             };
-            while let Some(objects) = pages.recv().await {
-                judge.page(resource, objects.map_err(Problem::new)?, report);
-            }
+            let judged = pages.each(|objects| judge.page(resource, objects, report));
+            judged.await.map_err(Problem::new)?;
         }
         if self.scope.with_audited_kinds {
             let operators = Operators {

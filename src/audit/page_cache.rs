@@ -7,6 +7,7 @@ use std::io::{self, Read};
 use flate2::Compression;
 use flate2::bufread::{DeflateDecoder, DeflateEncoder};
 use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
 
 use crate::cluster::{Error, Page, Resource};
 use crate::model::Value;
@@ -38,16 +39,18 @@ impl PageCache {
         self.resources.remove(resource);
     }
 
-    /// The objects of each page. The next page is decoded while the caller works on the last.
-    pub fn take(&mut self, resource: &Resource) -> Option<mpsc::Receiver<Decoded>> {
+    pub fn take(&mut self, resource: &Resource) -> Option<KeptPages> {
         let (resource, pages) = self.resources.remove_entry(resource)?;
         let pages = pages?;
-        let (sender, receiver) = mpsc::channel(1);
-        tokio::task::spawn_blocking(move || {
-            let mut decoded = pages.into_iter().map(|page| decode(&page, &resource));
-            decoded.try_for_each(|objects| sender.blocking_send(objects).ok())
+        let (sender, decoded) = mpsc::channel(1);
+        let decoder = tokio::task::spawn_blocking(move || {
+            for page in pages {
+                if sender.blocking_send(decode(&page, &resource)).is_err() {
+                    return;
+                }
+            }
         });
-        Some(receiver)
+        Some(KeptPages { decoded, decoder })
     }
 
     fn bytes(&self) -> usize {
@@ -57,6 +60,22 @@ impl PageCache {
 }
 
 type Decoded = Result<Vec<Value>, Error>;
+
+pub struct KeptPages {
+    decoded: mpsc::Receiver<Decoded>,
+    decoder: JoinHandle<()>,
+}
+
+impl KeptPages {
+    /// Hands on the objects of each page, while the next page is decoded.
+    pub async fn each(mut self, mut visit: impl FnMut(Vec<Value>)) -> Result<(), Error> {
+        while let Some(objects) = self.decoded.recv().await {
+            visit(objects?);
+        }
+        // The channel also closes if the decoder dies, and that is no end of the list.
+        Ok(self.decoder.await?)
+    }
+}
 
 fn compress(json: &[u8]) -> io::Result<Box<[u8]>> {
     let mut page = Vec::new();
