@@ -8,7 +8,7 @@ pub fn is_dns_subdomain(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_dns_word)
 }
 
-pub fn is_dns_word(text: &str) -> bool {
+fn is_dns_word(text: &str) -> bool {
     let mut bytes = text.bytes();
     has_alphanumeric_ends(text)
         && bytes.all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))

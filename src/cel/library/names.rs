@@ -12,7 +12,7 @@ use super::url::is_request_uri;
 use crate::cel::cost::Cost;
 use crate::cel::stop::{Answer, unsupported};
 use crate::cel::value::{Opaque, Val};
-use crate::model::names::{is_dns_subdomain, is_dns_word, is_label_value};
+use crate::model::names::{is_dns_label, is_dns_subdomain, is_label_value, is_qualified_name};
 
 const NAMES: &str = "dns1123Label dns1123Subdomain dns1035Label qualifiedName dns1123LabelPrefix \
                      dns1123SubdomainPrefix dns1035LabelPrefix labelValue uri uuid byte date \
@@ -79,15 +79,12 @@ fn is_valid(format: &str, text: &str) -> Answer<bool> {
         return is_valid(format, &completed(text));
     }
     Ok(match format {
-        "dns1123Label" => text.len() <= 63 && is_dns_word(text),
+        "dns1123Label" => is_dns_label(text),
         "dns1035Label" => {
             is_valid("dns1123Label", text)? && text.starts_with(|it: char| it.is_ascii_lowercase())
         }
         "dns1123Subdomain" => is_dns_subdomain(text),
-        "qualifiedName" => match text.split_once('/') {
-            Some((prefix, name)) => is_dns_subdomain(prefix) && is_label_value(name),
-            None => is_label_value(text),
-        },
+        "qualifiedName" => is_qualified_name(text),
         "labelValue" => text.is_empty() || is_label_value(text),
         "uri" => is_request_uri(text)?.bool()?,
         "uuid" => UUID.is_match(text),
