@@ -194,3 +194,23 @@ fn workloads_choose_nodes_alike_whatever_the_size_of_their_requests() {
     sizes.sort();
     assert_eq!(sizes, [1, 1, 1, 2]);
 }
+
+#[test]
+fn replicas_share_equal_fields_and_keep_their_own() {
+    let replica = |name: &str, cpu: &str| {
+        object(&format!(
+            "{{apiVersion: v1, kind: Pod,
+              metadata: {{name: {name}, ownerReferences: [{{kind: Job, name: j, controller: true}}]}},
+              spec: {{nodeName: {name}, containers: [{{name: c, resources: {{requests: {{cpu: {cpu}}}}}}}]}}}}"
+        ))
+    };
+    let needs = needs(&["Pod"], false);
+    let pods = [replica("a", "1"), replica("b", "1"), replica("c", "2")];
+    let kept = pods.each_ref().map(|pod| needs.trimmed(pod).unwrap());
+    assert_eq!(kept, pods);
+    let [a, b, c] = kept
+        .each_ref()
+        .map(|pod| pod.at(&["spec", "containers"]).items().as_ptr());
+    assert_eq!(a, b);
+    assert_ne!(b, c);
+}

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::engine::{Now, Placer, Question};
 use crate::inventory::Query;
 use crate::model::kinds::{Kind, WORKLOAD};
-use crate::model::{Fields, Identity, Value, controller_of, is_terminating};
+use crate::model::{Fields, Identity, Value, controller_of};
 use crate::placement::scheduler::Batch;
 use crate::placement::{Answer, Constraints};
 
@@ -90,7 +90,7 @@ fn waiting_pods(placer: &Placer, now: &Now) -> Vec<Background> {
 /// Their room may be free by the time that a new pod needs it, or may not.
 fn stopping_pods(placer: &Placer, now: &Now) -> Vec<Background> {
     let occupancy = now.scheduler.occupancy();
-    let stopping = (0..occupancy.size()).filter(|pod| is_terminating(occupancy.object(*pod)));
+    let stopping = (0..occupancy.size()).filter(|pod| occupancy.is_terminating(*pod));
     let each = stopping.map(|pod| Background {
         batch: Batch {
             predecessors: vec![pod],

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::change::Verb;
 use super::cluster::Cluster;
-use crate::model::{Fields, Identity, Value, controller_of, is_terminating};
+use crate::model::{Fields, Identity, Value, controller_of};
 use crate::placement::scheduler::{HangsOn, PodId};
 use crate::placement::{Constraints, Loss, NodeChange, NodeSet, Toleration};
 use crate::report::forecast::{PodFate, Replacement};
@@ -33,7 +33,7 @@ pub fn leaving<'a>(
     let occupancy = cluster.now.scheduler.occupancy();
     let on_nodes = nodes.ones().flat_map(|node| occupancy.pods_on(node));
     let mut pods: Vec<PodId> = on_nodes.copied().collect();
-    pods.retain(|pod| !is_terminating(occupancy.object(*pod)));
+    pods.retain(|pod| !occupancy.is_terminating(*pod));
     pods.sort_unstable();
     pods.into_par_iter()
         .filter_map(|pod| BoundPod::new(cluster, pod).leave(change, verb))

@@ -334,3 +334,60 @@ fn a_snapshot_of_the_first_release_opens_and_what_it_lacks_is_named() {
             .contains("PersistentVolumeClaim")
     );
 }
+
+/// The nodes on which `explain --now` lets a Pod with this spec and these labels go.
+fn open_nodes(labels: Value, spec: Value, inventory: &str) -> Value {
+    let metadata = json!({"name": "new", "namespace": "shop", "labels": labels});
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
+    let inventory = [&node("a", 4), &node("b", 4), inventory].concat();
+    let project = Project::new(&[("pod.json", &pod.to_string()), ("now.yaml", &inventory)]);
+    let run = project.run("explain pod.json --now --inventory now.yaml -o json");
+    run.json()["workloads"][0]["nodes"].take()
+}
+
+fn default_class(node: &str, created: &str) -> String {
+    let metadata = json!({
+        "name": node, "creationTimestamp": created,
+        "annotations": {"storageclass.kubernetes.io/is-default-class": "true"},
+    });
+    let on_node = json!({"key": "kubernetes.io/hostname", "values": [node]});
+    let class = json!({
+        "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": metadata,
+        "provisioner": "disks.example", "volumeBindingMode": "WaitForFirstConsumer",
+        "allowedTopologies": [{"matchLabelExpressions": [on_node]}],
+    });
+    format!("{class}\n---\n")
+}
+
+#[test]
+fn of_several_default_storage_classes_the_newest_counts() {
+    let mut spec = requesting("1");
+    let claim = json!({"spec": {"accessModes": ["ReadWriteOnce"]}});
+    spec["volumes"] = json!([{"name": "v", "ephemeral": {"volumeClaimTemplate": claim}}]);
+    for (older, newer) in [("a", "b"), ("b", "a")] {
+        let classes = [
+            default_class(older, "2024-01-01T00:00:00Z"),
+            default_class(newer, "2025-01-01T00:00:00Z"),
+        ];
+        let nodes = open_nodes(json!({}), spec.clone(), &classes.concat());
+        assert_eq!(nodes, json!([newer]));
+    }
+}
+
+#[test]
+fn mismatch_label_keys_count_beside_a_selector_that_names_the_same_key() {
+    let term = json!({
+        "labelSelector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]},
+        "mismatchLabelKeys": ["app"],
+        "topologyKey": "kubernetes.io/hostname",
+    });
+    let mut spec = requesting("1");
+    spec["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"] =
+        json!([term]);
+    let running = [
+        deployment("own", "a", requesting("1")),
+        deployment("other", "b", requesting("1")),
+    ];
+    let nodes = open_nodes(json!({"app": "own"}), spec, &running.concat());
+    assert_eq!(nodes, json!(["a"]));
+}

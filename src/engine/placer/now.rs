@@ -1,8 +1,9 @@
 //! The cluster as it is now: the pods on its nodes, those that wait for one, and whose they are.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::lookup::Placer;
@@ -28,7 +29,7 @@ impl Placer<'_> {
     pub fn now(&self) -> Now {
         let pods = self.all("Pod", "");
         let mut namespaces = FxHashMap::<&str, (Arc<str>, Value)>::default();
-        for name in pods.iter().map(namespace_of) {
+        for name in Vec::from_par_iter(pods.par_iter().map(namespace_of)) {
             let known = namespaces.entry(name);
             known.or_insert_with(|| (name.into(), self.namespace_labels(name)));
         }
@@ -48,7 +49,7 @@ impl Placer<'_> {
         let mut now = Now {
             scheduler: Scheduler::new(nodes.clone(), Arc::new(occupancy)),
             unscheduled: pods
-                .iter()
+                .par_iter()
                 .filter(|it| is_unscheduled(it))
                 .cloned()
                 .collect(),
@@ -136,28 +137,33 @@ impl Now {
             .collect()
     }
 
+    /// The pods of one controller mostly stand together, and then it is looked up once.
     fn find_owners(&mut self, placer: &Placer) {
         let occupancy = self.scheduler.occupancy();
-        let mut by_controller = HashMap::new();
-        for pod in 0..occupancy.size() {
-            let object = occupancy.object(pod);
-            let controller = controller_of(object);
-            let kind = controller.field("kind").str();
-            let key = (namespace_of(object), kind, controller.field("name").str());
-            let owner = *by_controller.entry(key).or_insert_with(|| {
-                let workload = placer.workload_of(object)?;
-                let known = self.owner_by_identity.entry(key_of(&workload));
-                Some(*known.or_insert_with(|| {
-                    self.owners.push((workload, Vec::new()));
-                    self.owners.len() - 1
-                }))
+        let pods: Vec<PodId> = (0..occupancy.size()).collect();
+        let owned: Vec<_> = pods
+            .par_chunk_by(|one, next| are_siblings(occupancy.object(*one), occupancy.object(*next)))
+            .filter_map(|siblings| {
+                let workload = placer.workload_of(occupancy.object(siblings[0]))?;
+                Some((key_of(&workload), workload, siblings))
+            })
+            .collect();
+        self.owner_by_pod = vec![None; pods.len()];
+        for (identity, workload, siblings) in owned {
+            let owner = *self.owner_by_identity.entry(identity).or_insert_with(|| {
+                self.owners.push((workload, Vec::new()));
+                self.owners.len() - 1
             });
-            if let Some(owner) = owner {
-                self.owners[owner].1.push(pod);
+            self.owners[owner].1.extend(siblings);
+            for pod in siblings {
+                self.owner_by_pod[*pod] = Some(owner);
             }
-            self.owner_by_pod.push(owner);
         }
     }
+}
+
+fn are_siblings(one: &Value, other: &Value) -> bool {
+    controller_of(one) == controller_of(other) && namespace_of(one) == namespace_of(other)
 }
 
 /// Whether this is a stored Pod that waits for the scheduler.

@@ -105,11 +105,11 @@ impl Scheduler {
     fn largest_pods(&self, resource: &str, node: usize) -> Vec<PodId> {
         let mut pods = Vec::new();
         for pod in self.occupancy.pods_on(node) {
-            let mut requests = self.occupancy.requests_of(*pod).into_iter();
+            let mut requests = self.occupancy.bound[*pod].requests.iter();
             if let Some((_, amount)) = requests.find(|(name, _)| name == resource)
                 && self.has_pod(*pod)
             {
-                pods.push((Reverse(amount), *pod));
+                pods.push((Reverse(*amount), *pod));
             }
         }
         pods.sort_unstable();

@@ -12,13 +12,15 @@ use super::host_port::HostPort;
 use super::pod_index::{PodId, PodIndex};
 use super::term::{AffinityTerm, PodLabels};
 use super::usage::{self, Requests, Usage};
-use crate::model::{Fields, Value, is_finished, is_terminating};
+use crate::model::{Fields, Value, controller_of, is_finished, is_terminating};
 use crate::placement::allocatable::{Amount, UNLIMITED};
 use crate::placement::index::NodeIndex;
 use crate::placement::resources::{PodResources, Resources};
 
 /// Pods are read on all cores, this many at a time.
 const BATCH: usize = 4096;
+/// The fields of a pod spec that [`stored_requests`] reads.
+const REQUEST_FIELDS: [&str; 4] = ["containers", "initContainers", "resources", "overhead"];
 
 #[derive(Debug, Default)]
 pub struct Occupancy {
@@ -41,6 +43,7 @@ pub(super) struct BoundPod {
     pub node: usize,
     pub priority: i64,
     pub is_terminating: bool,
+    pub requests: Arc<Requests>,
     pub attachments: Vec<Attachment>,
 }
 
@@ -48,7 +51,6 @@ pub(super) struct BoundPod {
 struct ParsedPod {
     pod: BoundPod,
     labels: PodLabels,
-    requests: Requests,
     anti_affinity: Vec<AffinityTerm>,
     host_ports: Vec<HostPort>,
     claims: Vec<Claim>,
@@ -69,8 +71,14 @@ impl Occupancy {
         };
         for batch in pods.chunks(BATCH) {
             let parsed: Vec<_> = batch
-                .par_iter()
-                .filter_map(|pod| ParsedPod::new(pod, nodes, storage, &labels_of))
+                .par_chunk_by(are_replicas)
+                .flat_map_iter(|replicas| {
+                    let requests = Arc::new(stored_requests(replicas[0].field("spec")));
+                    let labels_of = &labels_of;
+                    replicas.iter().filter_map(move |pod| {
+                        ParsedPod::new(pod, &requests, nodes, storage, labels_of)
+                    })
+                })
                 .collect();
             for pod in parsed {
                 occupancy.add(pod, nodes.nodes().len());
@@ -90,6 +98,10 @@ impl Occupancy {
         &self.bound[pod].object
     }
 
+    pub fn is_terminating(&self, pod: PodId) -> bool {
+        self.bound[pod].is_terminating
+    }
+
     pub fn node_of(&self, pod: PodId) -> usize {
         self.bound[pod].node
     }
@@ -98,14 +110,10 @@ impl Occupancy {
         self.by_node.get(&node).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn requests_of(&self, pod: PodId) -> Requests {
-        stored_requests(self.object(pod).field("spec"))
-    }
-
     fn add(&mut self, parsed: ParsedPod, nodes: usize) {
         let id = self.bound.len();
         let mut pod = parsed.pod;
-        for (resource, amount) in &parsed.requests {
+        for (resource, amount) in pod.requests.iter() {
             self.usage.add(resource, pod.node, *amount, nodes);
         }
         for claim in parsed.claims {
@@ -140,6 +148,7 @@ impl Occupancy {
 impl ParsedPod {
     fn new(
         object: &Value,
+        requests: &Arc<Requests>,
         nodes: &NodeIndex,
         storage: &dyn Storage,
         labels_of: impl Fn(&Value) -> PodLabels,
@@ -156,15 +165,22 @@ impl ParsedPod {
                 node,
                 priority: spec.field("priority").as_i64().unwrap_or(0),
                 is_terminating: is_terminating(object),
+                requests: requests.clone(),
                 attachments: Vec::new(),
             },
-            requests: stored_requests(spec),
             anti_affinity: AffinityTerm::list(spec, "podAntiAffinity", &labels),
             host_ports: HostPort::list(spec),
             claims: Claim::of_stored_pod(storage, &labels.namespace, object),
             labels,
         })
     }
+}
+
+/// Whether two Pods have one controller and request the same. The inventory lets such Pods share
+/// these fields, so this is quick.
+fn are_replicas(one: &Value, other: &Value) -> bool {
+    let is_same = |key| one.at(&["spec", key]) == other.at(&["spec", key]);
+    controller_of(one) == controller_of(other) && REQUEST_FIELDS.into_iter().all(is_same)
 }
 
 /// A stored Pod has been through admission, so no default applies to it any more.

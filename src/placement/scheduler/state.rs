@@ -66,8 +66,8 @@ impl Scheduler {
         let occupancy = self.occupancy.clone();
         let node = occupancy.node_of(pod);
         let size = self.nodes.nodes().len();
-        for (resource, amount) in occupancy.requests_of(pod) {
-            self.usage.add(&resource, node, -amount, size);
+        for (resource, amount) in occupancy.bound[pod].requests.iter() {
+            self.usage.add(resource, node, -amount, size);
         }
         for attachment in &occupancy.bound[pod].attachments {
             if !self.nodes_attaching(attachment).any(|user| user == node) {

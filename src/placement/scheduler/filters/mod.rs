@@ -19,12 +19,15 @@ use crate::model::{Operator, Requirement};
 use crate::placement::answer::Answer;
 use crate::placement::cause::{Cause, Conflict};
 use crate::placement::index::NodeIndex;
-use crate::placement::node_set::complement;
+use crate::placement::node_set::{NodeSet, complement};
 
 impl Scheduler {
     /// Where one more pod can go now.
     pub fn answer(&self, pod: &Pod) -> Answer {
-        let mut answer = self.answer_without_affinity_or_spread(pod);
+        let mut answer = self.structural_answer(pod, &[]);
+        let mut nodes = self.nodes.none();
+        nodes.insert_range(..self.nodes.real_nodes().len());
+        self.filter_for_good(pod, &nodes, &mut answer);
         inter_pod_affinity::filter_affinity(self, pod, &mut answer);
         pod_topology_spread::filter(self, pod, &mut answer);
         answer
@@ -44,16 +47,22 @@ impl Scheduler {
         answer
     }
 
-    /// Runs the filters whose refusals no further pod can lift.
-    pub(super) fn answer_without_affinity_or_spread(&self, pod: &Pod) -> Answer {
+    /// The Nodes that pass the filters whose refusals no further pod can lift.
+    pub(super) fn open_nodes(&self, pod: &Pod) -> NodeSet {
         let mut answer = self.structural_answer(pod, &[]);
-        volume_binding::filter_blocked_claims(self, pod, &mut answer);
-        volume_restrictions::filter(self, pod, &mut answer);
-        node_volume_limits::filter(self, pod, &mut answer);
-        node_resources_fit::filter(self, pod, &mut answer);
-        node_ports::filter(self, pod, &mut answer);
-        inter_pod_affinity::filter_anti_affinity(self, pod, &mut answer);
-        answer
+        let nodes = &answer.eligible & &self.real_nodes();
+        self.filter_for_good(pod, &nodes, &mut answer);
+        &answer.eligible & &nodes
+    }
+
+    /// Room takes a look at each node, so it is judged only on the nodes `among`.
+    fn filter_for_good(&self, pod: &Pod, among: &NodeSet, answer: &mut Answer) {
+        volume_binding::filter_blocked_claims(self, pod, answer);
+        volume_restrictions::filter(self, pod, answer);
+        node_volume_limits::filter(self, pod, answer);
+        node_resources_fit::filter(self, pod, among, answer);
+        node_ports::filter(self, pod, answer);
+        inter_pod_affinity::filter_anti_affinity(self, pod, answer);
     }
 
     fn answer_by_nodes(&self, pod: &Pod) -> Answer {

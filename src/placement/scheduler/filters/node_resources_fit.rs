@@ -3,12 +3,14 @@
 use crate::placement::allocatable::to_quantity;
 use crate::placement::answer::Answer;
 use crate::placement::cause::Cause;
+use crate::placement::node_set::NodeSet;
 use crate::placement::scheduler::pod::Pod;
 use crate::placement::scheduler::state::Scheduler;
 use crate::placement::scheduler::usage;
 
-/// A node that is too small even when it is empty has been refused for that already.
-pub fn filter(scheduler: &Scheduler, pod: &Pod, answer: &mut Answer) {
+/// Looks only at the nodes `among`. A node that is too small even when it is empty has been refused
+/// for that already.
+pub fn filter(scheduler: &Scheduler, pod: &Pod, among: &NodeSet, answer: &mut Answer) {
     for (name, requested) in usage::requests(pod.constraints.requests.as_ref()) {
         let free = scheduler.free(&name);
         if free.used.is_none() {
@@ -16,7 +18,7 @@ pub fn filter(scheduler: &Scheduler, pod: &Pod, answer: &mut Answer) {
         }
         let mut full = scheduler.nodes.none();
         let mut most = 0;
-        for node in 0..scheduler.nodes.real_nodes().len() {
+        for node in among.ones() {
             let left = free.on(node);
             if left < requested && requested <= free.allocatable[node] {
                 full.insert(node);

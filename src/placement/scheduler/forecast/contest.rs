@@ -85,7 +85,7 @@ fn open_nodes(end: &Scheduler, batch: &Batch) -> NodeSet {
     if !batch.pod.has_default_scheduler {
         return end.real_nodes();
     }
-    &end.answer_without_affinity_or_spread(&batch.pod).eligible & &end.real_nodes()
+    end.open_nodes(&batch.pod)
 }
 
 fn requests(end: &Scheduler, pod: &Pod) -> Requests {
