@@ -87,7 +87,7 @@ impl Inputs {
     /// What an existing file is, if a run would read it without its being named.
     fn role_of_content(&self, file: &Path) -> Option<&'static str> {
         let has_content = fs::metadata(file).is_ok_and(|it| it.is_file() && it.len() > 0);
-        if !has_content || is_earlier_report(file) {
+        if !has_content || report::is_start_of_report(&head_of(file)) {
             None
         } else if has_extension(file, &["rego"]) || is_below(file, &self.policies, is_policy_file) {
             Some("a policy")
@@ -103,6 +103,10 @@ impl OutputArgs {
     /// Refuses outputs that would spoil an input or each other. Call this before the run.
     pub fn protect(&self, inputs: Inputs, baseline: &BaselineArgs) -> Result<(), Problem> {
         check_stdout(self)?;
+        let mut files = self.files();
+        if let Some(file) = files.find(|file| report::is_start_of_baseline(&head_of(file))) {
+            return Err(refusal(file, "a baseline"));
+        }
         let inputs = inputs.and(&baseline.baseline);
         inputs.protect_from(self.files().chain(&baseline.write_baseline))
     }
@@ -146,10 +150,14 @@ fn is_same_file(first: &Path, second: &Path) -> bool {
     }
 }
 
-fn is_earlier_report(file: &Path) -> bool {
+/// Empty for what is no regular file, or cannot be read. Git may have given a baseline CRLF.
+fn head_of(file: &Path) -> String {
     let mut head = Vec::new();
-    let read = File::open(file).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
-    read.is_ok() && report::is_start_of_report(&String::from_utf8_lossy(&head))
+    if file.is_file() {
+        let read = File::open(file).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+        read.ok();
+    }
+    String::from_utf8_lossy(&head).replace("\r\n", "\n")
 }
 
 /// Whether one of the folders holds the file, under a name that `is_read` accepts.

@@ -44,6 +44,12 @@ impl Format {
     }
 }
 
+/// Whether text starts as a baseline that accepts something. Unlike a report, it has a finding to a
+/// line.
+pub fn is_start_of_baseline(head: &str) -> bool {
+    is_start_of_report(head) && head.contains("\"findings\": [\n    {\"object\":")
+}
+
 /// Whether text starts as a baseline does, or as our reports in JSON and YAML do. Such a file may
 /// be replaced, even though it looks like data or like a manifest.
 pub fn is_start_of_report(head: &str) -> bool {

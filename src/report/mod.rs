@@ -34,7 +34,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 pub use extent::Extent;
-pub use format::{Format, is_start_of_report};
+pub use format::{Format, is_start_of_baseline, is_start_of_report};
 pub use gaps::Gaps;
 pub use paint::Style;
 pub use skipped::Skipped;

@@ -122,6 +122,21 @@ fn a_file_that_is_no_input_is_overwritten() {
 }
 
 #[test]
+fn a_baseline_gives_way_only_to_another_baseline() {
+    let project = project(&[("web.yaml", &pod("web", "latest"))]);
+    let write = format!("{CHECK} web.yaml --write-baseline accepted.json");
+    project.run(&write);
+    let accepted = text(&project, "accepted.json");
+    for saved in [accepted.replace('\n', "\r\n"), accepted.clone()] {
+        project.write("accepted.json", &saved);
+        let run = project.run(&format!("{CHECK} web.yaml -o json=accepted.json"));
+        assert!(run.stderr.contains("this is a baseline"), "{run:?}");
+        assert_eq!(text(&project, "accepted.json"), saved);
+    }
+    assert_eq!(project.run(&write).status, 0);
+}
+
+#[test]
 fn two_outputs_never_share_a_file() {
     let project = project(&[("web.yaml", &pod("web", "latest")), ("old", "kept")]);
     symlink("new", project.path("dangling")).unwrap();
