@@ -124,12 +124,8 @@ _none_may_stop if {
 	scaling.share(field.whole(input, ["spec", "strategy", "rollingUpdate", "maxUnavailable"], "25%"), _replicas) < 1
 }
 
-_conflicts contains {"cause": sprintf("host port %v", [number]), "label": _hostname, "unit": "node"} if {
-	is_array(lib.pod.containers)
-	some container in lib.pod.containers
-	is_array(container.ports)
-	some port in container.ports
-	number := _host_port(port)
+_conflicts contains {"cause": sprintf("host port %v", [port.hostPort]), "label": _hostname, "unit": "node"} if {
+	some port in lib.host_ports
 }
 
 _conflicts contains {"cause": "its anti-affinity", "label": term.topologyKey, "unit": object.get({_hostname: "node"}, term.topologyKey, term.topologyKey)} if {
@@ -139,13 +135,6 @@ _conflicts contains {"cause": "its anti-affinity", "label": term.topologyKey, "u
 	lib.namespace in array.concat(field.list(term, "namespaces"), finding.only_if(field.list(term, "namespaces") == [], [lib.namespace]))
 	count({"pod-template-hash", "controller-revision-hash"} & {key | some key in field.list(term, "matchLabelKeys")}) == 0
 	not peers.leaves_out_own_labels(term)
-}
-
-_host_port(port) := port.hostPort if {
-	is_number(port.hostPort)
-	port.hostPort > 0
-} else := port.containerPort if {
-	lib.pod.hostNetwork == true
 }
 
 # How many pods can run at once. A pool can add nodes, and a node without the label is in no domain.

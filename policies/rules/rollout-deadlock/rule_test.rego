@@ -65,3 +65,10 @@ test_a_term_about_other_tenants_does_not_keep_replicas_apart if {
 	count(_warnings(a.deployment(a.avoiding(others)), _nodes(1))) == 1
 	_warnings(a.deployment(a.avoiding(object.union(others, {"mismatchLabelKeys": ["app"]}))), _nodes(1)) == set()
 }
+
+test_a_sidecar_holds_its_host_port_and_an_init_container_does_not if {
+	init := _port.containers[0]
+	sidecar := object.union(init, {"restartPolicy": "Always"})
+	count(_warnings(a.deployment({"initContainers": [sidecar]}), _nodes(1))) == 1
+	_warnings(a.deployment({"initContainers": [init]}), _nodes(1)) == set()
+}
