@@ -96,5 +96,8 @@ fn audit(args: &AuditArgs) -> Result<Report, Vec<Problem>> {
         .ask(async |connection| audit::run(connection, &engine, &scope).await)?;
     report.gaps.lacks_rules = !errors.is_empty();
     report.errors.splice(..0, errors);
+    report
+        .notices
+        .extend(args.policies.misnamed_config_notice());
     Ok(report)
 }

@@ -91,6 +91,14 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "it must be above zero".to_owned())
 }
 
+/// A duration from `least` to `most`, which are written as a user would.
+pub fn duration_between(text: &str, least: &str, most: &str) -> Result<Duration, String> {
+    let allowed = duration(least)?..=duration(most)?;
+    Some(duration(text)?)
+        .filter(|span| allowed.contains(span))
+        .ok_or_else(|| format!("it must be from {least} to {most}"))
+}
+
 /// The flags laid over the configuration.
 pub struct Settled {
     pub config: Config,
@@ -107,10 +115,13 @@ impl PolicyArgs {
         self.config.clone().or_else(config::find)
     }
 
-    /// Names the configuration, if it was found above the working directory.
+    /// Names the configuration if it was found above the working directory, or a misnamed one.
     pub fn config_notice(&self) -> Option<String> {
-        let file = self.config_file().filter(|file| self.is_from_above(file))?;
-        Some(configuration_notice(&file.to_string_lossy()))
+        let Some(file) = self.config_file() else {
+            return self.misnamed_config_notice();
+        };
+        let is_from_above = self.is_from_above(&file);
+        is_from_above.then(|| configuration_notice(&file.to_string_lossy()))
     }
 
     /// For a file that was probably meant as the configuration.

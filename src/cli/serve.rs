@@ -14,7 +14,7 @@ use super::audit::namespace;
 use super::cluster_args::ClusterArgs;
 use super::failure::Problems;
 use super::logging::LogFormat;
-use super::policy_args::{PolicyArgs, duration};
+use super::policy_args::{PolicyArgs, duration, duration_between};
 use super::tls_args::TlsArgs;
 use crate::audit::{self, Scope};
 use crate::engine::{Engine, Policies};
@@ -148,10 +148,7 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 }
 
 fn lease_duration(text: &str) -> Result<Duration, String> {
-    let allowed = Duration::from_secs(4)..=Duration::from_hours(1);
-    Some(duration(text)?)
-        .filter(|span| allowed.contains(span))
-        .ok_or("it must be from 4s to 1h".into())
+    duration_between(text, "4s", "1h")
 }
 
 pub fn run(args: ServeArgs) -> anyhow::Result<u8> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::policy_args::duration;
+use super::policy_args::duration_between;
 use crate::webhook::{Certificates, Cluster, Managed};
 
 #[derive(Args, Debug)]
@@ -84,8 +84,5 @@ fn server_name(text: &str) -> Result<String, &'static str> {
 }
 
 fn lifetime(text: &str) -> Result<Duration, String> {
-    let allowed = Duration::from_secs(10)..=Duration::from_hours(87_600);
-    Some(duration(text)?)
-        .filter(|span| allowed.contains(span))
-        .ok_or("it must be from 10s to 87600h".into())
+    duration_between(text, "10s", "87600h")
 }

@@ -99,8 +99,11 @@ pub fn run(mut args: WhatifArgs) -> anyhow::Result<u8> {
         .and(&args.filename)
         .and(args.render.values());
     args.output.protect(inputs, &BaselineArgs::default())?;
-    args.output
-        .deliver(foresee(&args).unwrap_or_else(Report::failed))
+    let mut report = foresee(&args).unwrap_or_else(Report::failed);
+    report
+        .notices
+        .extend(args.policies.misnamed_config_notice());
+    args.output.deliver(report)
 }
 
 fn foresee(args: &WhatifArgs) -> Result<Report, Vec<Problem>> {

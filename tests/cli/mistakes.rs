@@ -35,6 +35,17 @@ fn each_likely_mistake_gets_a_notice() {
 }
 
 #[test]
+fn a_misnamed_configuration_is_named_by_commands_without_a_report_too() {
+    let project = Project::new(&[("moorline.yml", "version: 1")]);
+    let run = project.run("rules");
+    assert!(
+        run.stderr.contains("moorline.yml is not read"),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
 fn a_misspelt_expectation_is_an_error() {
     let cases = format!("# never: main Pod/web\n# wants: main Pod/web\n{POD}");
     let project = Project::new(&[("p/rule.rego", RULE), ("p/cases.yaml", &cases)]);
