@@ -90,3 +90,16 @@ fn decode(page: &[u8], resource: &Resource) -> Decoded {
         .map_err(|error| Error::Unusable(error.to_string()))?;
     Page::objects_in(&json, resource)
 }
+
+#[tokio::test]
+async fn a_decoder_that_dies_is_no_end_of_the_list() {
+    let (sender, decoded) = mpsc::channel(1);
+    let decoder = tokio::task::spawn_blocking(move || {
+        sender.blocking_send(Ok(vec![Value::Null])).unwrap();
+        panic!("a planted fault");
+    });
+    let mut pages = 0;
+    let read = KeptPages { decoded, decoder }.each(|_| pages += 1).await;
+    assert_eq!(pages, 1);
+    assert!(read.is_err());
+}
