@@ -36,8 +36,8 @@ pub enum Delta {
     CaughtUp(Kind, Instant),
 }
 
-/// Builds an inventory's indexes before it is published, so that no request pays for them.
-pub type Indexer = fn(&Inventory);
+/// Builds what is derived from a snapshot before it is published, so that no request pays for it.
+pub type Indexer = Box<dyn Fn(&Arc<Inventory>) + Send + Sync>;
 
 /// The sending end of a store's queue.
 #[derive(Clone)]
@@ -54,6 +54,7 @@ impl StoreWriter {
 #[derive(Default)]
 pub struct Published {
     pub staleness: Arc<Staleness>,
+    pub indexer: ArcSwapOption<Indexer>,
     latest: ArcSwapOption<Inventory>,
     changes: watch::Sender<()>,
 }
@@ -68,7 +69,11 @@ impl Published {
     }
 
     fn publish(&self, inventory: Inventory) {
-        self.latest.store(Some(Arc::new(inventory)));
+        let inventory = Arc::new(inventory);
+        if let Some(indexer) = self.indexer.load_full() {
+            indexer(&inventory);
+        }
+        self.latest.store(Some(inventory));
         self.changes.send_replace(());
     }
 }
@@ -77,7 +82,6 @@ impl Published {
 pub struct Store {
     inventory: Inventory,
     deltas: mpsc::Receiver<Delta>,
-    indexer: Indexer,
     published: Arc<Published>,
     created: Instant,
     has_unpublished_changes: bool,
@@ -92,14 +96,13 @@ pub struct Store {
 
 impl Store {
     /// An empty store and the way to write to it.
-    pub fn new(needs: &Needs, indexer: Indexer, published: Arc<Published>) -> (Self, StoreWriter) {
+    pub fn new(needs: &Needs, published: Arc<Published>) -> (Self, StoreWriter) {
         let (sender, deltas) = mpsc::channel(QUEUED_DELTAS);
         let mut inventory = Inventory::new(needs);
         inventory.set_complete();
         let store = Self {
             inventory,
             deltas,
-            indexer,
             published,
             created: Instant::now(),
             has_unpublished_changes: true,
@@ -142,7 +145,8 @@ impl Store {
             return;
         }
         if std::mem::take(&mut self.has_unpublished_changes) {
-            (self.indexer)(&self.inventory);
+            // This builds the index of nodes, which later snapshots share until a Node changes.
+            self.inventory.nodes();
             self.published.publish(self.inventory.clone());
         }
         let staleness = &self.published.staleness;

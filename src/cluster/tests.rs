@@ -335,7 +335,7 @@ async fn a_watcher_leaves_out_unreadable_objects_and_resumes_after_them() {
 }
 
 /// Panics on the first inventory that has the Node `poison`.
-fn panicking_indexer(inventory: &Inventory) {
+fn panicking_indexer(inventory: &Arc<Inventory>) {
     static POISONED: AtomicUsize = AtomicUsize::new(0);
     if names(inventory).contains(&"poison".to_owned()) {
         assert_ne!(
@@ -367,7 +367,8 @@ async fn after_a_panic_the_last_snapshot_ages_until_everything_is_listed_again()
         }
     })
     .await;
-    let watcher = Watcher::start_with(connection, needs(&["Node"]), panicking_indexer);
+    let watcher = Watcher::start(connection, needs(&["Node"]));
+    watcher.index_with(Box::new(panicking_indexer));
     wait_for_nodes(&watcher, &["a"]).await;
 
     stage.store(1, Ordering::Relaxed);

@@ -28,17 +28,18 @@ pub struct Watcher {
 impl Watcher {
     /// Starts to watch the kinds in `needs`. Must be called inside a Tokio runtime.
     pub fn start(connection: Connection, needs: Needs) -> Self {
-        Self::start_with(connection, needs, index_nodes)
-    }
-
-    pub(super) fn start_with(connection: Connection, needs: Needs, indexer: Indexer) -> Self {
         let published = Arc::new(Published::default());
         let mut task = JoinSet::new();
-        task.spawn(keep_running(connection, needs, indexer, published.clone()));
+        task.spawn(keep_running(connection, needs, published.clone()));
         Self {
             published,
             _task: task,
         }
+    }
+
+    /// Has each later snapshot go through this indexer, and no longer through an earlier one.
+    pub fn index_with(&self, indexer: Indexer) {
+        self.published.indexer.store(Some(indexer.into()));
     }
 
     /// The latest snapshot, however old. There is none until every kind has been listed.
@@ -58,19 +59,10 @@ impl Watcher {
     }
 }
 
-fn index_nodes(inventory: &Inventory) {
-    inventory.nodes();
-}
-
-async fn keep_running(
-    connection: Connection,
-    needs: Needs,
-    indexer: Indexer,
-    published: Arc<Published>,
-) {
+async fn keep_running(connection: Connection, needs: Needs, published: Arc<Published>) {
     let mut delay = FIRST_RESTART_DELAY;
     loop {
-        let (store, writer) = Store::new(&needs, indexer, published.clone());
+        let (store, writer) = Store::new(&needs, published.clone());
         let staleness = published.staleness.clone();
         let supervisor = Supervisor::new(connection.clone(), needs.clone(), writer, staleness);
         let Err(error) = run_until_panic(store, supervisor).await else {

@@ -38,6 +38,7 @@ mod synced;
 mod time_budget;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -62,7 +63,7 @@ pub use served_apis::served_api_versions;
 pub use subject::{Context, Input, Subject};
 
 use crate::config::Config;
-use crate::inventory::Needs;
+use crate::inventory::{Inventory, Needs};
 use crate::model::kinds::Kind;
 use crate::model::{Environment, Fields, Problem, Suppressed, Value};
 use crate::policy::{Rule, exception_notices};
@@ -194,6 +195,14 @@ impl Engine {
     /// Prepares an interpreter for each of this many threads, so that no request waits for one.
     pub fn warm(&self, threads: usize) {
         self.pipeline.kinds.warm(threads);
+    }
+
+    /// Builds `data.inventory` for each rule that reads it, so that no request waits for that.
+    pub fn lay_out(&self, inventory: &Arc<Inventory>) {
+        let synced = &self.pipeline.catalog.synced;
+        for rule in self.rules().iter().filter(|rule| rule.reads_data_inventory) {
+            synced.layout(inventory, &synced::Selection::of(Some(rule)));
+        }
     }
 
     /// What was among the policies and will not be enforced as it is written.

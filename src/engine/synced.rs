@@ -1,18 +1,19 @@
 //! `data.inventory`: the inventory in Gatekeeper's layout, for templates and for plain Rego.
 //!
-//! A rule sees there only the kinds that it reads itself. The layout is built once for each
-//! snapshot and set of kinds, from that of the last snapshot and the namespaces that have changed.
+//! A rule sees there only the kinds and fields that it declares. The layout is built once for each
+//! snapshot and selection, from that of the last snapshot and the namespaces that have changed.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use super::applied::as_applied;
-use crate::inventory::{Inventory, Key, Query, Revision};
-use crate::model::kinds::{Kind, version_of};
+use crate::inventory::{Inventory, KeptFields, Key, Query, Revision};
+use crate::model::kinds::{EVERY_KIND, Kind, version_of};
 use crate::model::text::wildcard_matches;
 use crate::model::value::object;
 use crate::model::{Fields, Value};
-use crate::rego::Source;
+use crate::policy::Rule;
+use crate::rego::{BUILT_IN, Source};
 
 /// The host function behind it. Only the generated modules call it.
 pub const FUNCTION: &str = "moorline.synced";
@@ -22,7 +23,7 @@ pub const SCOPES: [&str; 2] = ["cluster", "namespace"];
 pub fn module(scope: &str, namespace: Option<&str>) -> Source {
     let rule = format!("{scope} := {FUNCTION}(null, \"{scope}\")");
     Source {
-        file: format!("built-in:inventory/{scope}.rego"),
+        file: format!("{BUILT_IN}inventory/{scope}.rego"),
         text: format!("package inventory\n\nimport rego.v1\n\n{rule}\n"),
         lines_before: 0,
         namespace: namespace.map(Into::into),
@@ -59,6 +60,29 @@ pub fn to_declare(kinds: impl IntoIterator<Item = Kind>) -> Vec<Kind> {
     kinds
 }
 
+/// What one rule sees.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Selection {
+    kinds: Vec<Kind>,
+    fields: KeptFields,
+}
+
+impl Selection {
+    /// A test or a query, which is no rule, sees everything.
+    pub fn of(rule: Option<&Rule>) -> Self {
+        match rule {
+            Some(rule) => Self {
+                kinds: rule.declared_inventory.clone(),
+                fields: rule.inventory_fields,
+            },
+            None => Self {
+                kinds: vec![Kind::parse(EVERY_KIND)],
+                fields: KeptFields::All,
+            },
+        }
+    }
+}
+
 pub struct SyncedInventory {
     /// Leave objects as they are written, as `gator verify` does.
     as_written: bool,
@@ -66,8 +90,8 @@ pub struct SyncedInventory {
     excluded_namespaces: Vec<String>,
     /// Several snapshots are in use at once while overlays are checked, or while a watch moves on.
     views: Mutex<Vec<View>>,
-    /// For each set of kinds, the parts of the layout that was built last.
-    parts: Mutex<BTreeMap<Vec<Kind>, Parts>>,
+    /// For each selection, the parts of the layout that was built last.
+    parts: Mutex<BTreeMap<Selection, Parts>>,
 }
 
 /// By namespace, the layout of its objects alone.
@@ -75,7 +99,7 @@ type Parts = BTreeMap<Arc<str>, (Revision, Value)>;
 
 struct View {
     inventory: Weak<Inventory>,
-    kinds: Vec<Kind>,
+    selection: Selection,
     value: Arc<OnceLock<Value>>,
 }
 
@@ -89,39 +113,43 @@ impl SyncedInventory {
         }
     }
 
-    /// `data.inventory.<scope>` for a rule that reads these kinds.
-    pub fn scope(&self, inventory: &Arc<Inventory>, kinds: &[Kind], scope: &str) -> Value {
-        let view = self.view(inventory, kinds);
-        view.get_or_init(|| self.build(inventory, kinds))
-            .field(scope)
+    /// All of `data.inventory`, for a rule with this selection.
+    pub fn layout(&self, inventory: &Arc<Inventory>, selection: &Selection) -> Value {
+        let view = self.view(inventory, selection);
+        view.get_or_init(|| self.build(inventory, selection))
             .clone()
     }
 
-    fn view(&self, inventory: &Arc<Inventory>, kinds: &[Kind]) -> Arc<OnceLock<Value>> {
+    #[cfg(test)]
+    pub fn is_built(&self, inventory: &Arc<Inventory>, selection: &Selection) -> bool {
+        self.view(inventory, selection).get().is_some()
+    }
+
+    fn view(&self, inventory: &Arc<Inventory>, selection: &Selection) -> Arc<OnceLock<Value>> {
         let mut views = self.views.lock().unwrap_or_else(PoisonError::into_inner);
-        views.retain(|view| view.inventory.strong_count() > 0);
-        let known = views
-            .iter()
-            .find(|view| view.inventory.as_ptr() == Arc::as_ptr(inventory) && view.kinds == kinds);
+        let known = views.iter().find(|view| {
+            view.inventory.as_ptr() == Arc::as_ptr(inventory) && view.selection == *selection
+        });
         if let Some(view) = known {
             return view.value.clone();
         }
+        views.retain(|view| view.inventory.strong_count() > 0);
         let value = Arc::<OnceLock<Value>>::default();
         views.push(View {
             inventory: Arc::downgrade(inventory),
-            kinds: kinds.to_vec(),
+            selection: selection.clone(),
             value: value.clone(),
         });
         value
     }
 
-    fn build(&self, inventory: &Inventory, kinds: &[Kind]) -> Value {
-        let mut known = self.parts().remove(kinds).unwrap_or_default();
+    fn build(&self, inventory: &Inventory, selection: &Selection) -> Value {
+        let mut known = self.parts().remove(selection).unwrap_or_default();
         let mut parts = Parts::new();
-        for (namespace, revision) in inventory.revisions(kinds) {
+        for (namespace, revision) in inventory.revisions(&selection.kinds) {
             let part = match known.remove(&namespace) {
                 Some((old, part)) if old == revision => part,
-                _ => self.build_part(inventory, kinds, &namespace),
+                _ => self.build_part(inventory, selection, &namespace),
             };
             parts.insert(namespace, (revision, part));
         }
@@ -129,15 +157,16 @@ impl SyncedInventory {
         for (_, part) in parts.values() {
             root.add(part);
         }
-        self.parts().insert(kinds.to_vec(), parts);
+        self.parts().insert(selection.clone(), parts);
         root.into_value()
     }
 
-    fn parts(&self) -> MutexGuard<'_, BTreeMap<Vec<Kind>, Parts>> {
+    fn parts(&self) -> MutexGuard<'_, BTreeMap<Selection, Parts>> {
         self.parts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn build_part(&self, inventory: &Inventory, kinds: &[Kind], namespace: &str) -> Value {
+    fn build_part(&self, inventory: &Inventory, selection: &Selection, namespace: &str) -> Value {
+        let Selection { kinds, fields } = selection;
         let mut root = Tree::default();
         let query = Query {
             namespace: Some(namespace),
@@ -147,7 +176,8 @@ impl SyncedInventory {
             for held in inventory.search(kind, &query) {
                 // A search of any namespace finds the cluster-scoped objects too.
                 if Key::of(held).is_in(namespace) && !is_superseded(held, kinds, inventory) {
-                    self.place(held, inventory, &mut root);
+                    let seen = inventory.needs().seen_with(*fields, held);
+                    self.place(&seen, inventory, &mut root);
                 }
             }
         }
@@ -230,7 +260,7 @@ impl Tree {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::inventory::{KeptFields, Needs};
+    use crate::inventory::Needs;
 
     #[test]
     fn a_layout_follows_each_change_of_the_inventory() {
@@ -239,6 +269,10 @@ mod tests {
         for kind in &kinds {
             needs.add(kind.clone(), KeptFields::All);
         }
+        let selection = Selection {
+            kinds: kinds.to_vec(),
+            fields: KeptFields::All,
+        };
         let mut inventory = Arc::new(Inventory::new(&needs));
         let synced = SyncedInventory::new(true, Vec::new());
         for (kind, metadata, is_there) in [
@@ -255,15 +289,11 @@ mod tests {
             entries.retain(|_| is_there);
             Arc::make_mut(&mut inventory).replace(&Key::of(&object), entries);
 
-            let afresh = SyncedInventory::new(true, Vec::new()).build(&inventory, &kinds);
-            for scope in SCOPES {
-                assert_eq!(
-                    &synced.scope(&inventory, &kinds, scope),
-                    afresh.field(scope)
-                );
-            }
+            let afresh = SyncedInventory::new(true, Vec::new()).layout(&inventory, &selection);
+            assert_eq!(synced.layout(&inventory, &selection), afresh);
         }
-        let shop = synced.scope(&inventory, &kinds, "namespace");
+        let layout = synced.layout(&inventory, &selection);
+        let shop = layout.field("namespace");
         assert_eq!(shop.at(&["shop", "v1", "Service"]).entries().count(), 2);
         assert_eq!(shop.entries().count(), 1);
     }

@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::subsequence;
 use proptest::test_runner::RngSeed;
 
+use super::synced::Selection;
 use super::{Context, EnforcementPoint, Engine, Options, Outcome, Policies, Subject};
 use crate::config::Config;
 use crate::inventory::Inventory;
@@ -27,6 +28,8 @@ conflict := 2 if input.kind
 endless := {a | some a in numbers.range(1, 30000); some b in numbers.range(1, 30000); a + b == 0}"#;
 
 const TRIMMED: &str = "inventory: [Workload], inventory_fields: placement";
+const SHOW_SETTINGS: &str =
+    r#"deny contains sprintf("%v", [data.inventory.namespace.team.v1.ConfigMap.settings])"#;
 const SHOW_HELPER: &str = r#"deny contains sprintf("%v", [data.helper.NAME])"#;
 
 /// The keys of METADATA's `custom`, and the value of the helper that the rule shows.
@@ -45,7 +48,9 @@ const PACKAGES: [(&str, &str); 11] = [
 ];
 
 /// Rules that need no helper.
-const PLAIN: [(&str, &str); 3] = [
+const PLAIN: [(&str, &str); 5] = [
+    ("", SHOW_SETTINGS),
+    ("inventory_fields: placement", SHOW_SETTINGS),
     ("requires: nodes", r#"deny contains "there are nodes""#),
     (
         "",
@@ -148,14 +153,18 @@ fn load(rules: &[(usize, String)]) -> Engine {
     Engine::load(policies, Config::default(), &options).unwrap()
 }
 
+fn inventory_for(engine: &Engine) -> Arc<Inventory> {
+    let mut inventory = Inventory::new(engine.needs());
+    for object in crate::yaml::read_all(OBJECTS).unwrap() {
+        inventory.extend(engine.needs().entries(&object, None));
+    }
+    Arc::new(inventory)
+}
+
 /// At admission, the Deployment is an update that adds a label.
 fn judge(engine: &Engine, point: EnforcementPoint) -> Outcome {
     let objects = crate::yaml::read_all(OBJECTS).unwrap();
-    let mut inventory = Inventory::new(engine.needs());
-    for object in &objects {
-        inventory.extend(engine.needs().entries(object, None));
-    }
-    let inventory = Arc::new(inventory);
+    let inventory = inventory_for(engine);
     let mut context = Context::new(&inventory, point);
     let mut request = Value::Undefined;
     if point == EnforcementPoint::Admission {
@@ -201,6 +210,33 @@ fn without_time(error: &Problem) -> String {
     } else {
         error.to_string()
     }
+}
+
+#[test]
+fn data_inventory_has_only_the_declared_fields_beside_a_rule_that_reads_all() {
+    let whole = (PACKAGES.len(), "whole".to_owned());
+    let trimmed = (PACKAGES.len() + 1, "trimmed".to_owned());
+    let outcome = judge(&load(&[whole, trimmed]), EnforcementPoint::Admission);
+    let sees_data = |id| verdict(&outcome, id)[0].contains(r#"\"data\""#);
+    assert!(sees_data("whole"));
+    assert!(!sees_data("trimmed"));
+}
+
+#[test]
+fn data_inventory_is_laid_out_ahead_for_just_the_rules_that_read_it() {
+    let finds = (3, "finds".to_owned());
+    let plain = (PACKAGES.len() + 1, "plain".to_owned());
+    let template = (PACKAGES.len() + PLAIN.len() + 1, "template".to_owned());
+    let engine = load(&[finds, plain, template]);
+    let inventory = inventory_for(&engine);
+    engine.lay_out(&inventory);
+    let synced = &engine.pipeline.catalog.synced;
+    let rules = engine.rules().iter();
+    let ready = rules.filter(|rule| synced.is_built(&inventory, &Selection::of(Some(rule))));
+    assert_eq!(
+        Vec::from_iter(ready.map(|rule| &rule.id)),
+        ["plain", "template"]
+    );
 }
 
 proptest! {

@@ -27,6 +27,7 @@ pub struct Rule {
     pub declared_inventory: Vec<Kind>,
     /// How much it sees of the objects of those kinds.
     pub inventory_fields: KeptFields,
+    pub reads_data_inventory: bool,
     /// Every kind that is read for it, by itself or by the library, without versions.
     pub inventory: Vec<Kind>,
     /// The kinds that are read for it where they can be. It does without them otherwise.
@@ -93,6 +94,7 @@ impl Rule {
             owned: false,
             declared_inventory: Vec::new(),
             inventory_fields: KeptFields::All,
+            reads_data_inventory: false,
             inventory: Vec::new(),
             optional_inventory: Vec::new(),
             manifest_inventory: Vec::new(),

@@ -25,6 +25,7 @@ mod lazy;
 mod link;
 mod metadata;
 mod modules;
+pub mod names;
 mod options;
 mod origin;
 mod outline;

@@ -10,15 +10,13 @@ use serde::{Deserialize, Serialize};
 use super::code::Code;
 use super::lazy::Lazy;
 use super::modules::{Outline, parse};
+use super::names::result_rule;
 use super::options::{Link, Source};
 use super::outline::Package;
 use super::program::Program;
 use super::reach::Reach;
 use super::reads::Root;
 use crate::model::{Problem, Value};
-
-/// The rules that can be evaluated, in every package that has them.
-const ENTRY_NAMES: [&str; 3] = ["deny", "warn", "skip"];
 
 /// A linked program, with what its modules would have told of its entries.
 pub struct Precompiled {
@@ -50,7 +48,7 @@ pub fn precompile(sources: Vec<Source>) -> Result<Vec<u8>, Vec<Problem>> {
     let mut paths = Vec::new();
     for package in &mut packages {
         let rules = &mut package.rules;
-        rules.retain(|rule| ENTRY_NAMES.contains(&rule.name.as_str()));
+        rules.retain(|rule| rule.name == "skip" || result_rule(&rule.name).is_some());
         for rule in rules {
             paths.push([&package.path[..], std::slice::from_ref(&rule.name)].concat());
         }

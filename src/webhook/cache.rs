@@ -9,6 +9,7 @@ use tokio::time::timeout_at;
 use walkdir::WalkDir;
 
 use crate::cluster::{Connection, Watcher};
+use crate::engine::Engine;
 use crate::inventory::{Inventory, Needs};
 use crate::manifest::Reader;
 use crate::model::Problem;
@@ -91,6 +92,17 @@ impl Cache {
         match self {
             Self::Watched(watcher) => watcher.snapshot(),
             Self::Fixed(inventory) => Some(inventory.clone()),
+        }
+    }
+
+    /// Lays out this snapshot for the engine's rules, and each later one before it is published.
+    pub fn prepare_for(&self, engine: &Arc<Engine>) {
+        if let Self::Watched(watcher) = self {
+            let engine = engine.clone();
+            watcher.index_with(Box::new(move |inventory| engine.lay_out(inventory)));
+        }
+        if let Some(inventory) = self.snapshot() {
+            engine.lay_out(&inventory);
         }
     }
 

@@ -288,6 +288,7 @@ impl Reloader {
             loaded.send(engine.clone()).ok();
             policy_info::record(&state.metrics, engine, &next.inputs);
         }
+        next.set.cache.prepare_for(engine);
         state.in_force.store(Some(next.set.clone()));
         if let Some(replicas) = state.replicas.as_ref().filter(|_| self.objects.is_some()) {
             replicas.announce(ANNOUNCEMENT, &next.set.standings.announcement());

@@ -6,8 +6,9 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use super::world::World;
+use crate::engine::synced::Selection;
 use crate::inventory::{KeptFields, Query};
-use crate::model::kinds::{EVERY_KIND, Kind, WORKLOAD};
+use crate::model::kinds::{Kind, WORKLOAD};
 use crate::model::text::did_you_mean;
 use crate::model::value::{array, object, or_undefined};
 use crate::model::{Fields, LabelSelector, Value, Workloads};
@@ -163,12 +164,9 @@ pub fn selector_matches(args: &[Value]) -> Value {
 
 /// Takes `cluster` or `namespace`, and gives that part of `data.inventory`.
 pub fn synced(world: &World, rule: Option<&Rule>, args: &[Value]) -> Result<Value, String> {
-    let every_kind = [Kind::parse(EVERY_KIND)];
-    let kinds = rule.map_or(&every_kind[..], |rule| &rule.declared_inventory);
-    Ok(world
-        .catalog
-        .synced
-        .scope(&world.inventory, kinds, args[0].str()))
+    let synced = &world.catalog.synced;
+    let layout = synced.layout(&world.inventory, &Selection::of(rule));
+    Ok(layout.field(args[0].str()).clone())
 }
 
 /// What `moorline.yaml` says of a workload. `operator` is absent if `operator_name` is not found.

@@ -212,3 +212,41 @@ fn it_is_not_ready_until_it_may_list_all_that_rules_need() {
     ]);
     server.wait_until_ready();
 }
+
+#[test]
+fn policies_that_wait_for_a_list_come_into_force_although_later_ones_are_broken() {
+    let cluster = Cluster::start();
+    let folder = tempfile::tempdir().unwrap();
+    let volume = folder.path().join("policies");
+    let install = |policy: &str| mount(&volume, &[("p.rego", &format!("package main\n{policy}"))]);
+    install("deny contains \"never\" if false");
+    let server = Server::start(
+        crate::harness::moorline()
+            .args(["serve", "--no-builtin", "--kubeconfig"])
+            .arg(cluster.kubeconfig_of("default", "default"))
+            .arg("-p")
+            .arg(&volume),
+    );
+
+    install("deny contains name if data.inventory.namespace[_].v1.ConfigMap[name].data.stop");
+    eventually("it names the missing right", || {
+        server.log().contains("configmaps is forbidden")
+    });
+    install("deny contains if {");
+    server.wait_for_metric("reload_failing", |failing| failing == 1.0);
+    cluster.kubectl(&[
+        "create",
+        "clusterrolebinding",
+        "all",
+        "--clusterrole=cluster-admin",
+        "--serviceaccount=default:default",
+    ]);
+    server.wait_for_metric(r#"reloads_total{result="success"}"#, |count| count == 1.0);
+    assert_eq!(server.metric("reload_failing"), 1.0);
+
+    cluster.kubectl(&["create", "configmap", "freeze", "--from-literal=stop=yes"]);
+    eventually("the rule sees the ConfigMap", || {
+        let denial = server.create(&agent("default", "a", true)).denial;
+        denial.is_some_and(|message| message.contains("freeze"))
+    });
+}

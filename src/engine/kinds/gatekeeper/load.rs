@@ -157,6 +157,7 @@ impl<'a> Compiled<'a> {
             severity: severities(constraint),
             kinds: judged_kinds(constraint, objects),
             owned: true,
+            reads_data_inventory: !declared.is_empty(),
             declared_inventory: synced::to_declare(declared),
             inventory: each_once(&inventory),
             params: constraint.parameters.clone(),

@@ -9,7 +9,6 @@ use super::body::{RegoRule, ResultsEntrypoint};
 use super::inventory::synced_kinds;
 use super::metadata::Metadata;
 use super::mistakes;
-use super::names::{is_near_miss, result_rule};
 use super::probe::Probes;
 use crate::config::Config;
 use crate::engine::builtin::Chosen;
@@ -23,6 +22,7 @@ use crate::model::kinds::Kind;
 use crate::model::value::from_json;
 use crate::model::{Problem, Severity};
 use crate::policy::{Judges, Requires, Rule};
+use crate::rego::names::{is_near_miss, result_rule, result_rules};
 use crate::rego::{Modules, Outline, Package, Precompiled, Reach, RuleInfo, Shape, parallel_map};
 
 const UNNAMED_KINDS: &str = "it does not say which kinds it reads from data.inventory; list them \
@@ -193,6 +193,9 @@ impl Loader<'_> {
                 .collect(),
             declared_inventory,
             inventory_fields: metadata.inventory_fields,
+            reads_data_inventory: reaches
+                .iter()
+                .any(|reach| reach.host_functions.contains(synced::FUNCTION)),
             requires: metadata.requires,
             notices: Vec::from_iter(mistakes::reading_a_review(&id, &reaches)),
             params: from_json(&metadata.params.clone().into()),
@@ -290,11 +293,6 @@ impl Loader<'_> {
             steps.all(|(step, own)| step.as_ref().is_none_or(|step| step == own))
         })
     }
-}
-
-fn result_rules(package: &Package) -> impl Iterator<Item = &RuleInfo> {
-    let rules = package.rules.iter();
-    rules.filter(|info| info.shape != Shape::Function && result_rule(&info.name).is_some())
 }
 
 fn rule_id(package: &Package, metadata: &Metadata, info: &RuleInfo) -> String {

@@ -1,8 +1,8 @@
 //! Rego that loads, and probably passes everything. Each may be meant, so it gets only a notice.
 
-use super::names::result_rule;
 use crate::engine::kinds::entrypoint::is_of_template;
 use crate::model::{FieldPath, Fields};
+use crate::rego::names::result_rules;
 use crate::rego::{Outline, Package, Reach, Root};
 
 /// What policies for OPA's own admission webhook read of `input.request`.
@@ -32,11 +32,7 @@ fn without_results(package: &Package) -> Option<String> {
     let block = package.metadata.as_ref()?;
     let mut keys = ["id", "kinds"].into_iter();
     let key = keys.find(|key| !block.value.at(&["custom", key]).is_absent())?;
-    if package
-        .rules
-        .iter()
-        .any(|it| result_rule(&it.name).is_some())
-    {
+    if result_rules(package).next().is_some() {
         return None;
     }
     let name = package.path.join(".");

@@ -7,7 +7,6 @@ mod inventory;
 mod load;
 mod metadata;
 mod mistakes;
-mod names;
 mod parts;
 pub mod policy;
 mod precompiled;

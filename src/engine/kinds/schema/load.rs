@@ -8,6 +8,7 @@ use crate::engine::builtin;
 use crate::engine::candidate::Candidate;
 use crate::engine::options::Options;
 use crate::policy::{Judges, Rule};
+use crate::rego::BUILT_IN;
 
 pub fn candidates(config: &Config, options: &Options) -> Vec<Candidate<SchemaRule>> {
     if !options.builtin {
@@ -56,7 +57,7 @@ fn rule(id: &str) -> Rule {
 fn candidate(rule: Rule, body: SchemaRule) -> Candidate<SchemaRule> {
     Candidate {
         package: format!("moorline.rules.{}", rule.id.replace('-', "_")),
-        file: format!("built-in:rules/{}", rule.id),
+        file: format!("{BUILT_IN}rules/{}", rule.id),
         line: 1,
         defects: Vec::new(),
         rule,

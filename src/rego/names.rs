@@ -1,5 +1,7 @@
 //! Which Rego rules give results, by conftest's convention.
 
+use super::outline::{Package, RuleInfo};
+use super::rules::Shape;
 use crate::model::Severity;
 
 const PREFIXES: [(&str, Severity); 3] = [
@@ -16,6 +18,11 @@ pub fn result_rule(name: &str) -> Option<(Severity, &str)> {
     let (_, severity) = PREFIXES.iter().find(|(own, _)| *own == prefix)?;
     let well_formed = suffix.is_none_or(|suffix| suffix.split('_').all(|word| !word.is_empty()));
     well_formed.then_some((*severity, suffix.unwrap_or("")))
+}
+
+pub fn result_rules(package: &Package) -> impl Iterator<Item = &RuleInfo> {
+    let rules = package.rules.iter();
+    rules.filter(|info| info.shape != Shape::Function && result_rule(&info.name).is_some())
 }
 
 /// The result rule that a name such as `denyAll` or `violations` was probably meant to be.
