@@ -163,8 +163,8 @@ impl Query<'_> {
             .is_none_or(|name| object.at(&["metadata", "name"]).spelling() == name)
             && Facet::OwnerKind.has(self.owner_kind, object, workloads)
             && Facet::Release.has(self.release, object, workloads)
-            && selects(self.selector.as_ref(), object)
-            && selects(self.pod_selector.as_ref(), workloads.template(object))
+            && selects(self.selector.as_ref(), || object)
+            && selects(self.pod_selector.as_ref(), || workloads.template(object))
             && Facet::ScaleTarget.has(self.scale_target().as_deref(), object, workloads)
             && self
                 .selects
@@ -172,6 +172,7 @@ impl Query<'_> {
     }
 }
 
-fn selects(selector: Option<&LabelSelector>, object: &Value) -> bool {
-    selector.is_none_or(|selector| selector.matches(object.at(&["metadata", "labels"])))
+/// Without a selector, the object is not even looked at.
+fn selects<'a>(selector: Option<&LabelSelector>, object: impl Fn() -> &'a Value) -> bool {
+    selector.is_none_or(|selector| selector.matches(object().at(&["metadata", "labels"])))
 }

@@ -114,7 +114,8 @@ impl Reader {
                 self.read_source(source, &visit)
                     .unwrap_or_else(Read::failed)
             })
-            .reduce(Read::default, Read::merge)
+            .reduce_with(Read::merge)
+            .unwrap_or_default()
     }
 
     fn read_source<T: Send>(
@@ -144,7 +145,8 @@ impl Reader {
             .map(|(range, syntax)| {
                 self.read_document(Document::new(source, &lines, range), syntax, visit)
             })
-            .reduce(Read::default, Read::merge);
+            .reduce_with(Read::merge)
+            .unwrap_or_default();
         read.files = usize::from(read.objects > 0);
         if read.objects == 0 && read.errors.is_empty() && snapshot.is_none() {
             // The file is listed once, and not once for each of its documents.

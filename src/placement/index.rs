@@ -24,6 +24,7 @@ pub struct NodeIndex {
     /// Real nodes by name, then pools by name.
     nodes: Vec<Node>,
     first_pool: usize,
+    positions: HashMap<String, usize>,
     labels: HashMap<String, NodesByValue>,
     /// Only the taints that keep pods off, so none with the effect PreferNoSchedule.
     pub(super) taints: BTreeMap<Arc<Taint>, Arc<NodeSet>>,
@@ -48,8 +49,12 @@ impl NodeIndex {
     pub fn new(mut nodes: Vec<Node>) -> Self {
         nodes.sort_by(|a, b| (a.is_pool(), &a.name).cmp(&(b.is_pool(), &b.name)));
         let mut cordoned = NodeSet::with_capacity(nodes.len());
+        let mut positions = HashMap::new();
         for (position, node) in nodes.iter().enumerate() {
             cordoned.set(position, node.cordoned);
+            if !node.is_pool() {
+                positions.insert(node.name.clone(), position);
+            }
         }
         Self {
             first_pool: nodes.partition_point(|node| !node.is_pool()),
@@ -57,6 +62,7 @@ impl NodeIndex {
             taints: index_taints(&nodes),
             allocatable: AllocatableIndex::new(&nodes),
             cordoned,
+            positions,
             taint_values: OnceLock::new(),
             taints_by_key: OnceLock::new(),
             topologies: Mutex::default(),
@@ -106,9 +112,7 @@ impl NodeIndex {
 
     /// The position of the Node with this name. Pools are not found.
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.real_nodes()
-            .binary_search_by(|node| node.name.as_str().cmp(name))
-            .ok()
+        self.positions.get(name).copied()
     }
 
     /// The empty set.

@@ -89,11 +89,10 @@ pub fn describe_shortfall(shortfall: &Shortfall) -> String {
 /// The positions of pods that are alike. A StatefulSet's are in the order in which it creates them.
 fn groups(pods: &[LeavingPod]) -> Vec<Vec<usize>> {
     let likenesses: Vec<_> = pods.par_iter().map(Likeness::of).collect();
-    let mut groups = BTreeMap::<_, Vec<usize>>::new();
-    for (position, likeness) in likenesses.iter().enumerate() {
-        groups.entry(likeness).or_default().push(position);
-    }
-    let mut groups: Vec<_> = groups.into_values().collect();
+    let mut positions: Vec<usize> = (0..pods.len()).collect();
+    positions.par_sort_by_key(|position| &likenesses[*position]);
+    let alike = positions.par_chunk_by(|one, next| likenesses[*one] == likenesses[*next]);
+    let mut groups: Vec<_> = alike.map(<[usize]>::to_vec).collect();
     for members in &mut groups {
         if controller_of(pods[members[0]].object).field("kind").str() == "StatefulSet" {
             members.sort_by_key(|member| ordinal_of(pods[*member].object));

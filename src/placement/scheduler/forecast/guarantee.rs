@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::batch::Batch;
 use super::contest::Contest;
 use super::limit::Limit;
-use super::room::{Closure, Need, Rivals, stays_open};
+use super::room::{Closure, Need, Rivals, has_room_for, stays_open};
 use crate::placement::node_set::NodeSet;
 use crate::placement::scheduler::claim::Binding;
 use crate::placement::scheduler::filters::{Attraction, Spread};
@@ -259,7 +259,8 @@ impl<'a> Attempt<'a> {
         let mut nodes = nodes.clone();
         let closures = self.closures(&mut nodes, skip);
         // Counting every rival is quick, and is enough where there is plenty of room.
-        stays_open(&nodes, &self.needs, &self.rivals(None), &closures)
+        let all = self.rivals(None);
+        has_room_for(&nodes, &self.needs, &all) && stays_open(&nodes, &self.needs, &all, &closures)
             || stays_open(&nodes, &self.needs, &self.rivals(Some(&nodes)), &closures)
     }
 

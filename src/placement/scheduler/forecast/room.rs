@@ -53,6 +53,14 @@ pub fn stays_open(nodes: &NodeSet, needs: &[Need], rivals: &[Rivals], by: &[Clos
         || by_number(&nodes, needs, rivals).is_out_of_reach(&nodes, by)
 }
 
+/// Whether the nodes, taken together, have more left of each resource than the rivals request.
+pub fn has_room_for(nodes: &NodeSet, needs: &[Need], rivals: &[Rivals]) -> bool {
+    needs.iter().enumerate().all(|(resource, need)| {
+        let excesses = nodes.ones().map(|node| excess(need, node));
+        excesses.fold(0, Amount::saturating_add) > demand(rivals, resource)
+    })
+}
+
 /// What rivals must request of a resource on a node to leave too little.
 fn excess(need: &Need, node: usize) -> Amount {
     let slack = need.free.on(node).saturating_sub(need.amount);
