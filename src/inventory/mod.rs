@@ -15,6 +15,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock, Weak};
 
+use rayon::prelude::*;
+
 pub use entry::{Entry, Key};
 pub use needs::{KeptFields, Needs};
 pub use query::Query;
@@ -126,6 +128,27 @@ impl Inventory {
         }
     }
 
+    /// As `extend`, on all cores. Neither the entries nor what it holds may be from files.
+    pub fn extend_from_cluster(&mut self, entries: impl IntoParallelIterator<Item = Entry>) {
+        let empty = Self::new(&Needs::default());
+        let parts = entries.into_par_iter().fold_with(empty, |mut part, entry| {
+            let Entry { key, variant } = entry;
+            part.open(&key)
+                .insert(key.name.as_str().into(), [variant].into());
+            part
+        });
+        for part in Vec::from_par_iter(parts) {
+            for (kind, table) in part.tables {
+                let own = Arc::make_mut(self.tables.entry(kind).or_default());
+                for (namespace, mut shelf) in Arc::unwrap_or_clone(table) {
+                    let own = Shelf::open(own.entry(namespace).or_default());
+                    own.append(Shelf::open(&mut shelf));
+                }
+            }
+        }
+        self.nodes = Arc::default();
+    }
+
     /// Makes `entries` all that is held of one live object. With none, it is removed.
     pub fn replace(&mut self, key: &Key, entries: Vec<Entry>) {
         let mut gone = self
@@ -203,6 +226,14 @@ impl Inventory {
             .flat_map(|(_, table)| table.values())
             .flat_map(|shelf| shelf.by_choice_of_nodes(self.needs.workloads()))
             .map(Vec::as_slice)
+    }
+
+    /// The namespaces that hold objects of exactly this kind.
+    pub fn namespaces_with(&self, kind: &Kind) -> impl Iterator<Item = &Arc<str>> + use<'_> {
+        self.tables
+            .get(kind)
+            .into_iter()
+            .flat_map(|table| table.keys())
     }
 
     /// The namespaces that hold any of these kinds. Cluster-scoped objects are under `default`.

@@ -214,3 +214,14 @@ fn replicas_share_equal_fields_and_keep_their_own() {
     assert_eq!(a, b);
     assert_ne!(b, c);
 }
+
+#[test]
+fn extending_on_all_cores_keeps_the_last_of_each_identity() {
+    let needs = needs(&["Workload"], false);
+    let all = (0..2000).map(|i| deployment(&format!("d{}", i % 50), &format!("a{}", i / 50)));
+    let entries: Vec<Entry> = all.flat_map(|it| needs.entries(&it, None)).collect();
+    let mut inventory = Inventory::new(&needs);
+    inventory.extend(needs.entries(&deployment("earlier", "a39"), None));
+    inventory.extend_from_cluster(entries);
+    assert_eq!(selected(&inventory, "app=a39", "").len(), 51);
+}

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::{Discovery, Document, Read, Reader, Source};
 use crate::inventory::{Entry, Inventory, Needs};
 use crate::model::Problem;
@@ -19,7 +21,7 @@ impl Reader {
         let mut errors = Vec::new();
         for path in paths {
             let read = self.read_inventory(path, needs);
-            inventory.extend(read.items);
+            inventory.extend_from_cluster(read.items.into_par_iter().map(|entry| *entry));
             snapshots.extend(read.snapshots);
             errors.extend(read.errors);
         }
@@ -40,13 +42,16 @@ impl Reader {
     }
 
     /// One path of `--inventory`. It is an error if it holds nothing.
-    fn read_inventory(&self, path: &Path, needs: &Needs) -> Read<Entry> {
+    fn read_inventory(&self, path: &Path, needs: &Needs) -> Read<Box<Entry>> {
         let reader = Reader {
             takes_snapshots: true,
             ..self.clone()
         };
         let found = Discovery::default().find(&[path.to_owned()]);
-        let mut read = reader.read(&found.sources, |document| cluster_entries(document, needs));
+        let mut read = reader.read(&found.sources, |document| {
+            // A snapshot has many, and the list of them is copied as it grows.
+            cluster_entries(document, needs).map(Box::new).collect()
+        });
         read.errors.splice(..0, found.errors);
         if read.objects == 0 && read.snapshots.is_empty() && read.errors.is_empty() {
             let message = "this inventory holds no Kubernetes objects";
@@ -68,10 +73,9 @@ impl Reader {
 }
 
 /// These entries name no file, since they stand for objects of the cluster.
-fn cluster_entries(document: &Document, needs: &Needs) -> Vec<Entry> {
+fn cluster_entries(document: &Document, needs: &Needs) -> impl Iterator<Item = Entry> {
     document
         .objects
         .iter()
         .flat_map(|object| needs.entries(&object.value, None))
-        .collect()
 }

@@ -37,7 +37,9 @@ struct Likeness<'a> {
     /// Only for a StatefulSet with claim templates.
     ordinal: Option<i64>,
     labels: Value,
-    spec: Value,
+    affinity: Value,
+    /// The other fields of the spec, but for the node.
+    spec: Vec<(&'a str, &'a Value)>,
 }
 
 /// `scheduler` has the nodes as they will be. Sets the fate of each pod's replacement.
@@ -109,10 +111,12 @@ impl<'a> Likeness<'a> {
         for key in OWN_LABELS {
             labels = with_field(&labels, &[key], Value::Undefined);
         }
-        let mut spec = with_field(pod.object.field("spec"), &["nodeName"], Value::Undefined);
+        let mut spec: Vec<_> = pod.object.field("spec").entries().collect();
+        spec.retain(|(key, _)| !matches!(*key, "nodeName" | "affinity"));
+        let mut affinity = pod.object.at(&["spec", "affinity"]).clone();
         // The DaemonSet controller pins each of its pods to a node in this way.
         if controller_kind == "DaemonSet" {
-            spec = with_field(&spec, &["affinity", "nodeAffinity"], Value::Undefined);
+            affinity = with_field(&affinity, &["nodeAffinity"], Value::Undefined);
         }
         let has_own_claims = pod
             .workload
@@ -124,6 +128,7 @@ impl<'a> Likeness<'a> {
             ordinal: ordinal_of(pod.object).filter(|_| has_own_claims),
             controller_kind,
             labels,
+            affinity,
             spec,
         }
     }

@@ -28,11 +28,10 @@ pub struct Now {
 impl Placer<'_> {
     pub fn now(&self) -> Now {
         let pods = self.all("Pod", "");
-        let mut namespaces = FxHashMap::<&str, (Arc<str>, Value)>::default();
-        for name in Vec::from_par_iter(pods.par_iter().map(namespace_of)) {
-            let known = namespaces.entry(name);
-            known.or_insert_with(|| (name.into(), self.namespace_labels(name)));
-        }
+        let names = self.inventory.namespaces_with(&Kind::in_group("Pod", ""));
+        let namespaces: FxHashMap<_, _> = names
+            .map(|name| (&**name, (name.clone(), self.namespace_labels(name))))
+            .collect();
         let nodes = self.inventory.nodes();
         let csi_nodes = self.all("CSINode", "storage.k8s.io");
         let occupancy = Occupancy::new(nodes, &pods, &csi_nodes, self, |pod| {
@@ -46,13 +45,10 @@ impl Placer<'_> {
 
         let has_all_pods = self.inventory.is_complete() && !self.lacks_csi_nodes();
         let workloads = &self.config.workloads;
+        let left_out = occupancy.left_out.iter();
         let mut now = Now {
+            unscheduled: left_out.filter(|it| is_unscheduled(it)).cloned().collect(),
             scheduler: Scheduler::new(nodes.clone(), Arc::new(occupancy)),
-            unscheduled: pods
-                .par_iter()
-                .filter(|it| is_unscheduled(it))
-                .cloned()
-                .collect(),
             knows_pods: has_all_pods || pods.iter().any(|pod| workloads.is_generated(pod)),
             owners: Vec::new(),
             owner_by_identity: BTreeMap::new(),
@@ -142,28 +138,24 @@ impl Now {
         let occupancy = self.scheduler.occupancy();
         let pods: Vec<PodId> = (0..occupancy.size()).collect();
         let owned: Vec<_> = pods
-            .par_chunk_by(|one, next| are_siblings(occupancy.object(*one), occupancy.object(*next)))
-            .filter_map(|siblings| {
-                let workload = placer.workload_of(occupancy.object(siblings[0]))?;
-                Some((key_of(&workload), workload, siblings))
+            .par_chunk_by(|one, next| occupancy.are_known_replicas(*one, *next))
+            .filter_map(|replicas| {
+                let workload = placer.workload_of(occupancy.object(replicas[0]))?;
+                Some((key_of(&workload), workload, replicas))
             })
             .collect();
         self.owner_by_pod = vec![None; pods.len()];
-        for (identity, workload, siblings) in owned {
+        for (identity, workload, replicas) in owned {
             let owner = *self.owner_by_identity.entry(identity).or_insert_with(|| {
                 self.owners.push((workload, Vec::new()));
                 self.owners.len() - 1
             });
-            self.owners[owner].1.extend(siblings);
-            for pod in siblings {
+            self.owners[owner].1.extend(replicas);
+            for pod in replicas {
                 self.owner_by_pod[*pod] = Some(owner);
             }
         }
     }
-}
-
-fn are_siblings(one: &Value, other: &Value) -> bool {
-    controller_of(one) == controller_of(other) && namespace_of(one) == namespace_of(other)
 }
 
 /// Whether this is a stored Pod that waits for the scheduler.

@@ -12,7 +12,7 @@ use super::host_port::HostPort;
 use super::pod_index::{PodId, PodIndex};
 use super::term::{AffinityTerm, PodLabels};
 use super::usage::{self, Requests, Usage};
-use crate::model::{Fields, Value, controller_of, is_finished, is_terminating};
+use crate::model::{Fields, Value, is_finished, is_terminating};
 use crate::placement::allocatable::{Amount, UNLIMITED};
 use crate::placement::index::NodeIndex;
 use crate::placement::resources::{PodResources, Resources};
@@ -34,6 +34,8 @@ pub struct Occupancy {
     pub(super) claim_users: FxHashMap<(Arc<str>, String), Vec<PodId>>,
     /// The lowest priority of any pod, or else zero.
     pub(super) lowest_priority: i64,
+    /// The pods that are finished, or on no known node.
+    pub left_out: Vec<Value>,
     by_node: FxHashMap<usize, Vec<PodId>>,
 }
 
@@ -43,6 +45,7 @@ pub(super) struct BoundPod {
     pub node: usize,
     pub priority: i64,
     pub is_terminating: bool,
+    /// Replicas that stand together share it.
     pub requests: Arc<Requests>,
     pub attachments: Vec<Attachment>,
 }
@@ -75,13 +78,16 @@ impl Occupancy {
                 .flat_map_iter(|replicas| {
                     let requests = Arc::new(stored_requests(replicas[0].field("spec")));
                     let labels_of = &labels_of;
-                    replicas.iter().filter_map(move |pod| {
-                        ParsedPod::new(pod, &requests, nodes, storage, labels_of)
-                    })
+                    replicas
+                        .iter()
+                        .map(move |pod| ParsedPod::new(pod, &requests, nodes, storage, labels_of))
                 })
                 .collect();
-            for pod in parsed {
-                occupancy.add(pod, nodes.nodes().len());
+            for (object, parsed) in batch.iter().zip(parsed) {
+                match parsed {
+                    Some(pod) => occupancy.add(pod, nodes.nodes().len()),
+                    None => occupancy.left_out.push(object.clone()),
+                }
             }
         }
         let priorities = occupancy.bound.iter().map(|pod| pod.priority);
@@ -96,6 +102,11 @@ impl Occupancy {
 
     pub fn object(&self, pod: PodId) -> &Value {
         &self.bound[pod].object
+    }
+
+    /// Whether the pods are known to have one controller. They may have one even if not.
+    pub fn are_known_replicas(&self, one: PodId, other: PodId) -> bool {
+        Arc::ptr_eq(&self.bound[one].requests, &self.bound[other].requests)
     }
 
     pub fn is_terminating(&self, pod: PodId) -> bool {
@@ -179,8 +190,10 @@ impl ParsedPod {
 /// Whether two Pods have one controller and request the same. The inventory lets such Pods share
 /// these fields, so this is quick.
 fn are_replicas(one: &Value, other: &Value) -> bool {
-    let is_same = |key| one.at(&["spec", key]) == other.at(&["spec", key]);
-    controller_of(one) == controller_of(other) && REQUEST_FIELDS.into_iter().all(is_same)
+    let is_same = |path: &[&str]| one.at(path) == other.at(path);
+    is_same(&["metadata", "namespace"])
+        && is_same(&["metadata", "ownerReferences"])
+        && REQUEST_FIELDS.iter().all(|key| is_same(&["spec", key]))
 }
 
 /// A stored Pod has been through admission, so no default applies to it any more.
