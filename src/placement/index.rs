@@ -115,6 +115,13 @@ impl NodeIndex {
         self.positions.get(name).copied()
     }
 
+    /// The positions of the Nodes, without those of the pools.
+    pub(super) fn all_real(&self) -> NodeSet {
+        let mut nodes = self.none();
+        nodes.insert_range(..self.first_pool);
+        nodes
+    }
+
     /// The empty set.
     pub fn none(&self) -> NodeSet {
         NodeSet::with_capacity(self.nodes.len())

@@ -15,35 +15,32 @@ pub fn share(mut pod: Value) -> Value {
     PREVIOUS.with_borrow_mut(|previous| {
         let controller = controller_of(&pod);
         if !controller.is_absent() && is_equal(controller, controller_of(previous)) {
-            for_common_keys(&mut pod, previous, share_part);
+            share_fields(&mut pod, previous);
         }
         previous.clone_from(&pod);
     });
     pod
 }
 
-/// Metadata and specs differ in a name at least, so those share field by field.
-fn share_part(key: &str, own: &mut Value, other: &Value) {
-    match key {
-        "metadata" | "spec" => for_common_keys(own, other, share_part),
-        _ if is_equal(own, other) => own.clone_from(other),
-        _ => {}
-    }
-}
-
-fn for_common_keys(own: &mut Value, other: &Value, visit: fn(&str, &mut Value, &Value)) {
+fn share_fields(own: &mut Value, other: &Value) {
     let (Value::Object(own), Value::Object(other)) = (own, other) else {
         return;
     };
-    let own = Arc::make_mut(own);
+    let fields = Arc::make_mut(own);
     for (key, other) in other.iter() {
-        if let Some(own) = own.get_mut(key) {
-            visit(key.str(), own, other);
+        let Some(own) = fields.get_mut(key) else {
+            continue;
+        };
+        match key.str() {
+            // These differ in a name at least.
+            "metadata" | "spec" => share_fields(own, other),
+            _ if is_equal(own, other) => own.clone_from(other),
+            _ => {}
         }
     }
 }
 
-/// As `==`, which allocates for each comparison. Documents are not nested deeply enough to need that.
+/// As `==`, but without its stack on the heap. The limit on nesting makes recursion safe.
 fn is_equal(one: &Value, other: &Value) -> bool {
     match (one, other) {
         (Value::String(one), Value::String(other)) => one == other,

@@ -83,8 +83,7 @@ impl Scheduler {
 
     /// The Nodes that are left, without the pools.
     pub(super) fn real_nodes(&self) -> NodeSet {
-        let mut nodes = self.nodes.none();
-        nodes.insert_range(..self.nodes.real_nodes().len());
+        let mut nodes = self.nodes.all_real();
         nodes.difference_with(&self.removed_nodes);
         nodes
     }

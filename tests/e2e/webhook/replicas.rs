@@ -180,6 +180,16 @@ fn replicas_that_race_share_one_certificate_and_renew_it_in_time() {
     assert_eq!(cluster.api.get(SECRET).unwrap(), created);
 }
 
+fn grant_all_to_default_account(cluster: &Cluster) {
+    cluster.kubectl(&[
+        "create",
+        "clusterrolebinding",
+        "all",
+        "--clusterrole=cluster-admin",
+        "--serviceaccount=default:default",
+    ]);
+}
+
 #[test]
 fn it_is_not_ready_until_it_may_list_all_that_rules_need() {
     let cluster = Cluster::start();
@@ -203,13 +213,7 @@ fn it_is_not_ready_until_it_may_list_all_that_rules_need() {
             .0,
         503
     );
-    cluster.kubectl(&[
-        "create",
-        "clusterrolebinding",
-        "all",
-        "--clusterrole=cluster-admin",
-        "--serviceaccount=default:default",
-    ]);
+    grant_all_to_default_account(&cluster);
     server.wait_until_ready();
 }
 
@@ -234,13 +238,7 @@ fn policies_that_wait_for_a_list_come_into_force_although_later_ones_are_broken(
     });
     install("deny contains if {");
     server.wait_for_metric("reload_failing", |failing| failing == 1.0);
-    cluster.kubectl(&[
-        "create",
-        "clusterrolebinding",
-        "all",
-        "--clusterrole=cluster-admin",
-        "--serviceaccount=default:default",
-    ]);
+    grant_all_to_default_account(&cluster);
     server.wait_for_metric(r#"reloads_total{result="success"}"#, |count| count == 1.0);
     assert_eq!(server.metric("reload_failing"), 1.0);
 

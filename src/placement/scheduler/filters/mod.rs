@@ -25,9 +25,7 @@ impl Scheduler {
     /// Where one more pod can go now.
     pub fn answer(&self, pod: &Pod) -> Answer {
         let mut answer = self.structural_answer(pod, &[]);
-        let mut nodes = self.nodes.none();
-        nodes.insert_range(..self.nodes.real_nodes().len());
-        self.filter_for_good(pod, &nodes, &mut answer);
+        self.filter_for_good(pod, &self.nodes.all_real(), &mut answer);
         inter_pod_affinity::filter_affinity(self, pod, &mut answer);
         pod_topology_spread::filter(self, pod, &mut answer);
         answer
